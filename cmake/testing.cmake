@@ -1,0 +1,32 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+# Debian's interpreter, which sees the Python packages that apt installs.
+find_program(EXACTQ_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# Tests are named FOLDER/NAME. LONG moves one from `make test` to `make test-long`.
+function(exactq_register_test name long)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME suite)
+  add_test(NAME ${suite}/${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${suite}/${name} PROPERTIES
+    ENVIRONMENT "EXACTQ_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+  if(long)
+    set_tests_properties(${suite}/${name} PROPERTIES LABELS long TIMEOUT 3600)
+  endif()
+endfunction()
+
+# exactq_c_test(NAME [LONG] [SOURCES more.c...]) builds test_NAME.c with cmocka and the oracle.
+function(exactq_c_test name)
+  cmake_parse_arguments(ARG LONG "" SOURCES ${ARGN})
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME suite)
+  set(program test_${suite}_${name})
+  add_executable(${program} test_${name}.c ${ARG_SOURCES})
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${program} PRIVATE oracle PkgConfig::CMOCKA)
+  exactq_register_test(${name} ${ARG_LONG} ${program})
+endfunction()
+
+# exactq_script_test(NAME [LONG]) runs test_NAME.py, which drives the built programs, with pytest.
+function(exactq_script_test name)
+  cmake_parse_arguments(ARG LONG "" "" ${ARGN})
+  exactq_register_test(${name} ${ARG_LONG} ${EXACTQ_PYTHON} -m pytest -q -p no:cacheprovider
+                       ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+endfunction()

@@ -1,0 +1,262 @@
+/* exactq: bit-exact quantize, dequantize and requantize.
+ *
+ * Every accepted call has one result, the same on every CPU and in every floating-point mode.
+ * No call allocates, starts a thread, does I/O or aborts, and all are thread-safe.
+ * A refused call returns a status that names the cause, and has written nothing.
+ *
+ * Tensors are dense, row-major and in the host's byte order. They need no alignment. Types
+ * narrower than a byte are packed as in ONNX: the first element takes the lowest bits, rows are
+ * not padded, and the spare bits of the last byte are written as 0 and ignored when read.
+ */
+#ifndef EXACTQ_EXACTQ_H
+#define EXACTQ_EXACTQ_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXACTQ_VERSION "0.1.0"
+#define EXACTQ_MAX_RANK 8
+
+#if defined(__GNUC__)
+#define EXACTQ_API __attribute__((visibility("default")))
+#else
+#define EXACTQ_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum exactq_status {
+    EXACTQ_OK = 0,
+    EXACTQ_ERROR_NULL,
+    EXACTQ_ERROR_DESC_SIZE,
+    EXACTQ_ERROR_OP,
+    EXACTQ_ERROR_DIALECT,
+    EXACTQ_ERROR_TYPES,
+    EXACTQ_ERROR_RANK,
+    EXACTQ_ERROR_SHAPE,
+    EXACTQ_ERROR_LAYOUT,
+    EXACTQ_ERROR_AXIS,
+    EXACTQ_ERROR_BLOCK,
+    EXACTQ_ERROR_PARAM_COUNT,
+    EXACTQ_ERROR_SCALE,
+    EXACTQ_ERROR_OUT_SCALE,
+    EXACTQ_ERROR_RATIO,
+    EXACTQ_ERROR_MULTIPLIER,
+    EXACTQ_ERROR_ZERO_POINT_COUNT,
+    EXACTQ_ERROR_ZERO_POINT,
+    EXACTQ_ERROR_OUT_ZERO_POINT,
+    EXACTQ_ERROR_CLAMP,
+    EXACTQ_ERROR_NUDGED,
+    EXACTQ_ERROR_REAL,
+    EXACTQ_ERROR_MIN_MAX,
+    EXACTQ_ERROR_ISA,
+    EXACTQ_ERROR_PLAN_MEMORY,
+    EXACTQ_ERROR_RANGE,
+    EXACTQ_ERROR_OVERLAP
+} exactq_status;
+
+typedef enum exactq_op {
+    EXACTQ_QUANTIZE = 1,
+    EXACTQ_DEQUANTIZE,
+    EXACTQ_RESCALE,   /* integer to integer, by multiplier * 2^(shift - 31) */
+    EXACTQ_REQUANTIZE /* integer to integer, by scale / out_scale */
+} exactq_op;
+
+/* One framework's exact recipe for an op. None is a default. */
+typedef enum exactq_dialect {
+    EXACTQ_ONNX = 1,
+    EXACTQ_PYTORCH,
+    EXACTQ_XNNPACK,
+    EXACTQ_TFLITE,
+    EXACTQ_TVM,
+    EXACTQ_ONE,
+    EXACTQ_TFLITE_SINGLE,
+    EXACTQ_TOSA_DOUBLE,
+    EXACTQ_NEON_DOUBLE,
+    EXACTQ_TVM_UPWARD,
+    EXACTQ_TVM_NEAREST,
+    EXACTQ_TVM_UPWARD_F32,
+    EXACTQ_TVM_NEAREST_F32,
+    EXACTQ_TVM_UPWARD_F64,
+    EXACTQ_TVM_NEAREST_F64,
+    EXACTQ_XNNPACK_CVT
+} exactq_dialect;
+
+typedef enum exactq_type {
+    EXACTQ_F64 = 1,
+    EXACTQ_F32,
+    EXACTQ_F16,
+    EXACTQ_BF16,
+    EXACTQ_I32,
+    EXACTQ_I16,
+    EXACTQ_U16,
+    EXACTQ_I8,
+    EXACTQ_U8,
+    EXACTQ_I4,
+    EXACTQ_U4,
+    EXACTQ_I2,
+    EXACTQ_U2,
+    EXACTQ_F8E4M3FN,
+    EXACTQ_F8E4M3FNUZ,
+    EXACTQ_F8E5M2,
+    EXACTQ_F8E5M2FNUZ,
+    EXACTQ_F4E2M1
+} exactq_type;
+
+/* Which elements share parameters. */
+typedef enum exactq_layout {
+    EXACTQ_PER_TENSOR = 0,
+    EXACTQ_PER_AXIS, /* along `axis` */
+    EXACTQ_OHWI,     /* convolution and transposed convolution: rank 4, axis 0 */
+    EXACTQ_IHWC,     /* depthwise convolution: rank 4, axis 3 */
+    EXACTQ_OI        /* fully connected: rank 2, axis 0 */
+} exactq_layout;
+
+typedef enum exactq_isa {
+    EXACTQ_ISA_BEST = 0,
+    EXACTQ_ISA_SCALAR,
+    EXACTQ_ISA_SSE41,
+    EXACTQ_ISA_AVX2,
+    EXACTQ_ISA_AVX512,
+    EXACTQ_ISA_NEON,
+    EXACTQ_ISA_ARMV7,
+    EXACTQ_ISA_Z14,
+    EXACTQ_ISA_Z15
+} exactq_isa;
+
+/* Describes a job. Zero it, set `size`, then set the fields that the op uses. */
+typedef struct exactq_desc {
+    size_t size; /* sizeof(exactq_desc), so that later versions can add fields */
+    exactq_op op;
+    exactq_dialect dialect;
+    exactq_type in, out;
+
+    size_t rank;
+    const size_t *shape;
+    exactq_layout layout;
+    int axis;     /* with EXACTQ_PER_AXIS; negative counts from the end. Otherwise must be 0 */
+    size_t block; /* with EXACTQ_PER_AXIS: ONNX's block size, or 0 for one set a channel */
+
+    /* The length of each array below: 1 per tensor, else one a channel or block. */
+    size_t param_count;
+    const float *scale;        /* with f16 or bf16 data, it is first rounded to that type */
+    const double *scale_f64;   /* takes the place of `scale` for f64 input */
+    const int32_t *multiplier; /* rescale */
+    const int32_t *shift;      /* rescale; positive is left */
+    const float *nudged_min;   /* dialect ONE, u8: both, or neither to derive them */
+    const float *nudged_max;
+
+    size_t zero_point_count;   /* 0 for zeros, 1 for one value throughout, or param_count */
+    const int32_t *zero_point; /* of the output for quantize, else of the input */
+
+    float out_scale;        /* requantize */
+    int32_t out_zero_point; /* rescale and requantize */
+
+    int32_t out_min, out_max; /* integer outputs, if `clamp` is set. Otherwise must be 0 */
+    bool clamp;
+    bool no_saturate; /* float8 outputs: overflow gives NaN or infinity, not the largest value */
+
+    exactq_isa isa; /* forces kernels; an ISA that this CPU lacks is refused */
+} exactq_desc;
+
+/* One call ---------------------------------------------------------------------------------- */
+
+/* Runs the described job on a whole tensor. `x` and `y` must not overlap, unless they are the
+ * same address and the types have one width. */
+EXACTQ_API exactq_status exactq_apply(const exactq_desc *desc, const void *x, void *y);
+
+/* Quantizes `count` floats to `out`, with one scale and zero point. */
+EXACTQ_API exactq_status exactq_quantize(exactq_dialect dialect, const float *x, size_t count,
+                                         float scale, int32_t zero_point, exactq_type out, void *y);
+
+/* Dequantizes `count` values of type `in` to floats, with one scale and zero point. */
+EXACTQ_API exactq_status exactq_dequantize(exactq_dialect dialect, exactq_type in, const void *x,
+                                           size_t count, float scale, int32_t zero_point, float *y);
+
+/* Plan once, run often ---------------------------------------------------------------------- */
+
+typedef struct exactq_plan exactq_plan;
+
+/* Gives the bytes that a plan of this job needs. They grow in step with `param_count`. */
+EXACTQ_API exactq_status exactq_plan_size(const exactq_desc *desc, size_t *bytes);
+
+/* Builds a plan inside `memory`, which needs no alignment. The plan keeps no pointer to `desc` or
+ * its arrays. It is valid while `memory` stays in place, and needs no clean-up. */
+EXACTQ_API exactq_status exactq_plan_init(const exactq_desc *desc, void *memory, size_t bytes,
+                                          const exactq_plan **plan);
+
+/* Runs a plan on the whole tensor. Buffers are as for exactq_apply. */
+EXACTQ_API exactq_status exactq_run(const exactq_plan *plan, const void *x, void *y);
+
+/* Runs a plan on elements begin..end-1; `x` and `y` still point at element 0. Threads may run
+ * disjoint ranges at once, and every split gives the same bytes. `begin` and `end` must each be a
+ * multiple of exactq_plan_granule or the element count, so that ranges never share a byte. */
+EXACTQ_API exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y,
+                                          size_t begin, size_t end);
+
+/* The elements in a byte of the narrower type: 1, or 2 or 4 for packed types. */
+EXACTQ_API size_t exactq_plan_granule(const exactq_plan *plan);
+
+/* The ISA that the plan was made for; never EXACTQ_ISA_BEST. */
+EXACTQ_API exactq_isa exactq_plan_isa(const exactq_plan *plan);
+
+/* Writes the name of the chosen kernel, such as "avx2/widen8+dequantize", cut to fit `capacity`
+ * with its terminator, and returns `name`. EXACTQ_KERNEL_NAME_SIZE holds any name. */
+#define EXACTQ_KERNEL_NAME_SIZE 160
+EXACTQ_API const char *exactq_plan_kernel(const exactq_plan *plan, char *name, size_t capacity);
+
+/* Choosing parameters ----------------------------------------------------------------------- */
+
+/* Splits `real` into multiplier * 2^(shift - 31). Dialects: TVM, TFLITE and TFLITE_SINGLE. */
+EXACTQ_API exactq_status exactq_split_multiplier(exactq_dialect dialect, double real,
+                                                 int32_t *multiplier, int32_t *shift);
+
+/* Finds the least and greatest value of an f32 tensor, or of each channel. Reads `in`, the shape,
+ * the layout, `param_count` (the length of `min` and `max`) and `isa`. NaNs are skipped, -0 is
+ * below +0, and a range with no number in it is (0, 0). Infinities are reported as they are. */
+EXACTQ_API exactq_status exactq_min_max(const exactq_desc *desc, const float *x, float *min,
+                                        float *max);
+
+typedef struct exactq_params {
+    double scale; /* an f32 value, except in TFLITE and PYTORCH, which choose a double */
+    int32_t zero_point;
+    float nudged_min, nudged_max; /* dialect ONE; otherwise 0 */
+} exactq_params;
+
+/* Chooses parameters for values in min..max. Dialects and types: ONNX and PYTORCH, u8;
+ * TFLITE, u8, i8 and i16; ONE, asymmetric u8 and symmetric i8 and i16. */
+EXACTQ_API exactq_status exactq_choose_params(exactq_dialect dialect, exactq_type out, float min,
+                                              float max, exactq_params *params);
+
+/* Takes f32 weights to quantized weights `y` and their parameters, one set for the tensor or for
+ * each channel. Reads `dialect`, the types, the shape, the layout, the clamp, `param_count` (the
+ * length of `params`) and `isa`. It quantizes with the scale rounded to f32; where that would be
+ * 0, it uses and reports 1. */
+EXACTQ_API exactq_status exactq_dynamic_quantize(const exactq_desc *desc, const float *x, void *y,
+                                                 exactq_params *params);
+
+/* Information ------------------------------------------------------------------------------- */
+
+/* A sentence that names the field at fault. The string is static. */
+EXACTQ_API const char *exactq_status_message(exactq_status status);
+
+/* The ISA that EXACTQ_ISA_BEST stands for on this CPU. */
+EXACTQ_API exactq_isa exactq_best_isa(void);
+
+/* Whether this build and this CPU can run an ISA's kernels. */
+EXACTQ_API bool exactq_isa_available(exactq_isa isa);
+
+/* An ISA's name, such as "avx2", or NULL past the last one. The string is static. */
+EXACTQ_API const char *exactq_isa_name(exactq_isa isa);
+
+/* The EXACTQ_VERSION of the library that is linked. */
+EXACTQ_API const char *exactq_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,50 @@
+/* The aimed generator: valid calls that sit on ties, limits and thresholds. */
+#ifndef ORACLE_GENERATE_GENERATE_H
+#define ORACLE_GENERATE_GENERATE_H
+
+#include "case/case.h"
+#include "target/modifiers.h"
+#include "target/support.h"
+
+/* The same seed gives the same stream on every host. */
+typedef struct rng {
+    uint64_t state;
+} rng;
+
+uint64_t rng_next(rng *random);
+uint64_t rng_below(rng *random, uint64_t bound);
+
+/* Parameters that the user fixed. A list of one value serves every channel; longer ones set the
+ * channel count. An empty list is left to the generator. */
+typedef struct fixed_list {
+    size_t count;
+    const double *values;
+} fixed_list;
+
+typedef struct fixed_params {
+    fixed_list scale, zero_point, out_scale, out_zero_point, multiplier, shift;
+    fixed_list axis, block, out_min, out_max;
+} fixed_params;
+
+typedef struct generator_options {
+    ref_op op;
+    ref_dialect dialect;
+    support within;
+    bool inside_domain; /* only where the dialect's upstream promises a result */
+    fixed_params fixed;
+} generator_options;
+
+/* Makes a call that the reference accepts; false, with the cause, if the options leave none. */
+bool generate_call(rng *random, const generator_options *options, ref_call *call, message *error);
+
+/* Fills `x` of an allocated call with values aimed at its own parameters. */
+void generate_values(rng *random, bool inside_domain, ref_call *call);
+
+modifiers generate_modifiers(rng *random);
+
+/* Whether the dialect's upstream promises a result: for one input, and for a whole call. Clamps
+ * and blocks are left to `support`. */
+bool domain_has_element(const ref_call *call, const ref_params *params, double x);
+bool domain_has_call(const ref_call *call);
+
+#endif

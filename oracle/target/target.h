@@ -1,0 +1,59 @@
+/* A target takes a call and returns bytes: the reference, an ISA in this process, a worker under
+ * an emulator or on a board, a user's shared object, or a command. */
+#ifndef ORACLE_TARGET_TARGET_H
+#define ORACLE_TARGET_TARGET_H
+
+#include "case/case.h"
+#include "target/modifiers.h"
+#include "target/support.h"
+
+typedef enum outcome {
+    OUTCOME_ANSWERED,
+    OUTCOME_SKIPPED, /* the target does not support this case */
+    OUTCOME_REFUSED, /* it says that the case is invalid */
+    OUTCOME_FAILED,  /* a finding: it crashed, hung, answered short or broke a rule */
+    OUTCOME_BROKEN   /* the set-up is at fault: it cannot start, or talks nonsense */
+} outcome;
+
+typedef struct target target;
+
+struct target {
+    const char *name;
+    bool emulated;
+    bool third_party; /* judged inside the domain by default, and any NaN will do */
+    support supports;
+    char kernel[160]; /* what the last call ran on, if the target says */
+    outcome (*run)(target *self, const ref_call *call, const modifiers *how, ref_result *result,
+                   message *why);
+    void (*close)(target *self);
+};
+
+/* The named targets: reference, native, and each ISA. */
+typedef struct target_listing {
+    const char *name;
+    bool is_isa;
+    bool emulated;
+    bool available;
+    bool cpu_lacks_it; /* "not run", as opposed to a missing toolchain or emulator */
+    message why_not;   /* with the package to install */
+} target_listing;
+
+size_t target_count(void);
+target_listing target_describe(size_t index);
+
+/* Whether its absence fails a run over all targets: REQUIRE_TARGETS names it, or CI is set and a
+ * package would provide it. */
+bool target_is_required(const target_listing *listing);
+
+/* Each returns NULL, and says why, if the target cannot run here. */
+target *target_open(const char *name, message *error);
+target *target_open_kernel(const char *shared_object, message *error);
+target *target_open_command(const char *command, message *error);
+
+/* `how` may be NULL. `result` comes from result_allocate. After OUTCOME_FAILED the target can
+ * still be used: it starts again. */
+outcome target_run(target *self, const ref_call *call, const modifiers *how, ref_result *result,
+                   message *why);
+void target_close(target *self);
+
+#endif
