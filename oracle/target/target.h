@@ -1,19 +1,14 @@
 /* A target takes a call and returns bytes: the reference, an ISA in this process, a worker under
- * an emulator or on a board, a user's shared object, or a command. */
+ * an emulator or on a board, a user's shared object, or a command. A target serves one thread at a
+ * time; each thread may open its own. */
 #ifndef ORACLE_TARGET_TARGET_H
 #define ORACLE_TARGET_TARGET_H
 
 #include "case/case.h"
+#include "target/feedback.h"
 #include "target/modifiers.h"
+#include "target/outcome.h"
 #include "target/support.h"
-
-typedef enum outcome {
-    OUTCOME_ANSWERED,
-    OUTCOME_SKIPPED, /* the target does not support this case */
-    OUTCOME_REFUSED, /* it says that the case is invalid */
-    OUTCOME_FAILED,  /* a finding: it crashed, hung, answered short or broke a rule */
-    OUTCOME_BROKEN   /* the set-up is at fault: it cannot start, or talks nonsense */
-} outcome;
 
 typedef struct target target;
 
@@ -23,6 +18,7 @@ struct target {
     bool third_party; /* judged inside the domain by default, and any NaN will do */
     support supports;
     char kernel[160]; /* what the last call ran on, if the target says */
+    feedback seen;    /* valid until the next call; empty unless the worker is instrumented */
     outcome (*run)(target *self, const ref_call *call, const modifiers *how, ref_result *result,
                    message *why);
     void (*close)(target *self);
@@ -49,6 +45,13 @@ bool target_is_required(const target_listing *listing);
 target *target_open(const char *name, message *error);
 target *target_open_kernel(const char *shared_object, message *error);
 target *target_open_command(const char *command, message *error);
+
+/* As target_open, but a target that needs a worker gets the instrumented one. */
+target *target_open_instrumented(const char *name, message *error);
+
+/* Runs the given worker program, which holds libexactq or a user's adapter, as the named target
+ * would run its own: under its emulator or launcher, or directly if this CPU has the ISA. */
+target *target_open_worker(const char *name, const char *program, message *error);
 
 /* `how` may be NULL. `result` comes from result_allocate. After OUTCOME_FAILED the target can
  * still be used: it starts again. */
