@@ -14,6 +14,10 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/optimized/CMakeLists.txt)
   add_subdirectory(optimized)
 endif()
 
+if(EXACTQ_WORKER AND EXISTS ${PROJECT_SOURCE_DIR}/oracle/worker/CMakeLists.txt)
+  add_subdirectory(oracle/worker)
+endif()
+
 if(EXACTQ_TOOLS)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   add_compile_options(-ffp-contract=off)
@@ -26,4 +30,10 @@ if(EXACTQ_TOOLS)
       add_subdirectory(${part})
     endif()
   endforeach()
+endif()
+
+# Lets `make fuzz` and the like work inside a Ninja build folder too.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_GENERATOR STREQUAL "Ninja"
+   AND NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
+  file(WRITE ${PROJECT_BINARY_DIR}/Makefile "all:\n.DEFAULT all:\n\t@ninja $@\n.PHONY: $(MAKECMDGOALS)\n")
 endif()

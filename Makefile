@@ -1,0 +1,77 @@
+# Short names for everyday jobs; `make help` lists them. CMake does the building.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+export JOBS
+export CMAKE_GENERATOR ?= Ninja
+
+BUILD_PACKAGES := packages.txt tests/packages.txt
+TEST_PACKAGES := $(wildcard $(addsuffix /packages.txt,adapters fuzz reports))
+CTEST_FLAGS = --parallel $(JOBS) $(if $(TESTS),--tests-regex '$(TESTS)')
+
+# $(call build,PACKAGE_LISTS) installs what is missing, then configures and builds.
+define build
+@scripts/install-packages $(BUILD_PACKAGES) $(wildcard $(1))
+@cmake --preset release --log-level=NOTICE $(CMAKE_FLAGS)
+@cmake --build --preset release --parallel $(JOBS)
+endef
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: all fuzz fuzz-minimize test test-long prove bench report frameworks lint install package \
+        clean help
+
+all: ## Build the libraries, build/exactq and the workers
+	$(call build)
+
+fuzz: ## Fuzz every harness against every target, for FUZZ_SECONDS in all
+	$(call build,fuzz/packages.txt)
+	@fuzz/run
+
+fuzz-minimize: ## Minimize the grown corpus back into corpus/seeds
+	$(call build,fuzz/packages.txt)
+	@fuzz/minimize
+
+test: ## Run the tests, or those that match the pattern TESTS
+	$(call build,$(TEST_PACKAGES))
+	@ctest --preset quick $(CTEST_FLAGS)
+
+test-long: ## Run the slow tests: installing, packaging, full sweeps, AVX-512 under Bochs
+	$(call build,$(TEST_PACKAGES) tests/packages-long.txt)
+	@ctest --preset long $(CTEST_FLAGS)
+
+prove: ## Compare the kernels with the reference on every input value
+	$(call build)
+	@oracle/prove/run
+
+bench: ## Print the speed table and write build/bench.json
+	$(call build,bench/packages.txt)
+	@bench/run
+
+report: ## Write build/report/index.html and summary.json
+	$(call build,$(TEST_PACKAGES))
+	@reports/run
+
+frameworks: ## Install ONNX Runtime, PyTorch, TFLite and TVM under build/, and check them
+	$(call build,adapters/packages.txt)
+	@adapters/run
+
+lint: ## Check the format and lint of every file, or of FILES; FIX=1 reformats them
+	@scripts/install-packages $(BUILD_PACKAGES) $(wildcard */packages.txt)
+	@/usr/bin/python3 scripts/lint.py $(if $(FIX),--fix) $(FILES)
+
+install: all ## Install under PREFIX (default /usr/local), staged under DESTDIR if that is set
+	@cmake --install build --prefix "$(PREFIX)"
+
+package: all ## Make a .deb and a tarball in build/packages
+	@cpack --config build/CPackConfig.cmake -B build/packages
+
+clean: ## Delete build/, with any findings and grown corpus in it
+	rm -rf build
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
+	@echo
+	@echo 'Each installs the Debian packages that it lacks; INSTALL_PACKAGES=0 turns that off.'
+	@echo 'JOBS limits the cores used, and CMAKE_FLAGS passes options to CMake.'

@@ -1,0 +1,138 @@
+"""Checks the format and lint of the given files and folders, or of the whole project."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+WORK = Path("build/lint")
+TOOLS = WORK / "python/bin"
+ACTIONLINT = "actionlint=1.7.12"
+Command = Sequence[str | Path]
+
+
+def project_files(paths: list[str]) -> list[Path]:
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths]
+    names = subprocess.check_output(listing, text=True).split("\0")
+    return sorted({Path(name) for name in names if Path(name).is_file()})
+
+
+def language(file: Path) -> str:
+    """The file's suffix, or the suffix that its #! line stands for."""
+    if file.suffix or not os.access(file, os.X_OK):
+        return file.suffix
+    return ".py" if b"python" in file.read_bytes().partition(b"\n")[0] else ".sh"
+
+
+def install_python_tools() -> None:
+    wanted, installed = Path("scripts/requirements.txt"), TOOLS.parent / "requirements.txt"
+    if not installed.exists() or installed.read_text() != wanted.read_text():
+        subprocess.check_call(
+            [sys.executable, "-m", "venv", "--system-site-packages", TOOLS.parent]
+        )
+        subprocess.check_call([TOOLS / "pip", "install", "-qI", "--requirement", wanted])
+        shutil.copy(wanted, installed)
+
+
+def find_actionlint() -> str | None:
+    """Debian does not package it, so it comes from PATH or from conda-forge."""
+    prefix = WORK.resolve() / "actionlint"
+    search = f"{os.environ['PATH']}:{prefix}/bin"
+    if not shutil.which("actionlint", path=search) and shutil.which("micromamba"):
+        subprocess.call(["micromamba", "create", "-qyp", prefix, "-c", "conda-forge", ACTIONLINT])
+    return shutil.which("actionlint", path=search)
+
+
+def compiled_files(name: str, *options: str) -> tuple[Path, set[Path]]:
+    """Configures a build, and returns a database with one command a source, and the sources."""
+    build = WORK / name
+    configure: Command = ["cmake", "--preset", "release", "-B", build, *options]
+    subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)
+    entries = json.loads((build / "compile_commands.json").read_text())
+    first = {Path(entry["file"]).resolve(): entry for entry in reversed(entries)}
+    database = build / "tidy"
+    database.mkdir(exist_ok=True)
+    (database / "compile_commands.json").write_text(json.dumps(list(first.values())))
+    return database, set(first)
+
+
+def tidy_commands(sources: list[Path]) -> Iterator[Command]:
+    """Each source is checked for every architecture that compiles it, or else for this one."""
+    host = compiled_files("host", "-DCMAKE_C_COMPILER=clang-19")
+    builds = [host]
+    for toolchain in sorted(Path("cmake/toolchains").glob("*.cmake")):
+        options = ["--toolchain", str(toolchain.resolve()), "-DEXACTQ_TOOLS=OFF"]
+        builds.append(compiled_files(toolchain.stem, *options, "-DEXACTQ_WORKER=gcc"))
+    for source in sources:
+        databases = [database for database, files in builds if source.resolve() in files]
+        for database in databases or [host[0]]:
+            yield ["clang-tidy-19", "--quiet", "-p", database, source]
+
+
+def python_commands(files: list[Path], fix: bool) -> Iterator[Command]:
+    install_python_tools()
+    yield [TOOLS / "ruff", "check", "--quiet", *(["--fix"] if fix else []), *files]
+    yield [TOOLS / "ruff", "format", "--quiet", *([] if fix else ["--diff"]), *files]
+    # Folders are separate programs, whose module names may clash.
+    for folder in sorted({file.parent for file in files if file.parts[0] != "tests"}):
+        modules = [file for file in files if file.parent == folder]
+        options = ["--scripts-are-modules", "--no-error-summary"]
+        yield [TOOLS / "mypy", *options, "--cache-dir", WORK / "mypy" / folder, *modules]
+
+
+def workflow_commands(files: list[Path]) -> Iterator[Command]:
+    actionlint = find_actionlint()
+    if actionlint:
+        yield [actionlint, *files]
+    elif os.environ.get("CI"):
+        sys.exit("lint: install actionlint, or micromamba to fetch it with")
+    else:
+        print("lint: workflows not checked: install actionlint, or micromamba to fetch it with")
+
+
+def passes(command: Command) -> bool:
+    run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if run.returncode:
+        print(f"FAILED: {' '.join(map(str, command))[:200]}\n{run.stdout}", flush=True)
+    return run.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", help="a header is tidied through the sources using it")
+    parser.add_argument("--fix", action="store_true", help="reformat the files")
+    arguments = parser.parse_args()
+    files = project_files(arguments.paths)
+    if not files:
+        parser.error("no project file matches")
+
+    def written_in(*suffixes: str) -> list[Path]:
+        return [file for file in files if language(file) in suffixes]
+
+    # These may rewrite files, so they run in turn, before the rest.
+    serial: list[Command] = []
+    if c_files := written_in(".c", ".h", ".cc", ".cpp"):
+        mode = ["-i"] if arguments.fix else ["--dry-run", "--Werror"]
+        serial.append(["clang-format-19", *mode, *c_files])
+    if python_files := written_in(".py"):
+        serial += python_commands(python_files, arguments.fix)
+    if shell_files := written_in(".sh"):
+        serial.append(["shellcheck", "--external-sources", *shell_files])
+    if workflows := [file for file in files if file.parent == Path(".github/workflows")]:
+        serial += workflow_commands(workflows)
+    results = [passes(command) for command in serial]
+
+    if sources := written_in(".c"):
+        with ThreadPoolExecutor(int(os.environ.get("JOBS") or os.cpu_count() or 1)) as pool:
+            results += pool.map(passes, tidy_commands(sources))
+    print(f"lint: {sum(results)} passed, {results.count(False)} failed")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
