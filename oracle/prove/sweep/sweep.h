@@ -1,5 +1,6 @@
 /* The part of a proof that runs beside the kernel, so that no input crosses a pipe. This folder
- * needs only libc, and is linked into every worker. Requests and replies have a fixed byte order. */
+ * needs only libc, and is linked into every worker. Requests and replies have a fixed byte order.
+ */
 #ifndef ORACLE_PROVE_SWEEP_SWEEP_H
 #define ORACLE_PROVE_SWEEP_SWEEP_H
 
@@ -7,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { SWEEP_MAX_REQUEST_BYTES = 4 << 20, SWEEP_REPLY_BYTES = 512 };
+enum { SWEEP_MAX_REQUEST_BYTES = 4 << 20, SWEEP_REPLY_BYTES = 4096 };
 
 /* One prepared call. `run` takes `x` to `y`, and returns false if it could not. */
 typedef struct sweep_kernel {

@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c sweep/*.c)
+target_sources(oracle PRIVATE ${sources})
