@@ -52,7 +52,8 @@ def compiled_files(name: str, *options: str) -> tuple[Path, set[Path]]:
     """Configures a build, and returns a database with one command a source, and the sources."""
     build = WORK / name
     configure: Command = ["cmake", "--preset", "release", "-B", build, *options]
-    subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)
+    if not passes(configure):
+        sys.exit("lint: clang-tidy needs a build that configures")
     entries = json.loads((build / "compile_commands.json").read_text())
     first = {Path(entry["file"]).resolve(): entry for entry in reversed(entries)}
     database = build / "tidy"
