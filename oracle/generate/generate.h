@@ -3,16 +3,9 @@
 #define ORACLE_GENERATE_GENERATE_H
 
 #include "case/case.h"
+#include "generate/rng.h"
 #include "target/modifiers.h"
 #include "target/support.h"
-
-/* The same seed gives the same stream on every host. */
-typedef struct rng {
-    uint64_t state;
-} rng;
-
-uint64_t rng_next(rng *random);
-uint64_t rng_below(rng *random, uint64_t bound);
 
 /* Parameters that the user fixed. A list of one value serves every channel; longer ones set the
  * channel count. An empty list is left to the generator. */
@@ -37,8 +30,15 @@ typedef struct generator_options {
 /* Makes a call that the reference accepts; false, with the cause, if the options leave none. */
 bool generate_call(rng *random, const generator_options *options, ref_call *call, message *error);
 
+/* Draws every parameter of an allocated call afresh, and keeps its types, shape and `x`. The
+ * reference may refuse the outcome. */
+void generate_params(rng *random, const generator_options *options, ref_call *call);
+
 /* Fills `x` of an allocated call with values aimed at its own parameters. */
 void generate_values(rng *random, bool inside_domain, ref_call *call);
+
+/* Aims one element of a valid call, inside the domain or not. */
+void generate_element(rng *random, ref_call *call, size_t index);
 
 modifiers generate_modifiers(rng *random);
 
