@@ -18,8 +18,16 @@ typedef struct message {
 
 void message_set(message *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* message_set, for `return message_fail(...)`. */
+#define message_fail(...) (message_set(__VA_ARGS__), false)
+
 /* Zeroed memory; never NULL. */
 void *allocate(size_t count, size_t size);
+
+/* What an op takes and gives. */
+bool op_takes_tensor(ref_op op);
+bool op_takes_params(ref_op op); /* it works element by element */
+bool op_gives_tensor(ref_op op);
 
 /* Allocates zeroed `params` and `x` to fit the call's op, types, shape and layout. */
 void call_allocate(ref_call *call);

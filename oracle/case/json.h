@@ -7,14 +7,21 @@
 #include <jansson.h>
 #include <stdio.h>
 
+/* Parses a line. Every number becomes a real, so that -0 and long integers keep their value. */
+json_t *json_from_text(const char *text, size_t length, message *error);
+
 /* Reads a case that the reference accepts, or names the field at fault. */
 bool case_from_json(const json_t *object, test_case *out, message *error);
 bool case_from_text(const char *text, size_t length, test_case *out, message *error);
 bool result_from_json(const ref_call *call, const json_t *object, ref_result *out, message *error);
 
+/* Reads a call that has no `x` yet, and checks all that does not depend on it. */
+bool call_from_json(const json_t *object, ref_call *out, message *error);
+
 /* These spell everything out, and return a new reference. */
 json_t *case_to_json(const test_case *item);
 json_t *result_to_json(const ref_call *call, const ref_result *result);
+json_t *value_to_json(ref_type type, double value);
 
 /* Writes one compact line and flushes it. Takes over the reference to `value`. */
 bool json_write_line(FILE *stream, json_t *value);

@@ -112,14 +112,17 @@ typedef struct ref_result {
     ref_params *params;
 } ref_result;
 
-/* Names and types. */
+/* Names and types. min_max has only dialect 0, its unused field. A type that an op does not use
+ * may be any. */
 const char *ref_op_name(ref_op op);
 const char *ref_dialect_name(ref_dialect dialect);
 const ref_type_info *ref_type_of(ref_type type);
 bool ref_has_dialect(ref_op op, ref_dialect dialect);
 bool ref_has_types(ref_op op, ref_dialect dialect, ref_type in, ref_type out);
+ref_type ref_scale_type(const ref_call *call); /* of the scales that it takes or gives */
 
-/* Storage. Rounding is to nearest-even; ref_store takes a value of the type. */
+/* Storage. ref_store takes a value of the type, and ref_round_to gives one: it rounds to
+ * nearest-even, saturates if the type has no infinity, and turns NaN into 0 if it has no NaN. */
 size_t ref_bytes(ref_type type, size_t count);
 double ref_load(ref_type type, const void *tensor, size_t index);
 void ref_store(ref_type type, void *tensor, size_t index, double value);
@@ -131,9 +134,13 @@ double ref_round_to(ref_type type, double value);
 size_t ref_element_count(const ref_call *call);
 size_t ref_channel_count(const ref_call *call); /* parameter sets: 1, channels or blocks */
 size_t ref_channel_of(const ref_call *call, size_t element);
+size_t ref_axis_of(const ref_call *call); /* from 0; for any layout but REF_PER_TENSOR */
 
 /* Why the call is refused, starting with the field's name; or NULL. */
 const char *ref_refusal(const ref_call *call);
+
+/* The same for the names, shape, layout and clamp alone. It reads neither `params` nor `x`. */
+const char *ref_form_refusal(const ref_call *call);
 
 /* Evaluates a call, or returns why it is refused. `result` comes zeroed, with room for the op. */
 const char *ref_evaluate(const ref_call *call, ref_result *result);

@@ -1,0 +1,113 @@
+#include "case/json_values.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool parse(const json_t *value, double *out) {
+    const char *text = json_is_string(value) ? json_string_value(value) : "";
+    if (json_is_number(value))
+        *out = json_number_value(value);
+    else if (strcmp(text, "nan") == 0)
+        *out = NAN;
+    else if (strcmp(text, "inf") == 0)
+        *out = INFINITY;
+    else if (strcmp(text, "-inf") == 0)
+        *out = -INFINITY;
+    else
+        return false;
+    return true;
+}
+
+/* A float is rounded to its type, but nothing is saturated, and no integer is rounded. */
+static bool read_value(const json_t *value, ref_type type, double *out, message *why) {
+    const ref_type_info *info = ref_type_of(type);
+    double given = 0;
+    if (!parse(value, &given))
+        return message_fail(why, "must be a number%s",
+                            info->is_integer ? "" : ", \"nan\", \"inf\" or \"-inf\"");
+    const bool inside = given >= info->min && given <= info->max;
+    if (info->is_integer) {
+        if (!inside || given != floor(given))
+            return message_fail(why, "%.17g is not a value of %s", given, info->name);
+        *out = (int32_t)given;
+        return true;
+    }
+    *out = ref_round_to(type, given);
+    if (!inside && isfinite(*out) && isfinite(ref_round_to(type, INFINITY)))
+        return message_fail(why, "%.17g is not a value of %s", given, info->name);
+    return true;
+}
+
+static const json_t *require(const json_t *object, const char *key, message *error) {
+    const json_t *value = json_object_get(object, key);
+    if (!value)
+        message_set(error, "%s: missing", key);
+    return value;
+}
+
+bool read_text(const json_t *object, const char *key, const char **out, message *error) {
+    const json_t *value = require(object, key, error);
+    if (!value)
+        return false;
+    *out = json_string_value(value);
+    return *out || message_fail(error, "%s: must be a string", key);
+}
+
+bool read_number(const json_t *object, const char *key, ref_type type, double *out,
+                 message *error) {
+    const json_t *value = require(object, key, error);
+    return value &&
+           (read_value(value, type, out, error) || message_fail(error, "%s: %s", key, error->text));
+}
+
+size_t list_length(const json_t *list) {
+    return json_is_array(list) ? json_array_size(list) : 1;
+}
+
+bool check_length(const json_t *object, const char *key, size_t count, const char *one_for,
+                  message *error) {
+    const json_t *list = require(object, key, error);
+    if (list && list_length(list) != count)
+        return message_fail(error, "%s: needs %zu value%s (%s), but has %zu", key, count,
+                            count == 1 ? "" : "s", one_for, list_length(list));
+    return list != NULL;
+}
+
+static bool read_item(const json_t *list, const char *key, size_t index, ref_type type, double *out,
+                      message *error) {
+    const json_t *item = json_is_array(list) ? json_array_get(list, index) : list;
+    return read_value(item, type, out, error) ||
+           message_fail(error, "%s[%zu]: %s", key, index, error->text);
+}
+
+bool read_tensor(const json_t *object, const char *key, ref_type type, void *tensor,
+                 message *error) {
+    const json_t *list = json_object_get(object, key);
+    for (size_t i = 0; i < list_length(list); i++) {
+        double value = 0;
+        if (!read_item(list, key, i, type, &value, error))
+            return false;
+        ref_store(type, tensor, i, value);
+    }
+    return true;
+}
+
+bool read_field(const json_t *object, const param_field *field, ref_params *params, size_t count,
+                message *error) {
+    const json_t *list = json_object_get(object, field->name);
+    double value = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i < list_length(list) && !read_item(list, field->name, i, field->type, &value, error))
+            return false;
+        field_set(field, &params[i], value);
+    }
+    return true;
+}
+
+bool read_size(const json_t *value, const char *key, size_t *out, message *error) {
+    const double size = json_is_number(value) ? json_number_value(value) : -1;
+    if (size < 0 || size >= 0x1p53 || size != floor(size))
+        return message_fail(error, "%s: takes whole numbers from 0 to 2^53 - 1", key);
+    *out = (size_t)size;
+    return true;
+}

@@ -1,0 +1,29 @@
+/* Reads the fields of a JSON object as typed values. Errors start with the field's name. */
+#ifndef ORACLE_CASE_JSON_VALUES_H
+#define ORACLE_CASE_JSON_VALUES_H
+
+#include "case/fields.h"
+
+#include <jansson.h>
+
+/* Each of these fails if the key is missing. */
+bool read_text(const json_t *object, const char *key, const char **out, message *error);
+bool read_number(const json_t *object, const char *key, ref_type type, double *out, message *error);
+
+/* Checks the length of a list before anything of that size is allocated. */
+bool check_length(const json_t *object, const char *key, size_t count, const char *one_for,
+                  message *error);
+
+/* These read a list that check_length has passed. One value serves all `count` parameter sets. */
+bool read_tensor(const json_t *object, const char *key, ref_type type, void *tensor,
+                 message *error);
+bool read_field(const json_t *object, const param_field *field, ref_params *params, size_t count,
+                message *error);
+
+/* A plain number counts as a list of one. */
+size_t list_length(const json_t *list);
+
+/* Reads a count, such as a dimension. */
+bool read_size(const json_t *value, const char *key, size_t *out, message *error);
+
+#endif

@@ -1,0 +1,16 @@
+/* Names as people type them. An error starts with `field`, and lists the names that would do. */
+#ifndef ORACLE_CASE_NAMES_H
+#define ORACLE_CASE_NAMES_H
+
+#include "case/case.h"
+
+bool op_from_name(const char *name, ref_op *out, message *error);
+bool dialect_from_name(const char *field, ref_op op, const char *name, ref_dialect *out,
+                       message *error); /* among those of `op`, or all for REF_OP_COUNT */
+bool type_from_name(const char *field, const char *name, ref_type *out, message *error);
+bool layout_from_name(const char *name, ref_layout *out, message *error);
+
+/* NULL for the layouts that have no name: per tensor and per axis. */
+const char *layout_name(ref_layout layout);
+
+#endif
