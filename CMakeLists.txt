@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.21)
 project(exactq VERSION 0.1.0 LANGUAGES C)
 
 option(EXACTQ_TOOLS "Build the reference, the oracle and the tests" ${PROJECT_IS_TOP_LEVEL})
+option(EXACTQ_BENCH "Build the benchmark, which needs C++ and the peers" OFF)
 option(EXACTQ_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -25,11 +28,15 @@ if(EXACTQ_TOOLS)
   find_package(PkgConfig REQUIRED)
   enable_testing()
   include(cmake/testing.cmake)
-  foreach(part reference oracle fuzz bench tests)
+  foreach(part reference oracle fuzz adapters tests)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
       add_subdirectory(${part})
     endif()
   endforeach()
+endif()
+
+if(EXACTQ_BENCH AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+  add_subdirectory(bench)
 endif()
 
 # Lets `make fuzz` and the like work inside a Ninja build folder too.

@@ -46,7 +46,7 @@ prove: ## Compare the kernels with the reference on every input value
 	@oracle/prove/run
 
 bench: ## Print the speed table and write build/bench.json
-	$(call build,bench/packages.txt)
+	@scripts/install-packages $(BUILD_PACKAGES) bench/packages.txt
 	@bench/run
 
 report: ## Write build/report/index.html and summary.json

@@ -51,8 +51,7 @@ def find_actionlint() -> str | None:
 def compiled_files(name: str, *options: str) -> tuple[Path, set[Path]]:
     """Configures a build, and returns a database with one command a source, and the sources."""
     build = WORK / name
-    configure: Command = ["cmake", "--preset", "release", "-B", build, *options]
-    if not passes(configure):
+    if not passes(["cmake", "--preset", "release", "-B", build, "-DEXACTQ_BENCH=ON", *options]):
         sys.exit("lint: clang-tidy needs a build that configures")
     entries = json.loads((build / "compile_commands.json").read_text())
     first = {Path(entry["file"]).resolve(): entry for entry in reversed(entries)}

@@ -1,0 +1,106 @@
+"""scripts/install-packages, on a PATH where dpkg, apt and sudo are stand-ins that keep a log."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SCRIPT = Path("scripts/install-packages").resolve()
+
+
+class Machine:
+    def __init__(self, folder):
+        self.folder = folder
+        self.log = folder / "log"
+        self.log.touch()
+        for tool in ["awk", "bash", "comm", "env", "grep", "sort", "xargs", "echo"]:
+            (folder / tool).symlink_to(shutil.which(tool))
+        self.provide("id", "echo 1000")
+        self.provide("dpkg", "echo amd64")
+        self.provide("dpkg-query", "echo installed gcc; echo config-files purged")
+        self.provide("apt-get", 'echo "$*" >> log')
+        self.provide("sudo", 'echo sudo >> log; exec "$@"')
+
+    def provide(self, tool, script):
+        (self.folder / tool).write_text(f"#!/bin/sh\n{script}\n")
+        (self.folder / tool).chmod(0o755)
+
+    def install(self, packages, **environment):
+        (self.folder / "list").write_text(packages)
+        environment["PATH"] = self.folder
+        return subprocess.run(
+            [SCRIPT, "list"], cwd=self.folder, env=environment, capture_output=True, text=True
+        )
+
+    def installed(self):
+        return self.log.read_text().partition("--no-install-recommends")[2].split()
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path)
+
+
+def test_is_silent_when_nothing_is_missing(machine):
+    done = machine.install("gcc\n")
+    assert (done.returncode, done.stderr, machine.log.read_text()) == (0, "", "")
+
+
+def test_installs_and_names_only_what_is_missing(machine):
+    done = machine.install("# a comment\r\n\r\ngcc\r\npurged  # why\r\nnew")
+    assert (done.returncode, done.stderr) == (0, "exactq: installing new purged\n")
+    assert machine.installed() == ["new", "purged"]
+
+
+@pytest.mark.parametrize(
+    ("host", "cross_compilers"),
+    [
+        ("amd64", {"aarch64-linux-gnu", "arm-linux-gnueabihf", "s390x-linux-gnu"}),
+        ("arm64", {"arm-linux-gnueabihf", "s390x-linux-gnu", "x86-64-linux-gnu"}),
+        ("s390x", {"aarch64-linux-gnu", "arm-linux-gnueabihf", "x86-64-linux-gnu"}),
+    ],
+)
+def test_each_host_gets_the_other_architectures(machine, host, cross_compilers):
+    machine.provide("dpkg", f"echo {host}")
+    machine.install(Path("packages.txt").read_text())
+    assert {name[4:] for name in machine.installed() if name[:4] == "gcc-"} == cross_compilers
+
+
+def test_can_be_turned_off(machine):
+    done = machine.install("new\n", INSTALL_PACKAGES="0")
+    assert (done.returncode, machine.log.read_text()) == (0, "")
+    assert "new" in done.stderr
+
+
+def test_root_needs_no_sudo_or_prompt(machine):
+    machine.provide("id", "echo 0")
+    machine.install("new\n")
+    assert machine.log.read_text().startswith("--yes update")
+
+
+def test_a_user_gets_the_prompts_of_sudo_and_apt(machine):
+    machine.install("new\n")
+    assert "sudo\ninstall" in machine.log.read_text()
+    assert "--yes" not in machine.log.read_text()
+
+
+def test_a_user_without_sudo_is_told_what_root_must_run(machine):
+    (machine.folder / "sudo").unlink()
+    done = machine.install("new\n")
+    assert done.returncode == 2
+    assert "apt-get install --no-install-recommends new" in done.stderr
+
+
+def test_a_failed_installation_stops_the_build(machine):
+    machine.provide("apt-get", "exit 100")
+    done = machine.install("new\n")
+    assert done.returncode == 2
+    assert "could not install new" in done.stderr
+
+
+def test_other_systems_are_told_what_is_needed(machine):
+    (machine.folder / "apt-get").unlink()
+    done = machine.install("gcc\nnew\n")
+    assert done.returncode == 0
+    assert "equivalents of: gcc new" in done.stderr
