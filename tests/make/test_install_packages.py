@@ -58,10 +58,10 @@ def test_installs_and_names_only_what_is_missing(machine):
     [
         ("amd64", {"aarch64-linux-gnu", "arm-linux-gnueabihf", "s390x-linux-gnu"}),
         ("arm64", {"arm-linux-gnueabihf", "s390x-linux-gnu", "x86-64-linux-gnu"}),
-        ("s390x", {"aarch64-linux-gnu", "arm-linux-gnueabihf", "x86-64-linux-gnu"}),
+        ("s390x", set()),
     ],
 )
-def test_each_host_gets_the_other_architectures(machine, host, cross_compilers):
+def test_each_host_gets_the_cross_compilers_that_debian_has_for_it(machine, host, cross_compilers):
     machine.provide("dpkg", f"echo {host}")
     machine.install(Path("packages.txt").read_text())
     assert {name[4:] for name in machine.installed() if name[:4] == "gcc-"} == cross_compilers
