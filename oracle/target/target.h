@@ -21,6 +21,9 @@ struct target {
     feedback seen;    /* valid until the next call; empty unless the worker is instrumented */
     outcome (*run)(target *self, const ref_call *call, const modifiers *how, ref_result *result,
                    message *why);
+    /* Runs sweep_serve where the kernel lives; NULL for the reference and for commands. */
+    outcome (*sweep)(target *self, const ref_call *call, const uint8_t *request, size_t bytes,
+                     uint8_t *reply, message *why);
     void (*close)(target *self);
 };
 
@@ -52,6 +55,9 @@ target *target_open_instrumented(const char *name, message *error);
 /* Runs the given worker program, which holds libexactq or a user's adapter, as the named target
  * would run its own: under its emulator or launcher, or directly if this CPU has the ISA. */
 target *target_open_worker(const char *name, const char *program, message *error);
+
+/* Whether the call lies outside what the target declares, and so would be skipped. */
+bool target_skips(const target *self, const ref_call *call, message *why);
 
 /* `how` may be NULL. `result` comes from result_allocate. After OUTCOME_FAILED the target can
  * still be used: it starts again. */

@@ -1,0 +1,132 @@
+#include "target/target.h"
+
+#include "target/kinds.h"
+#include "target/route.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The reference comes first. Each later index stands for the ISA one below it, "best" included. */
+enum { REFERENCE_INDEX, NATIVE_INDEX };
+
+static const char *const plain_flavour = "gcc";
+
+static exactq_isa isa_at(size_t index) {
+    return (exactq_isa)(index - NATIVE_INDEX);
+}
+
+static const char *name_at(size_t index) {
+    if (index <= NATIVE_INDEX)
+        return index == REFERENCE_INDEX ? "reference" : "native";
+    return exactq_isa_name(isa_at(index));
+}
+
+size_t target_count(void) {
+    size_t count = 0;
+    while (name_at(count))
+        count++;
+    return count;
+}
+
+target_listing target_describe(size_t index) {
+    if (index == REFERENCE_INDEX)
+        return (target_listing){.name = name_at(index), .available = true};
+    route way = route_find(isa_at(index), plain_flavour, NULL);
+    return (target_listing){.name = name_at(index),
+                            .is_isa = index > NATIVE_INDEX,
+                            .emulated = way.emulated,
+                            .available = way.available,
+                            .cpu_lacks_it = way.cpu_lacks_it,
+                            .why_not = way.why_not};
+}
+
+static bool list_names(const char *list, const char *name) {
+    while (list && *list) {
+        size_t length = strcspn(list, ", \t\n");
+        if (length == strlen(name) && strncmp(list, name, length) == 0)
+            return true;
+        list += length + (list[length] != '\0');
+    }
+    return false;
+}
+
+bool target_is_required(const target_listing *listing) {
+    const char *ci = getenv("CI");
+    bool in_ci = ci && *ci && strcmp(ci, "false") != 0 && strcmp(ci, "0") != 0;
+    return list_names(getenv("REQUIRE_TARGETS"), listing->name) ||
+           (in_ci && !listing->cpu_lacks_it);
+}
+
+static bool find_index(const char *name, size_t *index, message *error) {
+    for (*index = 0; name_at(*index); ++*index)
+        if (strcmp(name, name_at(*index)) == 0)
+            return true;
+    message_set(error, "target: \"%.100s\" is not one of", name);
+    for (size_t i = 0; name_at(i); i++) {
+        message so_far = *error;
+        message_set(error, "%s%s %s", so_far.text, i ? "," : "", name_at(i));
+    }
+    return false;
+}
+
+static target *open_named(const char *name, const char *flavour, const char *program,
+                          message *error) {
+    size_t index = 0;
+    if (!find_index(name, &index, error))
+        return NULL;
+    if (index == REFERENCE_INDEX) {
+        message_set(error, "target: the reference does not run in a worker");
+        return program ? NULL : open_reference();
+    }
+    route way = route_find(isa_at(index), flavour, program);
+    if (!way.available) {
+        message_set(error, "target %s cannot run here: %s", name, way.why_not.text);
+        return NULL;
+    }
+    if (!way.command)
+        return open_in_process(name_at(index), isa_at(index));
+    target *self = open_worker(name, isa_at(index), launch_command(way.command, way.worker), error);
+    if (self)
+        self->emulated = way.emulated;
+    return self;
+}
+
+target *target_open(const char *name, message *error) {
+    return open_named(name, plain_flavour, NULL, error);
+}
+
+target *target_open_instrumented(const char *name, message *error) {
+    return open_named(name, "fuzz", NULL, error);
+}
+
+target *target_open_worker(const char *name, const char *program, message *error) {
+    char path[PATH_MAX];
+    if (realpath(program, path))
+        return open_named(name, NULL, path, error);
+    message_set(error, "%s: %s", program, strerror(errno));
+    return NULL;
+}
+
+bool target_skips(const target *self, const ref_call *call, message *why) {
+    if (!self->third_party || support_includes(&self->supports, call))
+        return false;
+    message_set(why, "the case is outside what the kernel declares");
+    return true;
+}
+
+outcome target_run(target *self, const ref_call *call, const modifiers *how, ref_result *result,
+                   message *why) {
+    static const modifiers plain;
+    self->kernel[0] = '\0';
+    self->seen = (feedback){0};
+    if (target_skips(self, call, why))
+        return OUTCOME_SKIPPED;
+    return self->run(self, call, how ? how : &plain, result, why);
+}
+
+void target_close(target *self) {
+    if (self)
+        self->close(self);
+}

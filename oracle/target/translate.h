@@ -1,0 +1,29 @@
+/* From the reference's terms to libexactq's, and back. */
+#ifndef ORACLE_TARGET_TRANSLATE_H
+#define ORACLE_TARGET_TRANSLATE_H
+
+#include "target/target.h"
+#include "worker/job.h"
+
+#include <exactq/adapter.h>
+
+/* Describes a call that the reference accepts. The result owns its shape
+ * and parameter arrays until desc_free. */
+exactq_desc desc_from_call(const ref_call *call, exactq_isa isa);
+void desc_free(exactq_desc *desc);
+
+support support_from_adapter(const exactq_adapter *adapter);
+
+/* A target that runs jobs, in this process or in a worker. */
+typedef struct job_target job_target;
+
+struct job_target {
+    target base;
+    exactq_isa isa;
+    void (*execute)(job_target *self, const job *task, answer *reply);
+};
+
+/* Sets all of `base` that follows from `execute`. */
+void job_target_init(job_target *self, const char *name, exactq_isa isa);
+
+#endif

@@ -1,0 +1,71 @@
+#include "worker/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* A multiple of every page size in use. */
+static const size_t guard_bytes = (size_t)64 << 10;
+enum { CANARY = 0xc3, CANARY_BYTES = 256 };
+
+static void grow(arena *self, size_t bytes) {
+    arena_free(self);
+    size_t capacity = (bytes + (bytes / 4) + guard_bytes) / guard_bytes * guard_bytes;
+    uint8_t *mapping =
+        mmap(NULL, capacity + (2 * guard_bytes), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED ||
+        mprotect(mapping + guard_bytes, capacity, PROT_READ | PROT_WRITE) != 0) {
+        perror("exactq: cannot map a guarded buffer");
+        exit(2);
+    }
+    self->start = mapping + guard_bytes;
+    self->capacity = capacity;
+}
+
+static size_t canaries_before(const arena *self) {
+    size_t slack = (size_t)(self->data - self->start);
+    return slack < CANARY_BYTES ? slack : CANARY_BYTES;
+}
+
+static size_t canaries_after(const arena *self) {
+    size_t slack = self->capacity - (size_t)(self->data - self->start) - self->bytes;
+    return slack < CANARY_BYTES ? slack : CANARY_BYTES;
+}
+
+void *arena_place(arena *self, size_t bytes, placement where) {
+    size_t needed = bytes + where.gap + where.alignment;
+    if (needed > self->capacity)
+        grow(self, needed);
+    size_t offset =
+        where.at_start ? where.gap + where.alignment - 1 : self->capacity - where.gap - bytes;
+    self->data = self->start + (offset & ~(where.alignment - 1));
+    self->bytes = bytes;
+    memset(self->data - canaries_before(self), CANARY, canaries_before(self));
+    memset(self->data + bytes, CANARY, canaries_after(self));
+    return self->data;
+}
+
+void arena_free(arena *self) {
+    if (self->start)
+        munmap(self->start - guard_bytes, self->capacity + (2 * guard_bytes));
+    *self = (arena){0};
+}
+
+static const uint8_t *first_damage(const uint8_t *canaries, size_t count) {
+    if (count == 0 || (*canaries == CANARY && memcmp(canaries, canaries + 1, count - 1) == 0))
+        return NULL;
+    while (*canaries == CANARY)
+        canaries++;
+    return canaries;
+}
+
+const uint8_t *arena_damage(const arena *self) {
+    const uint8_t *damage = first_damage(self->data - canaries_before(self), canaries_before(self));
+    return damage ? damage : first_damage(self->data + self->bytes, canaries_after(self));
+}
+
+bool arena_holds(const arena *self, uintptr_t address) {
+    uintptr_t mapping = (uintptr_t)self->start - guard_bytes;
+    return self->start && address - mapping < self->capacity + (2 * guard_bytes);
+}

@@ -1,0 +1,124 @@
+#include "worker/protocol.h"
+
+#include <assert.h>
+
+static_assert(sizeof(exactq_op) == 4 && sizeof(int) == 4 && sizeof(bool) == 1,
+              "fields go on the wire at their own width");
+
+static void limits(wire *frame, exactq_limits *range) {
+    uint8_t limited = range->limited;
+    WIRE_FIELD(frame, limited);
+    range->limited = limited != 0;
+    WIRE_FIELD(frame, range->min);
+    WIRE_FIELD(frame, range->max);
+}
+
+void protocol_greeting(wire *frame, greeting *hello) {
+    exactq_adapter *adapter = &hello->adapter;
+    wire_text(frame, hello->problem, sizeof hello->problem);
+    WIRE_FIELD(frame, hello->isas);
+    WIRE_FIELD(frame, hello->has_adapter);
+    WIRE_FIELD(frame, adapter->ops);
+    WIRE_FIELD(frame, adapter->in_types);
+    WIRE_FIELD(frame, adapter->out_types);
+    WIRE_FIELD(frame, adapter->dialects);
+    WIRE_FIELD(frame, adapter->takes);
+    limits(frame, &adapter->scale);
+    limits(frame, &adapter->zero_point);
+    limits(frame, &adapter->out_zero_point);
+    limits(frame, &adapter->multiplier);
+    limits(frame, &adapter->shift);
+    wire_size(frame, &adapter->max_elements);
+}
+
+static void job_modifiers(wire *frame, modifiers *how) {
+    WIRE_FIELD(frame, how->guard_before);
+    WIRE_FIELD(frame, how->x_offset);
+    WIRE_FIELD(frame, how->y_offset);
+    WIRE_FIELD(frame, how->in_place);
+    WIRE_FIELD(frame, how->one_call);
+    wire_values(frame, how->splits, MODIFIER_SPLITS, sizeof *how->splits);
+    WIRE_FIELD(frame, how->reverse_ranges);
+    WIRE_FIELD(frame, how->rounding);
+    WIRE_FIELD(frame, how->flush_to_zero);
+    WIRE_FIELD(frame, how->traps);
+    WIRE_FIELD(frame, how->sticky_flags);
+}
+
+static void job_desc(wire *frame, exactq_desc *desc) {
+    desc->size = sizeof *desc;
+    WIRE_FIELD(frame, desc->op);
+    WIRE_FIELD(frame, desc->dialect);
+    WIRE_FIELD(frame, desc->in);
+    WIRE_FIELD(frame, desc->out);
+    WIRE_FIELD(frame, desc->layout);
+    WIRE_FIELD(frame, desc->axis);
+    WIRE_FIELD(frame, desc->out_scale);
+    WIRE_FIELD(frame, desc->out_zero_point);
+    WIRE_FIELD(frame, desc->out_min);
+    WIRE_FIELD(frame, desc->out_max);
+    WIRE_FIELD(frame, desc->isa);
+    WIRE_FIELD(frame, desc->clamp);
+    WIRE_FIELD(frame, desc->no_saturate);
+    wire_size(frame, &desc->rank);
+    wire_size(frame, &desc->block);
+    wire_size(frame, &desc->param_count);
+    wire_size(frame, &desc->zero_point_count);
+    size_t count = desc->param_count;
+    desc->scale = wire_array(frame, desc->scale, count, sizeof(float));
+    desc->scale_f64 = wire_array(frame, desc->scale_f64, count, sizeof(double));
+    desc->multiplier = wire_array(frame, desc->multiplier, count, sizeof(int32_t));
+    desc->shift = wire_array(frame, desc->shift, count, sizeof(int32_t));
+    desc->nudged_min = wire_array(frame, desc->nudged_min, count, sizeof(float));
+    desc->nudged_max = wire_array(frame, desc->nudged_max, count, sizeof(float));
+    desc->zero_point = wire_array(frame, desc->zero_point, desc->zero_point_count, sizeof(int32_t));
+}
+
+void protocol_job(wire *frame, job *task) {
+    WIRE_FIELD(frame, task->kind);
+    job_modifiers(frame, &task->how);
+    job_desc(frame, &task->desc);
+    if (task->desc.rank > EXACTQ_MAX_RANK) {
+        frame->overrun = true;
+        return;
+    }
+    for (size_t i = 0; i < task->desc.rank; i++)
+        wire_size(frame, &task->shape[i]);
+    size_t width = type_width(task->desc.in);
+    size_t x_bytes = type_bytes(task->desc.in, job_element_count(task));
+    task->x = wire_array(frame, task->x, x_bytes / width, width);
+    WIRE_FIELD(frame, task->real);
+    WIRE_FIELD(frame, task->min);
+    WIRE_FIELD(frame, task->max);
+    wire_size(frame, &task->sweep_bytes);
+    task->sweep = wire_array(frame, task->sweep, task->sweep_bytes, 1);
+}
+
+void protocol_answer(wire *frame, const job *task, answer *reply) {
+    WIRE_FIELD(frame, reply->outcome);
+    wire_text(frame, reply->why, sizeof reply->why);
+    wire_text(frame, reply->kernel, sizeof reply->kernel);
+    frame->overrun |= (unsigned)reply->outcome > OUTCOME_BROKEN;
+    if (reply->outcome != OUTCOME_ANSWERED)
+        return;
+    WIRE_FIELD(frame, reply->multiplier);
+    WIRE_FIELD(frame, reply->shift);
+    size_t width = task->kind == JOB_SWEEP ? 1 : type_width(task->desc.out);
+    wire_values(frame, reply->y, job_y_bytes(task) / width, width);
+    for (size_t i = 0; i < job_result_count(task); i++) {
+        WIRE_FIELD(frame, reply->params[i].scale);
+        WIRE_FIELD(frame, reply->params[i].zero_point);
+        WIRE_FIELD(frame, reply->params[i].nudged_min);
+        WIRE_FIELD(frame, reply->params[i].nudged_max);
+    }
+}
+
+void protocol_feedback(wire *frame, feedback *seen) {
+    wire_size(frame, &seen->edge_count);
+    wire_size(frame, &seen->pair_count);
+    seen->edges = wire_array(frame, seen->edges, seen->edge_count, sizeof *seen->edges);
+    seen->operands =
+        wire_array(frame, seen->operands, 2 * seen->pair_count, sizeof *seen->operands);
+    frame->overrun |= (seen->edge_count && !seen->edges) ||
+                      (seen->pair_count && (!seen->operands || seen->pair_count > frame->position));
+}

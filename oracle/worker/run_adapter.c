@@ -1,0 +1,66 @@
+/* The backend that calls a user's kernel, asking of it only what its adapter declares. */
+#include "worker/stage.h"
+
+#include <string.h>
+
+static void drop_undeclared_modifiers(modifiers *how, uint32_t takes) {
+    if (!(takes & EXACTQ_TAKES_IN_PLACE))
+        how->in_place = false;
+    if (!(takes & EXACTQ_TAKES_ANY_FLOAT_MODE)) {
+        how->rounding = 0;
+        how->flush_to_zero = how->traps = how->sticky_flags = false;
+    }
+}
+
+static void describe_channels(exactq_call *call) {
+    exactq_desc *desc = &call->desc;
+    call->outer = call->channels = 1;
+    call->inner = call->count;
+    if (desc->layout == EXACTQ_PER_TENSOR)
+        return;
+    if (desc->layout == EXACTQ_IHWC)
+        desc->axis = 3;
+    if (desc->axis < 0)
+        desc->axis += (int)desc->rank;
+    desc->layout = EXACTQ_PER_AXIS;
+    size_t axis = (size_t)desc->axis;
+    call->channels = desc->shape[axis];
+    call->inner = 1;
+    for (size_t i = 0; i < axis; i++)
+        call->outer *= desc->shape[i];
+    for (size_t i = axis + 1; i < desc->rank; i++)
+        call->inner *= desc->shape[i];
+}
+
+typedef struct adapted_call {
+    exactq_call call;
+    stage *on;
+} adapted_call;
+
+static bool run_adapted_call(void *context) {
+    const adapted_call *adapted = context;
+    bool ran = adapted->on->adapter->run(&adapted->call);
+    if (!ran)
+        answer_set(adapted->on->reply, OUTCOME_SKIPPED, "the adapter's run returned false");
+    return ran;
+}
+
+void run_adapter(stage *self) {
+    drop_undeclared_modifiers(&self->task.how, self->adapter->takes);
+    tensors data = stage_tensors(self);
+    adapted_call adapted = {.call = {.x = data.x,
+                                     .y = data.y,
+                                     .count = job_element_count(&self->task),
+                                     .desc = stage_desc(self)},
+                            .on = self};
+    describe_channels(&adapted.call);
+    if (self->task.kind == JOB_SWEEP) {
+        stage_sweep(self, &(sweep_kernel){data.x, data.y, run_adapted_call, &adapted});
+        return;
+    }
+    stage_enter(self);
+    run_adapted_call(&adapted);
+    stage_leave(self);
+    if (adapted.call.count)
+        memcpy(self->reply->y, data.y, job_y_bytes(&self->task));
+}

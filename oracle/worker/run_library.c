@@ -1,0 +1,203 @@
+/* The backend that calls libexactq. */
+#include "worker/stage.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+/* Ends a call that stage_enter began, and says whether all is still well. */
+static bool leave(stage *self, exactq_status status) {
+    stage_leave(self);
+    if (status != EXACTQ_OK)
+        answer_set(self->reply, OUTCOME_REFUSED, "%s", exactq_status_message(status));
+    return self->reply->outcome == OUTCOME_ANSWERED;
+}
+
+static void copy_out(void *destination, const void *source, size_t bytes) {
+    if (bytes)
+        memcpy(destination, source, bytes);
+}
+
+/* Zero points that are all alike can be spelled three ways. Half of the calls take the shortest. */
+static void shorten_zero_points(job *task) {
+    exactq_desc *desc = &task->desc;
+    size_t count = desc->zero_point_count;
+    if (!task->how.guard_before || count == 0 ||
+        memcmp(desc->zero_point, desc->zero_point + 1, (count - 1) * sizeof(int32_t)) != 0)
+        return;
+    desc->zero_point_count = desc->zero_point[0] != 0;
+    if (desc->zero_point_count == 0)
+        desc->zero_point = NULL;
+}
+
+static const exactq_plan *make_plan(stage *self) {
+    exactq_desc desc = stage_desc(self);
+    size_t bytes = 0;
+    stage_enter(self);
+    if (!leave(self, exactq_plan_size(&desc, &bytes)))
+        return NULL;
+    void *memory = stage_output(self, BUFFER_PLAN, bytes, 1);
+    const exactq_plan *plan = NULL;
+    stage_enter(self);
+    if (!leave(self, exactq_plan_init(&desc, memory, bytes, &plan)))
+        return NULL;
+    stage_spoil_desc(self);
+    /* Threads share a plan, so running it must not write to it. */
+    self->buffers[BUFFER_PLAN].must_equal =
+        memcpy(stage_output(self, BUFFER_PLAN_COPY, bytes, 1), memory, bytes);
+    exactq_plan_kernel(plan, self->reply->kernel, sizeof self->reply->kernel);
+    if (desc.isa != EXACTQ_ISA_BEST && exactq_plan_isa(plan) != desc.isa)
+        answer_set(self->reply, OUTCOME_FAILED, "planned for %s when %s was asked for",
+                   exactq_isa_name(exactq_plan_isa(plan)), exactq_isa_name(desc.isa));
+    return plan;
+}
+
+/* Writes the ends of the ranges in rising order, from 0 to `count`, and returns how many ranges. */
+static size_t cut_ranges(const modifiers *how, size_t count, size_t granule, size_t *cuts) {
+    size_t used = 1;
+    cuts[0] = 0;
+    for (size_t i = 0; i < MODIFIER_SPLITS; i++) {
+        if (how->splits[i] == 0)
+            continue;
+        size_t cut = (size_t)(((uint64_t)count * how->splits[i]) >> 16) / granule * granule;
+        size_t at = used++;
+        for (; cuts[at - 1] > cut; at--)
+            cuts[at] = cuts[at - 1];
+        cuts[at] = cut;
+    }
+    cuts[used] = count;
+    return used;
+}
+
+/* Runs one range and takes its bytes. Then it puts back what they held, so that any byte that is
+ * still changed was written from outside its range. */
+static void run_one_range(stage *self, const exactq_plan *plan, tensors data, size_t begin,
+                          size_t end) {
+    stage_enter(self);
+    if (!leave(self, exactq_run_range(plan, data.x, data.y, begin, end)))
+        return;
+    uint8_t *y = data.y;
+    size_t all = job_y_bytes(&self->task);
+    if (all == 0)
+        return;
+    size_t first = type_bytes(self->task.desc.out, begin);
+    size_t bytes = type_bytes(self->task.desc.out, end) - first;
+    memcpy((uint8_t *)self->reply->y + first, y + first, bytes);
+    bool untouched = false;
+    if (data.y == data.x) {
+        memcpy(y + first, (const uint8_t *)self->task.x + first, bytes);
+        untouched = memcmp(y, self->task.x, all) == 0;
+    } else {
+        memset(y + first, STAGE_FILL, bytes);
+        untouched = *y == STAGE_FILL && memcmp(y, y + 1, all - 1) == 0;
+    }
+    if (!untouched)
+        answer_set(self->reply, OUTCOME_FAILED, "wrote outside its range, elements [%zu, %zu)",
+                   begin, end);
+}
+
+static void run_plan(stage *self, tensors data) {
+    const exactq_plan *plan = make_plan(self);
+    if (!plan)
+        return;
+    const modifiers *how = &self->task.how;
+    size_t cuts[MODIFIER_SPLITS + 2];
+    size_t ranges =
+        cut_ranges(how, job_element_count(&self->task), exactq_plan_granule(plan), cuts);
+    if (ranges == 1) {
+        stage_enter(self);
+        if (leave(self, exactq_run(plan, data.x, data.y)))
+            copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
+        return;
+    }
+    for (size_t i = 0; i < ranges; i++) {
+        size_t range = how->reverse_ranges ? ranges - 1 - i : i;
+        run_one_range(self, plan, data, cuts[range], cuts[range + 1]);
+    }
+}
+
+static void run_tensor(stage *self) {
+    shorten_zero_points(&self->task);
+    tensors data = stage_tensors(self);
+    if (!self->task.how.one_call) {
+        run_plan(self, data);
+        return;
+    }
+    exactq_desc desc = stage_desc(self);
+    stage_enter(self);
+    if (leave(self, exactq_apply(&desc, data.x, data.y)))
+        copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
+}
+
+typedef struct planned_call {
+    const exactq_plan *plan;
+    tensors data;
+    answer *reply;
+} planned_call;
+
+static bool run_planned_call(void *context) {
+    const planned_call *call = context;
+    exactq_status status = exactq_run(call->plan, call->data.x, call->data.y);
+    if (status != EXACTQ_OK)
+        answer_set(call->reply, OUTCOME_REFUSED, "%s", exactq_status_message(status));
+    return status == EXACTQ_OK;
+}
+
+static void run_sweep(stage *self) {
+    planned_call call = {make_plan(self), stage_tensors(self), self->reply};
+    if (call.plan)
+        stage_sweep(self, &(sweep_kernel){call.data.x, call.data.y, run_planned_call, &call});
+}
+
+static void run_dynamic_quantize(stage *self) {
+    exactq_desc desc = stage_desc(self);
+    tensors data = stage_tensors(self);
+    size_t bytes = desc.param_count * sizeof(exactq_params);
+    exactq_params *params = stage_output(self, BUFFER_PARAMS, bytes, alignof(exactq_params));
+    stage_enter(self);
+    if (!leave(self, exactq_dynamic_quantize(&desc, data.x, data.y, params)))
+        return;
+    copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
+    copy_out(self->reply->params, params, bytes);
+}
+
+static void run_min_max(stage *self) {
+    exactq_desc desc = stage_desc(self);
+    tensors data = stage_tensors(self);
+    float *min = stage_output(self, BUFFER_MIN, desc.param_count * sizeof(float), sizeof(float));
+    float *max = stage_output(self, BUFFER_MAX, desc.param_count * sizeof(float), sizeof(float));
+    stage_enter(self);
+    if (!leave(self, exactq_min_max(&desc, data.x, min, max)))
+        return;
+    for (size_t i = 0; i < desc.param_count; i++)
+        self->reply->params[i] = (exactq_params){.nudged_min = min[i], .nudged_max = max[i]};
+}
+
+void run_library(stage *self) {
+    const job *task = &self->task;
+    answer *reply = self->reply;
+    switch (task->kind) {
+    case JOB_TENSOR:
+        run_tensor(self);
+        break;
+    case JOB_SWEEP:
+        run_sweep(self);
+        break;
+    case JOB_SPLIT_MULTIPLIER:
+        stage_enter(self);
+        leave(self, exactq_split_multiplier(task->desc.dialect, task->real, &reply->multiplier,
+                                            &reply->shift));
+        break;
+    case JOB_CHOOSE_PARAMS:
+        memset(reply->params, STAGE_FILL, sizeof *reply->params);
+        stage_enter(self);
+        leave(self, exactq_choose_params(task->desc.dialect, task->desc.out, task->min, task->max,
+                                         reply->params));
+        break;
+    case JOB_DYNAMIC_QUANTIZE:
+        run_dynamic_quantize(self);
+        break;
+    case JOB_MIN_MAX:
+        run_min_max(self);
+        break;
+    }
+}

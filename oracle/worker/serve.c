@@ -1,0 +1,127 @@
+#include "worker/serve.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdalign.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { MAX_DECLARED_BYTES = 4096 };
+
+server server_create(void) {
+    server self = {.input = dup(STDIN_FILENO), .output = dup(STDOUT_FILENO)};
+    int nothing = open("/dev/null", O_RDONLY);
+    if (nothing >= 0) {
+        dup2(nothing, STDIN_FILENO);
+        close(nothing);
+    }
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return self;
+}
+
+static const char *adapter_problem(const exactq_adapter *adapter) {
+    if (adapter->version != EXACTQ_ADAPTER_VERSION)
+        return "version: set it to the EXACTQ_ADAPTER_VERSION of this exactq's adapter.h";
+    if (!adapter->run)
+        return "run: it is NULL";
+    uint32_t ops = EXACTQ_BIT(EXACTQ_QUANTIZE) | EXACTQ_BIT(EXACTQ_DEQUANTIZE) |
+                   EXACTQ_BIT(EXACTQ_RESCALE) | EXACTQ_BIT(EXACTQ_REQUANTIZE);
+    if (!adapter->ops || (adapter->ops & ~ops))
+        return "ops: give a set such as EXACTQ_BIT(EXACTQ_QUANTIZE)";
+    /* No enumerator is 0, so that bit shows a forgotten EXACTQ_BIT. */
+    if (!adapter->in_types || (adapter->in_types & 1))
+        return "in_types: give a set such as EXACTQ_BIT(EXACTQ_F32)";
+    if (!adapter->out_types || (adapter->out_types & 1))
+        return "out_types: give a set such as EXACTQ_BIT(EXACTQ_I8)";
+    if (adapter->dialects & 1)
+        return "dialects: give 0, or a set such as EXACTQ_BIT(EXACTQ_ONNX)";
+    if (adapter->over_read > MAX_DECLARED_BYTES)
+        return "over_read: the most is 4096";
+    if (adapter->alignment > MAX_DECLARED_BYTES || (adapter->alignment & (adapter->alignment - 1)))
+        return "alignment: give a power of two up to 4096";
+    return NULL;
+}
+
+void server_adopt(server *self, const exactq_adapter *adapter) {
+    const char *problem = adapter_problem(adapter);
+    if (problem) {
+        (void)snprintf(self->hello.problem, sizeof self->hello.problem, "exactq_kernel.%s",
+                       problem);
+        return;
+    }
+    self->hello.has_adapter = true;
+    self->hello.adapter = *adapter;
+    self->on.run = run_adapter;
+    self->on.adapter = adapter;
+}
+
+static bool transfer(int file, uint8_t *bytes, size_t count, bool writing) {
+    while (count) {
+        ssize_t moved = writing ? write(file, bytes, count) : read(file, bytes, count);
+        if (moved < 0 && errno == EINTR)
+            continue;
+        if (moved <= 0)
+            return false;
+        bytes += moved;
+        count -= (size_t)moved;
+    }
+    return true;
+}
+
+static bool send_frame(const server *self, wire *frame) {
+    wire_end_writing(frame);
+    return transfer(self->output, frame->bytes, frame->length, true);
+}
+
+/* Memory that is kept from job to job. */
+typedef struct session {
+    wire request, response;
+    arena y, params;
+} session;
+
+static bool serve_job(server *self, session *memory, const uint8_t *header) {
+    wire *request = &memory->request;
+    if (!wire_begin_reading(request, header) ||
+        !transfer(self->input, request->bytes + WIRE_HEADER_BYTES,
+                  request->length - WIRE_HEADER_BYTES, false))
+        return false;
+    job task = {0};
+    answer reply = {0};
+    protocol_job(request, &task);
+    if (request->too_wide) {
+        answer_set(&reply, OUTCOME_SKIPPED, "a dimension or block does not fit a 32-bit size_t");
+    } else if (wire_end_reading(request)) {
+        placement where = {.at_start = true, .alignment = alignof(exactq_params)};
+        reply.y = arena_place(&memory->y, job_y_bytes(&task), where);
+        reply.params =
+            arena_place(&memory->params, job_result_count(&task) * sizeof *reply.params, where);
+        stage_execute(&self->on, &task, &reply);
+    } else {
+        return false;
+    }
+    feedback seen = self->collect ? self->collect() : (feedback){0};
+    wire_begin_writing(&memory->response);
+    protocol_answer(&memory->response, &task, &reply);
+    protocol_feedback(&memory->response, &seen);
+    return send_frame(self, &memory->response);
+}
+
+int server_run(server *self) {
+    session memory = {0};
+    wire_begin_writing(&memory.response);
+    protocol_greeting(&memory.response, &self->hello);
+    bool well = send_frame(self, &memory.response);
+    if (self->collect)
+        self->collect();
+    uint8_t header[WIRE_HEADER_BYTES];
+    while (well && self->on.run && transfer(self->input, header, sizeof header, false))
+        well = serve_job(self, &memory, header);
+    if (!well)
+        (void)fputs("exactq worker: the link to the host is closed or garbled\n", stderr);
+    wire_free(&memory.request);
+    wire_free(&memory.response);
+    arena_free(&memory.y);
+    arena_free(&memory.params);
+    stage_free(&self->on);
+    return well ? 0 : 2;
+}
