@@ -101,11 +101,10 @@ static outcome read_answer(command_target *self, const ref_call *call, ref_resul
         receive_line(self, LINE_BASE_BYTES + (LINE_BYTES_PER_VALUE * values), &length, why);
     if (ending != OUTCOME_ANSWERED)
         return ending;
-    json_error_t error;
-    json_t *object = json_loadb((const char *)self->child.received, length,
-                                JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &error);
+    message cause = {"it is another kind of value"};
+    json_t *object = json_from_text((const char *)self->child.received, length, &cause);
     message problem;
-    message_set(&problem, "is not a JSON object (%s)", object ? "it is an array" : error.text);
+    message_set(&problem, "is not a JSON object (%s)", cause.text);
     ending = json_is_object(object) ? interpret(self, object, call, result, why)
                                     : reject(self, problem.text, why);
     json_decref(object);

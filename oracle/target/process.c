@@ -132,7 +132,8 @@ bool process_start(process *child, const launch *start, message *error) {
 }
 
 static void send_some(process *child) {
-    ssize_t sent = child->unsent_bytes ? write(child->input, child->unsent, child->unsent_bytes) : 0;
+    ssize_t sent =
+        child->unsent_bytes ? write(child->input, child->unsent, child->unsent_bytes) : 0;
     if (sent > 0) {
         child->unsent += sent;
         child->unsent_bytes -= (size_t)sent;

@@ -8,7 +8,7 @@
 
 /* How to start one. It owns its strings. */
 typedef struct launch {
-    char *command;                /* for the shell, which gets `path` as "$1" */
+    char *command;                 /* for the shell, which gets `path` as "$1" */
     int (*body)(const char *path); /* or, with no command, this runs in a copy of our process */
     char *path;
 } launch;

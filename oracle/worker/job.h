@@ -37,7 +37,8 @@ typedef struct answer {
     char why[ANSWER_WHY_SIZE];
     char kernel[EXACTQ_KERNEL_NAME_SIZE];
     int32_t multiplier, shift;
-    /* The caller provides these. A sweep's reply goes in `y`, and min_max's in the nudged limits. */
+    /* The caller provides these. A sweep's reply goes in `y`, and min_max's in the nudged limits.
+     */
     void *y;
     exactq_params *params;
 } answer;

@@ -1,0 +1,18 @@
+# One static worker. Configure with a file from cmake/toolchains/, -DEXACTQ_TOOLS=OFF and
+# -DEXACTQ_WORKER=gcc, clang or fuzz.
+add_executable(worker ${shared_sources} ${sweep_sources} coverage.c run_library.c main_library.c)
+set_target_properties(worker PROPERTIES OUTPUT_NAME exactq-worker-${EXACTQ_HOST_ARCHITECTURE}
+                                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(worker PRIVATE .. include)
+target_compile_definitions(worker PRIVATE _GNU_SOURCE)
+target_link_libraries(worker PRIVATE exactq::exactq)
+target_link_options(worker PRIVATE -static -pthread)
+set_source_files_properties(${sweep_sources} PROPERTIES COMPILE_OPTIONS -O3)
+
+if(EXACTQ_WORKER STREQUAL fuzz)
+  get_directory_property(parts DIRECTORY ${PROJECT_SOURCE_DIR}/optimized BUILDSYSTEM_TARGETS)
+  foreach(part ${parts})
+    set_property(TARGET ${part} APPEND PROPERTY COMPILE_OPTIONS
+                 ${EXACTQ_COVERAGE_FLAGS} ${EXACTQ_UBSAN_FLAGS})
+  endforeach()
+endif()
