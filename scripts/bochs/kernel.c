@@ -134,12 +134,34 @@ static int64_t map(size_t bytes, int64_t access, int64_t flags) {
 
 /* The program ------------------------------------------------------------------------------- */
 
+/* The standard stream behind each descriptor. None is ever closed. */
+enum { DESCRIPTORS = 16 };
+static int64_t streams[DESCRIPTORS], descriptors;
+
+static int64_t read_or_write(int64_t request, const int64_t *argument) {
+    if (argument[0] < 0 || argument[0] >= descriptors)
+        return -EBADF;
+    return ask_host(request, streams[argument[0]], (void *)argument[1], argument[2]);
+}
+
+static int64_t duplicate(int64_t from, int64_t to) {
+    if (from < 0 || from >= descriptors || to < 0 || to > descriptors || to == DESCRIPTORS)
+        return -EBADF;
+    streams[to] = streams[from];
+    descriptors += to == descriptors;
+    return to;
+}
+
 int64_t system_call(int64_t number, const int64_t *argument) {
     switch (number) {
     case __NR_read:
-        return ask_host(REQUEST_READ, argument[0], (void *)argument[1], argument[2]);
+        return read_or_write(REQUEST_READ, argument);
     case __NR_write:
-        return ask_host(REQUEST_WRITE, argument[0], (void *)argument[1], argument[2]);
+        return read_or_write(REQUEST_WRITE, argument);
+    case __NR_dup:
+        return duplicate(argument[0], descriptors);
+    case __NR_dup2:
+        return duplicate(argument[0], argument[1]);
     case __NR_exit_group:
         return ask_host(REQUEST_EXIT, argument[0], NULL, 0);
     case __NR_mmap:
@@ -155,7 +177,8 @@ int64_t system_call(int64_t number, const int64_t *argument) {
             return -EINVAL;
         __asm__ volatile("wrmsr" : : "c"(0xc0000100), "a"(argument[1]), "d"(0));
         return 0;
-    case __NR_brk: /* an unchanged break is a refusal, after which libc uses mmap */
+    case __NR_brk:   /* an unchanged break is a refusal, after which libc uses mmap */
+    case __NR_futex: /* there is no other thread to wake */
         return 0;
     default:
         return -ENOSYS;
@@ -183,6 +206,8 @@ void start_kernel(void) {
     for (size_t i = PROGRAM / PAGE / TABLE; i < TABLE; i++)
         directory[i] = (uint64_t)&entries[i * TABLE] | PRESENT | WRITABLE;
     protect(PROGRAM, STACK_TOP - PROGRAM, PROT_WRITE);
+    for (; descriptors < 3; descriptors++)
+        streams[descriptors] = descriptors;
 
     char *file = (char *)PROGRAM_COPY;
     read_whole(PROGRAM_FILE, file);
