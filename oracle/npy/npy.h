@@ -1,0 +1,69 @@
+/* NumPy's .npy files, versions 1 to 3. Errors start with the file's name.
+ *
+ * A type that NumPy lacks is written one value an element: as int8 or uint8, or else as float32. */
+#ifndef ORACLE_NPY_NPY_H
+#define ORACLE_NPY_NPY_H
+
+#include "case/case.h"
+
+#include <stdio.h>
+
+/* How an element is stored. */
+typedef struct npy_dtype {
+    char kind; /* 'f', 'i' or 'u'; or 'V' for raw bytes */
+    size_t size;
+    bool big_endian;
+} npy_dtype;
+
+typedef struct npy_reader {
+    FILE *stream;
+    bool owns_stream;
+    const char *name;
+    npy_dtype dtype;
+    bool fortran_order;
+    size_t rank, shape[REF_MAX_RANK], count;
+    size_t rounded; /* how many of the values read so far were changed by rounding */
+    size_t position;
+    off_t data_start;
+    uint8_t *whole; /* the data of a file in Fortran order, which cannot be streamed */
+} npy_reader;
+
+/* These read the header, and check the length of a stream that can seek. The reader keeps `path`
+ * or `name`, and closes only what it opened. After a failure there is nothing to close. */
+bool npy_open(npy_reader *reader, const char *path, message *error);
+bool npy_open_stream(npy_reader *reader, FILE *stream, const char *name, message *error);
+void npy_close(npy_reader *reader);
+
+/* The type that the file holds. int64 and the other wide integers count as i32. */
+bool npy_type(const npy_reader *reader, ref_type *type, message *error);
+
+/* Reads the next `count` elements, in C order, into a tensor of `type`. Values are rounded to a
+ * float type, and must fit an integer type. Raw bytes, and unsigned integers of a narrow float
+ * type's own size, are taken as its bits. */
+bool npy_read(npy_reader *reader, ref_type type, void *tensor, size_t count, message *error);
+
+/* Reads every element into new memory, or returns NULL. */
+void *npy_read_all(npy_reader *reader, ref_type type, message *error);
+
+bool npy_rewind(npy_reader *reader, message *error);
+
+typedef struct npy_writer {
+    FILE *stream;
+    const char *name;
+    char *path, *temporary;
+    ref_type type;
+} npy_writer;
+
+/* Nothing at `path` changes until npy_commit. That, or npy_discard, ends the writer; discarding
+ * one that has ended or failed to start does nothing. */
+bool npy_create(npy_writer *writer, const char *path, ref_type type, size_t rank,
+                const size_t *shape, message *error);
+bool npy_write(npy_writer *writer, const void *tensor, size_t count, message *error);
+bool npy_commit(npy_writer *writer, message *error);
+void npy_discard(npy_writer *writer);
+
+/* Creates, writes and commits. */
+bool npy_save(const char *path, ref_type type, size_t rank, const size_t *shape, const void *tensor,
+              message *error);
+
+#endif

@@ -1,0 +1,184 @@
+#include "npy/header.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BATCH = 4096, MAX_ELEMENT_SIZE = 8 };
+
+static bool name_file(const npy_reader *reader, message *error) {
+    return message_fail(error, "%s: %s", reader->name, error->text);
+}
+
+/* A pipe cannot say how long it is: there, a short read finds a truncation. */
+static bool check_length(npy_reader *reader, message *error) {
+    reader->data_start = ftello(reader->stream);
+    if (reader->data_start < 0)
+        return true;
+    if (fseeko(reader->stream, 0, SEEK_END) != 0)
+        return message_fail(error, "%s", strerror(errno));
+    const size_t has = (size_t)(ftello(reader->stream) - reader->data_start);
+    const size_t needs = reader->count * reader->dtype.size;
+    if (has < needs)
+        return message_fail(error, "truncated: its shape needs %zu bytes of data, but it has %zu",
+                            needs, has);
+    return fseeko(reader->stream, reader->data_start, SEEK_SET) == 0 ||
+           message_fail(error, "%s", strerror(errno));
+}
+
+bool npy_open_stream(npy_reader *reader, FILE *stream, const char *name, message *error) {
+    *reader = (npy_reader){.stream = stream, .name = name};
+    return (npy_read_header(reader, error) && check_length(reader, error)) ||
+           name_file(reader, error);
+}
+
+bool npy_open(npy_reader *reader, const char *path, message *error) {
+    *reader = (npy_reader){0};
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return message_fail(error, "%s: %s", path, strerror(errno));
+    const bool opened = npy_open_stream(reader, stream, path, error);
+    reader->owns_stream = true;
+    if (!opened)
+        npy_close(reader);
+    return opened;
+}
+
+void npy_close(npy_reader *reader) {
+    if (reader->owns_stream)
+        fclose(reader->stream);
+    free(reader->whole);
+    *reader = (npy_reader){0};
+}
+
+bool npy_rewind(npy_reader *reader, message *error) {
+    reader->position = reader->rounded = 0;
+    return reader->whole || fseeko(reader->stream, reader->data_start, SEEK_SET) == 0 ||
+           message_fail(error, "%s: must be read twice, so it cannot be a pipe", reader->name);
+}
+
+bool npy_type(const npy_reader *reader, ref_type *type, message *error) {
+    *type = npy_type_for(reader->dtype);
+    return reader->dtype.kind != 'V' ||
+           message_fail(error, "%s: holds raw bytes, so their type must be given", reader->name);
+}
+
+static bool read_data(npy_reader *reader, void *bytes, size_t count, message *error) {
+    return fread(bytes, reader->dtype.size, count, reader->stream) == count ||
+           message_fail(error, "%s", ferror(reader->stream) ? strerror(errno) : "truncated");
+}
+
+static size_t fortran_index(const npy_reader *reader, size_t c_index) {
+    size_t index = 0;
+    for (size_t axis = reader->rank; axis-- > 0;) {
+        index = index * reader->shape[axis] + c_index % reader->shape[axis];
+        c_index /= reader->shape[axis];
+    }
+    return index;
+}
+
+/* The next elements in C order, each as it is stored. */
+static bool fetch(npy_reader *reader, uint8_t *bytes, size_t count, message *error) {
+    const size_t size = reader->dtype.size;
+    if (!reader->fortran_order)
+        return read_data(reader, bytes, count, error);
+    if (!reader->whole) {
+        reader->whole = allocate(reader->count, size);
+        if (!read_data(reader, reader->whole, reader->count, error))
+            return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        memcpy(bytes + i * size, reader->whole + fortran_index(reader, reader->position + i) * size,
+               size);
+    return true;
+}
+
+static void reverse_each(uint8_t *bytes, size_t count, size_t size) {
+    for (uint8_t *element = bytes; element < bytes + count * size; element += size) {
+        for (size_t i = 0; i < size / 2; i++) {
+            const uint8_t byte = element[i];
+            element[i] = element[size - 1 - i];
+            element[size - 1 - i] = byte;
+        }
+    }
+}
+
+static double stored_value(npy_dtype dtype, ref_type stored, const uint8_t *bytes, size_t index) {
+    if (stored != REF_I32)
+        return ref_load(stored, bytes, index);
+    const uint64_t bits = ref_load_bits(dtype.size == 8 ? REF_F64 : REF_I32, bytes, index);
+    if (dtype.kind == 'u')
+        return (double)bits;
+    return dtype.size == 8 ? (double)(int64_t)bits : (int32_t)bits;
+}
+
+static bool holds_bits_of(npy_dtype dtype, ref_type type) {
+    const bool is_narrow_float = !ref_type_of(type)->is_integer && ref_type_of(type)->bits <= 16;
+    return dtype.size == ref_bytes(type, 1) &&
+           (dtype.kind == 'V' || (dtype.kind == 'u' && is_narrow_float));
+}
+
+static bool convert(npy_reader *reader, double value, ref_type type, double *out) {
+    const ref_type_info *info = ref_type_of(type);
+    const bool inside = value >= info->min && value <= info->max;
+    *out = value;
+    if (info->is_integer)
+        return inside && value == floor(value);
+    /* The host's own conversion is the one that the frameworks use, and is quick. */
+    if (type != REF_F64)
+        *out = type == REF_F32 ? (float)value : ref_round_to(type, value);
+    reader->rounded += *out != value && !isnan(value);
+    return inside || !isfinite(*out) || !isfinite(ref_round_to(type, INFINITY));
+}
+
+static bool store(npy_reader *reader, const uint8_t *bytes, size_t count, ref_type type,
+                  void *tensor, size_t first, message *error) {
+    const npy_dtype dtype = reader->dtype;
+    const ref_type stored = npy_type_for(dtype);
+    const bool as_bits = holds_bits_of(dtype, type);
+    const bool same_size = (size_t)ref_type_of(type)->bits == 8 * dtype.size;
+    if (dtype.kind == 'V' && !as_bits)
+        return message_fail(error, "its raw elements of %zu bytes cannot be %s", dtype.size,
+                            ref_type_of(type)->name);
+    if (same_size && (as_bits || (stored == type && dtype.kind == npy_dtype_for(type).kind))) {
+        memcpy((uint8_t *)tensor + first * dtype.size, bytes, count * dtype.size);
+        return true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const double given =
+            as_bits ? ref_load(type, &bytes[i], 0) : stored_value(dtype, stored, bytes, i);
+        double value = 0;
+        if (!convert(reader, given, type, &value))
+            return message_fail(error, "element %zu is %.17g, which is not a value of %s",
+                                reader->position + i, given, ref_type_of(type)->name);
+        ref_store(type, tensor, first + i, value);
+    }
+    return true;
+}
+
+bool npy_read(npy_reader *reader, ref_type type, void *tensor, size_t count, message *error) {
+    if (count > reader->count - reader->position)
+        return message_fail(error, "%s: has only %zu elements", reader->name, reader->count);
+    for (size_t done = 0; done < count;) {
+        uint8_t bytes[BATCH * MAX_ELEMENT_SIZE];
+        const size_t batch = count - done < BATCH ? count - done : BATCH;
+        if (!fetch(reader, bytes, batch, error))
+            return name_file(reader, error);
+        if (reader->dtype.big_endian != npy_dtype_for(type).big_endian)
+            reverse_each(bytes, batch, reader->dtype.size);
+        if (!store(reader, bytes, batch, type, tensor, done, error))
+            return name_file(reader, error);
+        reader->position += batch;
+        done += batch;
+    }
+    return true;
+}
+
+void *npy_read_all(npy_reader *reader, ref_type type, message *error) {
+    void *tensor = allocate(ref_bytes(type, reader->count), 1);
+    if (npy_read(reader, type, tensor, reader->count, error))
+        return tensor;
+    free(tensor);
+    return NULL;
+}
