@@ -70,10 +70,13 @@ bool cli_op_with_dialect(const invocation *given, ref_op *op, message *error);
 /* The op and the flags that were given, as the start of a case: a new reference. */
 json_t *cli_fields_to_json(const field_flags *fields, ref_op op);
 
+/* Fills in the types that were not given: f32 on the float side; else i32 in (i8 for dequantize)
+ * and i8 out (u8 for dynamic_quantize). xnnpack-cvt takes one type for both. */
+field_flags cli_default_types(const field_flags *fields, ref_op op);
+
 /* Builds a valid call of an element-wise op from the flags, with one zero element for each set of
  * parameters: shape [N] and axis 0, or per tensor if N is 1. A list of one serves every set.
- * Types default to f32 on the float side, else i32 in (i8 for dequantize and xnnpack-cvt) and i8
- * out. Free it with call_free. */
+ * Types have their defaults. Free it with call_free. */
 bool cli_fields_to_call(const field_flags *fields, ref_op op, ref_call *out, message *error);
 
 #endif

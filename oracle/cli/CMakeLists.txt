@@ -1,0 +1,15 @@
+pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+
+file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
+set(list "")
+foreach(command ${commands})
+  cmake_path(GET command STEM name)
+  string(APPEND list "COMMAND(${name})\n")
+endforeach()
+file(CONFIGURE OUTPUT commands.inc CONTENT "${list}")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(exactq_cli ${sources} ${commands})
+set_target_properties(exactq_cli PROPERTIES OUTPUT_NAME exactq)
+target_include_directories(exactq_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(exactq_cli PRIVATE oracle PkgConfig::POPT)

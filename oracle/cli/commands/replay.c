@@ -1,0 +1,245 @@
+#include "case/lines.h"
+#include "check/explain.h"
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_EXPLAINED = 10 };
+
+static int ways = 4;
+
+/* One row of the closing table. The first holds the reference to `expect`. */
+typedef struct row {
+    target_listing listing;
+    target *runner; /* NULL for the first, and for one that cannot run */
+    size_t passed, failed, skipped;
+} row;
+
+typedef struct replay {
+    row *rows;
+    size_t row_count;
+    size_t passed, failed, skipped; /* cases */
+    size_t findings;
+    FILE *out;
+    const line_reader *place;
+    message error;
+} replay;
+
+/* Starts the report of a finding, unless there have been too many to read. */
+static bool report(replay *state, const test_case *item, const char *who, const char *what) {
+    if (state->findings++ >= MAX_EXPLAINED)
+        return false;
+    fprintf(state->out, "%s:%zu: %s: %s\n", state->place->name, state->place->number, who, what);
+    if (item->note)
+        fprintf(state->out, "note: %s\n", item->note);
+    return true;
+}
+
+static bool agrees(replay *state, const test_case *item, const char *who, const char *what,
+                   const ref_result *right, const ref_result *given, bool any_nan) {
+    if (result_compare(&item->call, right, given, any_nan).count == 0)
+        return true;
+    if (report(state, item, who, what)) {
+        explain_difference(state->out, &item->call, right, given, any_nan);
+        fputc('\n', state->out);
+    }
+    return false;
+}
+
+/* Way 0 is the plain call. Gives OUTCOME_FAILED for any wrong answer. */
+static outcome try_way(replay *state, target *runner, const test_case *item,
+                       const ref_result *right, int way) {
+    rng random = {(uint64_t)way};
+    const modifiers how = generate_modifiers(&random);
+    ref_result given = result_allocate(&item->call);
+    message why = {0};
+    outcome ending = target_run(runner, &item->call, way > 0 ? &how : NULL, &given, &why);
+    const char *what = way > 0 ? "differs from the reference when called another way"
+                               : "differs from the reference";
+    if (ending == OUTCOME_ANSWERED) {
+        if (!agrees(state, item, runner->name, what, right, &given, runner->third_party))
+            ending = OUTCOME_FAILED;
+    } else if (ending == OUTCOME_BROKEN) {
+        message_set(&state->error, "%s: %s", runner->name, why.text);
+    } else if (ending != OUTCOME_SKIPPED) {
+        report(state, item, runner->name, why.text);
+        ending = OUTCOME_FAILED;
+    }
+    result_free(&given);
+    return ending;
+}
+
+static outcome judge(replay *state, const row *entry, const test_case *item,
+                     const ref_result *right) {
+    if (entry == state->rows && item->has_expect)
+        return agrees(state, item, "expect", "differs from the reference", right, &item->expect,
+                      false)
+                   ? OUTCOME_ANSWERED
+                   : OUTCOME_FAILED;
+    if (!entry->runner)
+        return OUTCOME_SKIPPED;
+    const int count = entry->runner->third_party ? 1 : ways;
+    outcome ending = OUTCOME_ANSWERED;
+    for (int way = 0; way < count && ending == OUTCOME_ANSWERED; way++)
+        ending = try_way(state, entry->runner, item, right, way);
+    return ending;
+}
+
+static bool replay_case(replay *state, const test_case *item) {
+    ref_result right = result_allocate(&item->call);
+    ref_evaluate(&item->call, &right);
+    bool compared = false, failed = false, broken = false;
+    for (size_t i = 0; i < state->row_count && !broken; i++) {
+        row *entry = &state->rows[i];
+        const outcome ending = judge(state, entry, item, &right);
+        entry->passed += ending == OUTCOME_ANSWERED;
+        entry->failed += ending == OUTCOME_FAILED;
+        entry->skipped += ending == OUTCOME_SKIPPED;
+        /* With one target named, a case that it skips has not passed. */
+        compared = ending == OUTCOME_ANSWERED || (compared && state->row_count > 2);
+        failed |= ending == OUTCOME_FAILED;
+        broken = ending == OUTCOME_BROKEN;
+    }
+    state->failed += failed;
+    state->passed += !failed && compared;
+    state->skipped += !failed && !compared;
+    result_free(&right);
+    return !broken;
+}
+
+static bool replay_file(replay *state, const char *path) {
+    line_reader reader;
+    if (!lines_open(&reader, path, &state->error))
+        return false;
+    state->place = &reader;
+    line_status line = LINE_READ;
+    while (line == LINE_READ) {
+        test_case item;
+        line = lines_next_case(&reader, &item, &state->error);
+        if (line == LINE_READ && !replay_case(state, &item))
+            line = LINE_FAILED;
+        case_free(&item);
+    }
+    state->place = NULL;
+    lines_close(&reader);
+    return line == LINE_END;
+}
+
+static bool open_named_target(replay *state, const invocation *given) {
+    if (given->target && strcmp(given->target, "reference") == 0)
+        return true;
+    target *runner = cli_open_target(given, &state->error);
+    if (runner)
+        state->rows[state->row_count++] = (row){
+            .listing = {.name = runner->name, .emulated = runner->emulated, .available = true},
+            .runner = runner};
+    return runner != NULL;
+}
+
+static bool open_every_isa(replay *state) {
+    for (size_t i = 0; i < target_count(); i++) {
+        const target_listing listing = target_describe(i);
+        if (!listing.is_isa)
+            continue;
+        if (!listing.available && target_is_required(&listing))
+            return message_fail(&state->error, "%s is required, but cannot run: %s", listing.name,
+                                listing.why_not.text);
+        row *entry = &state->rows[state->row_count++];
+        entry->listing = listing;
+        if (listing.available && !(entry->runner = target_open(listing.name, &state->error)))
+            return false;
+    }
+    return true;
+}
+
+static void print_table(const replay *state) {
+    if (state->findings > MAX_EXPLAINED)
+        printf("%zu more findings are not shown.\n\n", state->findings - MAX_EXPLAINED);
+    printf("%8s%8s%9s  %s\n", "passed", "failed", "skipped", "target");
+    for (size_t i = 0; i < state->row_count; i++) {
+        const row *entry = &state->rows[i];
+        const target_listing *listing = &entry->listing;
+        if (listing->available)
+            printf("%8zu%8zu%9zu  %s%s\n", entry->passed, entry->failed, entry->skipped,
+                   listing->name, listing->emulated ? " (emulated)" : "");
+        else
+            printf("%25s  %s: %s\n", listing->cpu_lacks_it ? "not run" : "skipped", listing->name,
+                   listing->why_not.text);
+    }
+    printf("Cases: %zu passed, %zu failed, %zu skipped.\n", state->passed, state->failed,
+           state->skipped);
+}
+
+static json_t *counts_to_json(size_t passed, size_t failed, size_t skipped) {
+    return json_pack("{s:I, s:I, s:I}", "passed", (json_int_t)passed, "failed", (json_int_t)failed,
+                     "skipped", (json_int_t)skipped);
+}
+
+static void print_json(const replay *state) {
+    json_t *rows = json_array();
+    for (size_t i = 0; i < state->row_count; i++) {
+        const row *entry = &state->rows[i];
+        json_t *object =
+            json_pack("{s:o, s:b, s:b}", "name", cli_json_text(entry->listing.name), "emulated",
+                      entry->listing.emulated, "available", entry->listing.available);
+        json_object_update_new(object,
+                               counts_to_json(entry->passed, entry->failed, entry->skipped));
+        json_array_append_new(rows, object);
+    }
+    json_t *summary = counts_to_json(state->passed, state->failed, state->skipped);
+    json_object_set_new(summary, "targets", rows);
+    json_write_line(stdout, summary);
+}
+
+static int replay_all(replay *state, const invocation *given) {
+    const bool named = given->target || given->kernel || given->command;
+    bool going = named ? open_named_target(state, given) : open_every_isa(state);
+    for (size_t i = 0; going && i < given->argument_count; i++)
+        going = replay_file(state, given->arguments[i]);
+    if (!going)
+        return cli_fail("%s", state->error.text);
+    if (state->passed + state->failed == 0)
+        return cli_fail("nothing was compared: %s", state->skipped == 0 ? "there are no cases"
+                                                    : state->row_count == 1
+                                                        ? "no case has an expect"
+                                                        : "the target skipped every case");
+    if (given->json)
+        print_json(state);
+    else
+        print_table(state);
+    return state->failed > 0 ? EXIT_MISMATCH : EXIT_AGREE;
+}
+
+static int run(const invocation *given) {
+    if (ways < 1)
+        return cli_fail("--ways: must be at least 1");
+    replay state = {.rows = allocate(target_count() + 1, sizeof(row)),
+                    .row_count = 1,
+                    .out = given->json ? stderr : stdout};
+    state.rows[0].listing = (target_listing){.name = "reference", .available = true};
+    const int status = replay_all(&state, given);
+    for (size_t i = 0; i < state.row_count; i++)
+        if (state.rows[i].runner)
+            target_close(state.rows[i].runner);
+    free(state.rows);
+    return status;
+}
+
+static const struct poptOption options[] = {
+    {"ways", 0, POPT_ARG_INT | POPT_ARGFLAG_SHOW_DEFAULT, &ways, 0,
+     "call exactq's kernels in N ways, which vary alignment, splits and floating-point mode", "N"},
+    POPT_TABLEEND};
+
+const command replay_command = {
+    .name = "replay",
+    .summary = "Hold the reference to each case's expect, and the targets to the reference",
+    .arguments = "FILE...",
+    .details = "Without --target, --kernel or --command, it runs every ISA that can run here.",
+    .example = "exactq replay corpus/edges/*.jsonl",
+    .min_arguments = 1,
+    .max_arguments = SIZE_MAX,
+    .takes = TAKES_JSON | TAKES_TARGET,
+    .options = options,
+    .run = run,
+};

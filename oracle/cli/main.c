@@ -1,0 +1,57 @@
+#include "cli/options.h"
+
+#include <exactq/exactq.h>
+
+#include <errno.h>
+#include <string.h>
+
+#define COMMAND(name) extern const command name##_command;
+#include "commands.inc"
+#undef COMMAND
+
+static const command *const commands[] = {
+#define COMMAND(name) &name##_command,
+#include "commands.inc"
+#undef COMMAND
+    NULL};
+
+static void print_overview(FILE *out) {
+    fputs("Usage: exactq COMMAND [OPTION...]\n"
+          "Bit-exact quantize, dequantize and requantize, and checks of other kernels.\n\n",
+          out);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExample:\n"
+          "  exactq diff quantize --dialect onnx --against pytorch --scale 7\n\n"
+          "`exactq COMMAND --help` gives a command's options, and `exactq --version` the version.\n"
+          "Exit status: 0 all agree, 1 a mismatch, 2 bad input or a broken set-up.\n",
+          out);
+}
+
+static int dispatch(int argc, const char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    const char *word = argv[1];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        print_overview(stdout);
+        return EXIT_AGREE;
+    }
+    if (strcmp(word, "--version") == 0) {
+        printf("exactq %s\n", exactq_version());
+        return EXIT_AGREE;
+    }
+    for (size_t i = 0; commands[i]; i++)
+        if (strcmp(word, commands[i]->name) == 0)
+            return cli_run_command(commands[i], argc - 1, argv + 1);
+    return cli_fail("\"%s\" is not a command; see exactq --help", word);
+}
+
+int main(int argc, char **argv) {
+    const int status = dispatch(argc, (const char **)argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    fprintf(stderr, "exactq: cannot write to standard output: %s\n", strerror(errno));
+    return EXIT_BAD_INPUT;
+}

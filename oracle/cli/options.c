@@ -1,0 +1,111 @@
+#include "cli/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct {
+    int help, json;
+    char *target, *kernel, *command;
+} flags;
+
+static const struct poptOption help_options[] = {
+    {"help", 'h', POPT_ARG_NONE, &flags.help, 0, "show this help", NULL}, POPT_TABLEEND};
+
+static const struct poptOption json_options[] = {
+    {"json", 0, POPT_ARG_NONE, &flags.json, 0, "print JSON in place of text", NULL}, POPT_TABLEEND};
+
+static const struct poptOption target_options[] = {
+    {"target", 0, POPT_ARG_STRING, &flags.target, 0, "a name from `exactq targets`", "NAME"},
+    {"kernel", 0, POPT_ARG_STRING, &flags.kernel, 0, "your C kernel behind an adapter", "FILE.so"},
+    {"command", 0, POPT_ARG_STRING, &flags.command, 0, "a program that acts as `exactq eval -`",
+     "CMD"},
+    POPT_TABLEEND};
+
+static struct poptOption include(const struct poptOption *table, bool wanted, const char *title) {
+    static const struct poptOption none[] = {POPT_TABLEEND};
+    return (struct poptOption){.argInfo = POPT_ARG_INCLUDE_TABLE,
+                               .arg = (void *)(wanted ? table : none),
+                               .descrip = wanted ? title : NULL};
+}
+
+static void print_help(const command *chosen, poptContext context) {
+    message usage;
+    message_set(&usage, "%s%s[OPTION...]\n%s\n", chosen->arguments, *chosen->arguments ? " " : "",
+                chosen->summary);
+    poptSetOtherOptionHelp(context, usage.text);
+    poptPrintHelp(context, stdout, 0);
+    if (chosen->details)
+        printf("\n%s\n", chosen->details);
+    puts("\nExample:");
+    for (const char *line = chosen->example; *line;) {
+        line += strspn(line, " \n");
+        const size_t length = strcspn(line, "\n");
+        printf("  %.*s\n", (int)length, line);
+        line += length + strspn(line + length, "\n");
+    }
+}
+
+/* Reads on past an error, so that a later --json still counts. */
+static bool read_options(poptContext context, invocation *given, message *error) {
+    bool valid = true;
+    for (int option = 0; (option = poptGetNextOpt(context)) != -1;) {
+        char *text = poptGetOptArg(context);
+        if (valid && option < 0)
+            valid = message_fail(error, "%s: %s", poptBadOption(context, POPT_BADOPTION_NOALIAS),
+                                 poptStrerror(option));
+        else if (valid)
+            valid = cli_set_field(&given->fields, option, text, error);
+        free(text);
+    }
+    given->json = flags.json;
+    given->target = flags.target;
+    given->kernel = flags.kernel;
+    given->command = flags.command;
+    given->arguments = poptGetArgs(context);
+    while (given->arguments && given->arguments[given->argument_count])
+        given->argument_count++;
+    return valid;
+}
+
+static int check_and_run(const command *chosen, const invocation *given) {
+    if ((given->target != NULL) + (given->kernel != NULL) + (given->command != NULL) > 1)
+        return cli_fail("give only one of --target, --kernel and --command");
+    if (given->argument_count < chosen->min_arguments)
+        return cli_fail("missing argument; usage: exactq %s %s", chosen->name, chosen->arguments);
+    if (given->argument_count > chosen->max_arguments)
+        return cli_fail("unexpected argument \"%s\"; see exactq %s --help",
+                        given->arguments[chosen->max_arguments], chosen->name);
+    return chosen->run(given);
+}
+
+int cli_run_command(const command *chosen, int argc, const char **argv) {
+    const struct poptOption table[] = {
+        include(cli_dialect_options, chosen->takes & TAKES_DIALECT, NULL),
+        include(chosen->options, chosen->options != NULL, NULL),
+        include(json_options, chosen->takes & TAKES_JSON, NULL),
+        include(help_options, true, NULL),
+        include(target_options, chosen->takes & TAKES_TARGET, "What runs, at most one of:"),
+        include(cli_field_options, chosen->takes & TAKES_FIELDS,
+                "A case's fields. A LIST is numbers with commas between them, or a .npy file:"),
+        POPT_TABLEEND};
+    message program;
+    message_set(&program, "exactq %s", chosen->name);
+    const char **words = memcpy(allocate(argc + 1, sizeof *argv), argv, argc * sizeof *argv);
+    words[0] = program.text;
+    poptContext context = poptGetContext(NULL, argc, words, table, 0);
+
+    invocation given = {0};
+    message error;
+    const bool valid = read_options(context, &given, &error);
+    cli_fail_as_json(given.json);
+    int status = EXIT_AGREE;
+    if (flags.help)
+        print_help(chosen, context);
+    else
+        status = valid ? check_and_run(chosen, &given) : cli_fail("%s", error.text);
+
+    cli_free_fields(&given.fields);
+    poptFreeContext(context);
+    free((void *)words);
+    return status;
+}

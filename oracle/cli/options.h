@@ -1,0 +1,17 @@
+/* From the words of a command line to an invocation. */
+#ifndef ORACLE_CLI_OPTIONS_H
+#define ORACLE_CLI_OPTIONS_H
+
+#include "cli/cli.h"
+
+/* `argv` starts at the command's name. Returns the exit status. */
+int cli_run_command(const command *chosen, int argc, const char **argv);
+
+void cli_fail_as_json(bool enabled);
+
+/* Each of these options has a `val` from 1 up, which cli_set_field takes. */
+extern const struct poptOption cli_dialect_options[], cli_field_options[];
+bool cli_set_field(field_flags *fields, int option, const char *text, message *error);
+void cli_free_fields(field_flags *fields);
+
+#endif
