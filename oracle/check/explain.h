@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* The printf format that starts each line of an explanation. */
+#define EXPLAIN_LABEL "  %-16s"
+
 /* One element of quantize, dequantize, rescale or requantize that came out as `actual`: its place,
  * parameters and input, each step of the formula, both answers, and the dialects that give
  * `actual`. It reads neither `call->x` nor `call->params`, so the tensor may be streamed. */

@@ -1,0 +1,160 @@
+#include "check/finding.h"
+
+#include "check/explain.h"
+#include "check/quantities.h"
+#include "check/reshape.h"
+#include "check/shrink.h"
+
+/* Whole steps of up to 128 elements, then a tail of 3. */
+enum { PROBE_COPIES = 131, MOST_RUNS_SHOWN = 6, MOST_CHANNELS_SHOWN = 4 };
+
+const char *finding_kind(const trial *finding) {
+    if (finding->outcome == OUTCOME_ANSWERED)
+        return "wrong answer";
+    return finding->outcome == OUTCOME_REFUSED ? "valid case refused" : "failed call";
+}
+
+static bool is_wrong(const trial *item, size_t index) {
+    const ref_type type = item->call.out;
+    return !same_value(ref_load(type, item->expected.y, index),
+                       ref_load(type, item->actual.y, index));
+}
+
+/* False if the target does not answer such a call. */
+static bool try_copies(target *judged, const generator_options *options, const trial *finding,
+                       size_t count, trial *copies) {
+    ref_call call = reshape_copies(&finding->call, trial_focus(finding), count);
+    if (!options_allow(options, &call)) {
+        call_free(&call);
+        return false;
+    }
+    *copies = trial_run(judged, call, &finding->how);
+    if (copies->outcome == OUTCOME_ANSWERED)
+        return true;
+    trial_free(copies);
+    return false;
+}
+
+static void print_wrong_runs(FILE *out, const trial *copies) {
+    const size_t count = ref_element_count(&copies->call);
+    size_t runs = 0;
+    for (size_t begin = 0; begin < count && runs <= MOST_RUNS_SHOWN; begin++) {
+        if (!is_wrong(copies, begin))
+            continue;
+        size_t last = begin;
+        while (last + 1 < count && is_wrong(copies, last + 1))
+            last++;
+        fputs(runs++ ? ", " : "", out);
+        if (runs > MOST_RUNS_SHOWN)
+            fputs("...", out);
+        else if (last > begin)
+            fprintf(out, "%zu..%zu", begin, last);
+        else
+            fprintf(out, "%zu", begin);
+        begin = last;
+    }
+    if (runs == 1 && is_wrong(copies, count - 1))
+        fputs(" (the tail)", out);
+    else if (runs == 1 && is_wrong(copies, 0))
+        fputs(" (the body, not the tail)", out);
+}
+
+/* Sends copies of the wrong element: enough for a body and a tail, and then as many as the case
+ * has elements, for a fault that needs that length. */
+static void explain_position(FILE *out, target *judged, const generator_options *options,
+                             const trial *finding) {
+    const size_t size = ref_element_count(&finding->call);
+    const size_t counts[] = {PROBE_COPIES, size};
+    size_t all_wrong = 0;
+    size_t all_right = 0;
+    trial copies;
+    for (size_t i = 0; i < 2; i++) {
+        if (!try_copies(judged, options, finding, counts[i], &copies))
+            continue;
+        const size_t wrong = copies.difference.count;
+        const bool is_mixed = wrong > 0 && wrong < counts[i];
+        if (is_mixed) {
+            fprintf(out, EXPLAIN_LABEL "matters: %zu copies of this element are wrong only at ",
+                    "position", counts[i]);
+            print_wrong_runs(out, &copies);
+            fputc('\n', out);
+        }
+        *(wrong ? &all_wrong : &all_right) = counts[i];
+        trial_free(&copies);
+        if (is_mixed)
+            return;
+    }
+    if (all_wrong && all_right)
+        fprintf(out,
+                EXPLAIN_LABEL "length matters: %zu copies of this element are wrong, %zu right\n",
+                "position", all_wrong, all_right);
+    else if (all_wrong)
+        fprintf(out,
+                EXPLAIN_LABEL "does not matter: it is wrong in a long tensor too, everywhere\n",
+                "position");
+    else if (all_right)
+        fprintf(out,
+                EXPLAIN_LABEL "matters: copies of this element are right per tensor, so the "
+                              "fault needs this layout or these neighbours\n",
+                "position");
+}
+
+static void explain_channel(FILE *out, const trial *finding) {
+    const ref_call *call = &finding->call;
+    const size_t focus = trial_focus(finding);
+    const double x = ref_load(call->in, call->x, focus);
+    const double actual = ref_load(call->out, finding->actual.y, focus);
+    size_t found = 0;
+    for (size_t i = 0; i < call->param_count && found <= MOST_CHANNELS_SHOWN; i++) {
+        if (!same_value(ref_element(call, &call->params[i], x, NULL), actual))
+            continue;
+        if (found++ == 0)
+            fprintf(out, EXPLAIN_LABEL "the parameters of %s %zu", "other channels",
+                    call->block ? "block" : "channel", i);
+        else if (found <= MOST_CHANNELS_SHOWN)
+            fprintf(out, ", %zu", i);
+        else
+            fputs(", ...", out);
+    }
+    if (found)
+        fputs(" would give the actual value\n", out);
+}
+
+static void explain_modifiers(FILE *out, const modifiers *how) {
+    const struct {
+        bool used;
+        const char *text;
+    } ways[] = {{how->guard_before, "a guard page before the buffers"},
+                {how->x_offset || how->y_offset, "unaligned buffers"},
+                {how->in_place, "in place"},
+                {how->one_call, "without a plan"},
+                {how->splits[0] || how->splits[1] || how->splits[2], "split into ranges"},
+                {how->rounding % 4 != 0, "a directed rounding mode"},
+                {how->flush_to_zero, "flush to zero"},
+                {how->traps, "traps unmasked"},
+                {how->sticky_flags, "sticky flags set"}};
+    size_t found = 0;
+    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
+        if (ways[i].used && found++ == 0)
+            fprintf(out, EXPLAIN_LABEL "%s", "called with", ways[i].text);
+        else if (ways[i].used)
+            fprintf(out, ", %s", ways[i].text);
+    }
+    if (found)
+        fputc('\n', out);
+}
+
+void finding_explain(FILE *out, target *judged, const generator_options *options,
+                     const trial *finding) {
+    if (finding->outcome != OUTCOME_ANSWERED)
+        fprintf(out, EXPLAIN_LABEL "%s\n", "cause", finding->why.text);
+    else
+        explain_difference(out, &finding->call, &finding->expected, &finding->actual,
+                           judged->third_party);
+    if (finding->outcome == OUTCOME_ANSWERED && op_takes_params(finding->call.op) &&
+        is_wrong(finding, trial_focus(finding))) {
+        explain_channel(out, finding);
+        explain_position(out, judged, options, finding);
+    }
+    explain_modifiers(out, &finding->how);
+}

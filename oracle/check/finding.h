@@ -1,0 +1,17 @@
+/* Everything that a person needs to know about a finding. */
+#ifndef ORACLE_CHECK_FINDING_H
+#define ORACLE_CHECK_FINDING_H
+
+#include "check/trial.h"
+#include "generate/generate.h"
+
+#include <stdio.h>
+
+/* What happened, in a few words. */
+const char *finding_kind(const trial *finding);
+
+/* Explains it. A few more calls, within `options`, tell whether position matters. */
+void finding_explain(FILE *out, target *judged, const generator_options *options,
+                     const trial *finding);
+
+#endif

@@ -1,0 +1,91 @@
+#include "check/supply.h"
+
+#include <stdio.h>
+
+/* A kind that was never taken is sent this often, and ever more rarely after that. It is never
+ * dropped, since its skips may have had other causes. */
+enum { FREE_SKIPS = 8, MOST_SKIPS_IN_A_ROW = 3000 };
+
+size_t kind_of(const ref_call *call) {
+    return ((size_t)call->in * REF_TYPE_COUNT + call->out) * 2 + (call->layout == REF_PER_TENSOR);
+}
+
+static ref_type input_of(size_t kind) {
+    return (ref_type)(kind / 2 / REF_TYPE_COUNT);
+}
+
+static ref_type output_of(size_t kind) {
+    return (ref_type)(kind / 2 % REF_TYPE_COUNT);
+}
+
+void kind_name(ref_op op, size_t kind, char name[KIND_NAME_SIZE]) {
+    const char *in = ref_type_of(input_of(kind))->name;
+    const char *out = ref_type_of(output_of(kind))->name;
+    const char *layout = kind % 2 ? "per tensor" : "on an axis";
+    if (op_gives_tensor(op))
+        snprintf(name, KIND_NAME_SIZE, "%s to %s, %s", in, out, layout);
+    else if (op_takes_tensor(op))
+        snprintf(name, KIND_NAME_SIZE, "%s, %s", in, layout);
+    else
+        snprintf(name, KIND_NAME_SIZE, "%s", op == REF_CHOOSE_PARAMS ? out : "f64");
+}
+
+static support narrowed_to(support within, size_t kind) {
+    within.in_types = 1U << input_of(kind);
+    within.out_types = 1U << output_of(kind);
+    within.per_tensor = kind % 2;
+    within.per_channel &= !within.per_tensor;
+    within.blocks &= !within.per_tensor;
+    return within;
+}
+
+static bool generate_taken_kind(supply *self, ref_call *call) {
+    size_t chosen = 0;
+    size_t taken = 0;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        if (self->kinds[kind].judged && rng_below(&self->random, ++taken) == 0)
+            chosen = kind;
+    generator_options narrow = self->options;
+    narrow.within = narrowed_to(narrow.within, chosen);
+    message ignored;
+    return taken > 0 && generate_call(&self->random, &narrow, call, &ignored);
+}
+
+bool supply_next(supply *self, ref_call *call, message *error) {
+    if (!generate_call(&self->random, &self->options, call, error))
+        return false;
+    const size_t kind = kind_of(call);
+    if (self->kinds[kind].judged ||
+        rng_below(&self->random, self->kinds[kind].skipped) < FREE_SKIPS)
+        return true;
+    ref_call likelier;
+    if (generate_taken_kind(self, &likelier)) {
+        call_free(call);
+        *call = likelier;
+    }
+    return true;
+}
+
+bool supply_count(supply *self, const trial *done, message *error) {
+    const size_t kind = kind_of(&done->call);
+    if (done->outcome == OUTCOME_BROKEN) {
+        *error = done->why;
+        return false;
+    }
+    if (done->outcome != OUTCOME_SKIPPED) {
+        self->kinds[kind].judged++;
+        self->total.judged++;
+        self->skips_in_a_row = 0;
+        return true;
+    }
+    self->kinds[kind].skipped++;
+    self->total.skipped++;
+    self->last_skip = done->why;
+    if (++self->skips_in_a_row < MOST_SKIPS_IN_A_ROW)
+        return true;
+    message_set(error,
+                "the target skipped %d cases in a row, after answering %zu; narrow the cases to "
+                "what it takes. Its last reason: %s",
+                MOST_SKIPS_IN_A_ROW, self->total.judged, done->why.text);
+    return false;
+}

@@ -1,0 +1,32 @@
+/* Generated calls for one target. It learns what the target skips, and sends less of that. */
+#ifndef ORACLE_CHECK_SUPPLY_H
+#define ORACLE_CHECK_SUPPLY_H
+
+#include "check/trial.h"
+#include "generate/generate.h"
+
+/* A kind of call is a pair of types, per tensor or not. */
+enum { KIND_COUNT = REF_TYPE_COUNT * REF_TYPE_COUNT * 2, KIND_NAME_SIZE = 64 };
+
+size_t kind_of(const ref_call *call);
+void kind_name(ref_op op, size_t kind, char name[KIND_NAME_SIZE]);
+
+typedef struct case_counts {
+    size_t judged, skipped;
+} case_counts;
+
+typedef struct supply {
+    generator_options options;
+    rng random;
+    case_counts total, kinds[KIND_COUNT];
+    size_t skips_in_a_row;
+    message last_skip;
+} supply;
+
+/* False, with the cause, if the options leave no call. */
+bool supply_next(supply *self, ref_call *call, message *error);
+
+/* Counts a trial. False, with the cause, if the target is broken or seems to skip everything. */
+bool supply_count(supply *self, const trial *done, message *error);
+
+#endif

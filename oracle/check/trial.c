@@ -1,0 +1,36 @@
+#include "check/trial.h"
+
+#include "check/quantities.h"
+
+#include <string.h>
+
+trial trial_run(target *judged, ref_call call, const modifiers *how) {
+    trial item = {.call = call, .how = how ? *how : (modifiers){0}};
+    item.expected = result_allocate(&call);
+    item.actual = result_allocate(&call);
+    item.outcome = target_run(judged, &call, &item.how, &item.actual, &item.why);
+    if (item.outcome != OUTCOME_SKIPPED)
+        ref_evaluate(&call, &item.expected);
+    if (item.outcome == OUTCOME_ANSWERED)
+        item.difference = result_compare(&call, &item.expected, &item.actual, judged->third_party);
+    return item;
+}
+
+void trial_free(trial *item) {
+    result_free(&item->expected);
+    result_free(&item->actual);
+    call_free(&item->call);
+}
+
+bool trial_is_finding(const trial *item) {
+    return item->difference.count > 0 || item->outcome == OUTCOME_FAILED ||
+           item->outcome == OUTCOME_REFUSED;
+}
+
+size_t trial_focus(const trial *item) {
+    const size_t count = quantity_length(&item->call, QUANTITY_X);
+    const difference *first = &item->difference;
+    if (first->count && strcmp(first->field, "y") == 0)
+        return first->index;
+    return count ? count - 1 : 0;
+}
