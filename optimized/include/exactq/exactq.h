@@ -203,7 +203,7 @@ EXACTQ_API size_t exactq_plan_granule(const exactq_plan *plan);
 /* The ISA that the plan was made for; never EXACTQ_ISA_BEST. */
 EXACTQ_API exactq_isa exactq_plan_isa(const exactq_plan *plan);
 
-/* Writes the name of the chosen kernel, such as "avx2/widen8+dequantize", cut to fit `capacity`
+/* Writes the name of the chosen kernel, such as "avx2/multiply+round16", cut to fit `capacity`
  * with its terminator, and returns `name`. EXACTQ_KERNEL_NAME_SIZE holds any name. */
 #define EXACTQ_KERNEL_NAME_SIZE 160
 EXACTQ_API const char *exactq_plan_kernel(const exactq_plan *plan, char *name, size_t capacity);

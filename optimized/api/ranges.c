@@ -1,0 +1,196 @@
+/* Ranges of a tensor's channels, and dynamic quantization from them. */
+#include "api/choose.h"
+#include "isa/fp_mode.h"
+#include "isa/isa.h"
+#include "plan/execute.h"
+#include "plan/validate.h"
+
+enum {
+    COLUMN_TILE = 512,
+    LONG_RUN = 64 /* from here on, a run is worth its own reduction across lanes */
+};
+
+static const key_range empty_range = {KEY_INFINITY, KEY_MINUS_INFINITY};
+
+typedef struct tensor {
+    const kernel_set *kernels;
+    geometry shape;
+    const char *x;
+} tensor;
+
+/* Finds the range of each of `width` columns over all rows, then of each channel's columns. Short
+ * rows are taken several at a time. */
+__attribute__((noinline)) static void scan_columns(const tensor *t, size_t first, size_t count,
+                                                   key_range *ranges) {
+    const geometry *shape = &t->shape;
+    const size_t fold =
+        count == shape->period ? min_size(COLUMN_TILE / shape->row_length, shape->rows) : 1;
+    const size_t width = count * shape->run;
+    int32_t min[COLUMN_TILE];
+    int32_t max[COLUMN_TILE];
+    for (size_t i = 0; i < COLUMN_TILE; i++) {
+        min[i] = empty_range.min;
+        max[i] = empty_range.max;
+    }
+    for (size_t row = 0; row < shape->rows; row += fold) {
+        t->kernels->range_of_columns(t->x + 4 * (row * shape->row_length + first * shape->run),
+                                     min_size(fold, shape->rows - row) * width, min, max);
+    }
+    for (size_t column = 0, channel = 0; column < fold * width; channel++) {
+        key_range *range = &ranges[channel % count];
+        for (size_t i = 0; i < shape->run; i++, column++) {
+            range->min = min[column] < range->min ? min[column] : range->min;
+            range->max = max[column] > range->max ? max[column] : range->max;
+        }
+    }
+}
+
+static void scan_runs(const tensor *t, size_t first, size_t count, key_range *ranges) {
+    const geometry *shape = &t->shape;
+    for (size_t row = 0; row < shape->elements; row += shape->row_length) {
+        for (size_t i = 0; i < count; i++)
+            t->kernels->range_of_run(t->x + 4 * (row + (first + i) * shape->run), shape->run,
+                                     &ranges[i]);
+    }
+}
+
+static float float_of_key(int32_t key) {
+    return f32_of_bits(key < 0 ? key ^ INT32_MAX : key);
+}
+
+/* For at most a WINDOW of channels. */
+static void find_ranges(const tensor *t, size_t first, size_t count, float *min, float *max) {
+    key_range ranges[WINDOW];
+    for (size_t i = 0; i < count; i++)
+        ranges[i] = empty_range;
+    if (t->shape.rows > 1 && t->shape.run < LONG_RUN) {
+        const size_t at_once = COLUMN_TILE / t->shape.run;
+        for (size_t i = 0; i < count; i += at_once)
+            scan_columns(t, first + i, min_size(at_once, count - i), ranges + i);
+    } else {
+        scan_runs(t, first, count, ranges);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const bool is_empty = ranges[i].min > ranges[i].max;
+        min[i] = float_of_key(is_empty ? 0 : ranges[i].min);
+        max[i] = float_of_key(is_empty ? 0 : ranges[i].max);
+    }
+}
+
+static exactq_status open_tensor(const exactq_desc *desc, const float *x, tensor *t) {
+    exactq_status status = exactq_check_header(desc);
+    if (status != EXACTQ_OK)
+        return status;
+    if (desc->in != EXACTQ_F32)
+        return EXACTQ_ERROR_TYPES;
+    if (desc->block != 0)
+        return EXACTQ_ERROR_BLOCK;
+    t->kernels = exactq_kernels_of(exactq_resolve_isa(desc->isa));
+    t->x = (const char *)x;
+    status = exactq_find_geometry(desc, &t->shape);
+    return status == EXACTQ_OK && !x && t->shape.elements != 0 ? EXACTQ_ERROR_NULL : status;
+}
+
+exactq_status exactq_min_max(const exactq_desc *desc, const float *x, float *min, float *max) {
+    tensor t;
+    const exactq_status status = open_tensor(desc, x, &t);
+    if (status != EXACTQ_OK)
+        return status;
+    if (desc->param_count != 0 && (!min || !max))
+        return EXACTQ_ERROR_NULL;
+    const fp_mode callers = fp_enter();
+    for (size_t first = 0; first < desc->param_count; first += WINDOW)
+        find_ranges(&t, first, min_size(WINDOW, desc->param_count - first), min + first,
+                    max + first);
+    fp_leave(callers);
+    return EXACTQ_OK;
+}
+
+/* Chooses for each channel of a window. With no `params`, only finds whether it could. */
+static exactq_status choose_window(const exactq_desc *desc, const tensor *t, size_t first,
+                                   exactq_params *params) {
+    const size_t count = min_size(WINDOW, desc->param_count - first);
+    float min[WINDOW];
+    float max[WINDOW];
+    find_ranges(t, first, count, min, max);
+    exactq_params chosen;
+    for (size_t i = 0; i < count; i++) {
+        const exactq_status status =
+            exactq_choose(desc->dialect, desc->out, min[i], max[i], &chosen);
+        if (status != EXACTQ_OK)
+            return status;
+    }
+    for (size_t i = 0; params && i < count; i++) {
+        exactq_choose(desc->dialect, desc->out, min[i], max[i], &chosen);
+        if ((float)chosen.scale == 0)
+            chosen.scale = 1;
+        params[first + i] = chosen;
+    }
+    return EXACTQ_OK;
+}
+
+static void quantize_window(const exactq_desc *desc, const tensor *t, size_t first,
+                            const exactq_params *params, void *y) {
+    const size_t count = min_size(WINDOW, desc->param_count - first);
+    float scale[WINDOW];
+    int32_t zero_point[WINDOW];
+    float nudged_min[WINDOW];
+    float nudged_max[WINDOW];
+    for (size_t i = 0; i < count; i++) {
+        scale[i] = (float)params[first + i].scale;
+        zero_point[i] = params[first + i].zero_point;
+        nudged_min[i] = params[first + i].nudged_min;
+        nudged_max[i] = params[first + i].nudged_max;
+    }
+    exactq_desc window = *desc;
+    window.op = EXACTQ_QUANTIZE;
+    window.param_count = window.zero_point_count = count;
+    window.scale = scale;
+    window.zero_point = zero_point;
+    window.nudged_min = nudged_min;
+    window.nudged_max = nudged_max;
+
+    recipe r;
+    exactq_make_recipe(&window, t->shape.elements, &r);
+    exactq_execute_window(&(job){&r, &t->shape, t->x, y}, 0, first, count, &window, 0);
+}
+
+static exactq_status dynamic_quantize(const exactq_desc *desc, const tensor *t, void *y,
+                                      exactq_params *params) {
+    /* A refusal writes nothing, so every later window is tried before the first is written. */
+    for (size_t first = WINDOW; first < desc->param_count; first += WINDOW) {
+        const exactq_status status = choose_window(desc, t, first, NULL);
+        if (status != EXACTQ_OK)
+            return status;
+    }
+    for (size_t first = 0; first < desc->param_count; first += WINDOW) {
+        const exactq_status status = choose_window(desc, t, first, params);
+        if (status != EXACTQ_OK)
+            return status;
+        if (t->shape.elements != 0)
+            quantize_window(desc, t, first, params, y);
+    }
+    return EXACTQ_OK;
+}
+
+exactq_status exactq_dynamic_quantize(const exactq_desc *desc, const float *x, void *y,
+                                      exactq_params *params) {
+    tensor t;
+    exactq_status status = open_tensor(desc, x, &t);
+    if (status == EXACTQ_OK)
+        status = exactq_check_chooser(desc->dialect, desc->out);
+    if (status == EXACTQ_OK)
+        status = exactq_check_clamp(desc);
+    if (status == EXACTQ_OK)
+        status =
+            exactq_check_buffers(x, 32, y, exactq_type_info(desc->out)->bits, t.shape.elements);
+    if (status != EXACTQ_OK)
+        return status;
+    if (desc->param_count != 0 && !params)
+        return EXACTQ_ERROR_NULL;
+
+    const fp_mode callers = fp_enter();
+    status = dynamic_quantize(desc, &t, y, params);
+    fp_leave(callers);
+    return status;
+}

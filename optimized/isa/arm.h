@@ -1,0 +1,122 @@
+/* The NEON primitives that ARMv7 and AArch64 share. scalar.h and vector.h say what each means. */
+#ifndef EXACTQ_ISA_ARM_H
+#define EXACTQ_ISA_ARM_H
+
+#define VECTOR_BYTES 16
+#define HAS_STREAMING 0
+#define ROUNDING_SATURATES 1
+#define ROUNDS_WHILE_SHIFTING 1
+
+#include "isa/vector.h"
+
+#include <arm_neon.h>
+
+INLINE uint8x8_t load_four_bytes(const void *from) {
+    uint32_t word;
+    memcpy(&word, from, sizeof word);
+    return vreinterpret_u8_u32(vdup_n_u32(word));
+}
+
+INLINE vi32 load_i8(const void *from) {
+    return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_u8(load_four_bytes(from)))));
+}
+
+INLINE vi32 load_u8(const void *from) {
+    return (vi32)vmovl_u16(vget_low_u16(vmovl_u8(load_four_bytes(from))));
+}
+
+INLINE vi32 load_u16(const void *from) {
+    return (vi32)vmovl_u16(vreinterpret_u16_u8(vld1_u8(from)));
+}
+
+INLINE vu16 load_bytes_as16(const void *from) {
+    return vmovl_u8(vld1_u8(from));
+}
+
+INLINE void store_low16(void *to, vi32 v) {
+    vst1_u8(to, vreinterpret_u8_s16(vmovn_s32(v)));
+}
+
+INLINE void store_16_as_bytes(void *to, vu16 v) {
+    vst1_u8(to, vmovn_u16(v));
+}
+
+INLINE vi16 narrow16(vi32 first, vi32 second) {
+    return vcombine_s16(vqmovn_s32(first), vqmovn_s32(second));
+}
+
+INLINE vu8 narrow8(vi16 first, vi16 second) {
+    return (vu8)vcombine_s8(vqmovn_s16(first), vqmovn_s16(second));
+}
+
+INLINE vi16 add_saturate16(vi16 a, vi16 b) {
+    return vqaddq_s16(a, b);
+}
+
+INLINE vu8 min_i8(vu8 a, vu8 b) {
+    return (vu8)vminq_s8((int8x16_t)a, (int8x16_t)b);
+}
+
+INLINE vi32 min_i32(vi32 a, vi32 b) {
+    return vminq_s32(a, b);
+}
+
+INLINE vi32 max_i32(vi32 a, vi32 b) {
+    return vmaxq_s32(a, b);
+}
+
+INLINE vi32 min_u32(vi32 a, vi32 b) {
+    return (vi32)vminq_u32((uint32x4_t)a, (uint32x4_t)b);
+}
+
+INLINE vi32 multiply_high_round(vi32 a, vi32 b) {
+    return vqrdmulhq_s32(a, b);
+}
+
+/* kernels/rounding_shifts.h says what the next five mean. */
+
+INLINE vi32 shift_left_saturate(vi32 v, vi32 count, bool same) {
+    (void)same;
+    return vqshlq_s32(v, count);
+}
+
+INLINE vi32 shift_round_up(vi32 v, vi32 count, bool same) {
+    (void)same;
+    return vrshlq_s32(v, -count);
+}
+
+INLINE vi32 shift_round_away(vi32 v, vi32 count, bool same) {
+    /* Taking 1 from a negative value turns its ties downward. -count has no sign if it is 0. */
+    return shift_round_up(vsraq_n_s32(v, v & -count, 31), count, same);
+}
+
+INLINE vi32 multiply_round_up(vi32 v, vi32 multiplier, vi32 count, bool same) {
+    /* The bits that the truncating multiply drops lie below the one that decides. */
+    return shift_round_up(vqdmulhq_s32(v, multiplier), count, same);
+}
+
+INLINE vi32 multiply_round_away(vi32 v, vi32 multiplier, vi32 count, bool same) {
+    const vi32 nothing_dropped = is_equal(multiply_low(v, multiplier) & INT32_MAX, splat(0));
+    const vi32 high = vsraq_n_s32(vqdmulhq_s32(v, multiplier), v & nothing_dropped, 31);
+    return shift_round_up(high, count, same);
+}
+
+INLINE vf32 to_f32(vi32 v) {
+    return vcvtq_f32_s32(v);
+}
+
+/* vmin and vmax would pass on a NaN, and so would vminnm a signalling one. */
+
+INLINE vf32 min_f32(vf32 a, vf32 b) {
+    return vbslq_f32(vcltq_f32(a, b), a, b);
+}
+
+INLINE vf32 max_f32(vf32 a, vf32 b) {
+    return vbslq_f32(vcgtq_f32(a, b), a, b);
+}
+
+INLINE vf64 f64_from_words(vi32 high, vi32 low, int half) {
+    return (vf64)vzipq_s32(low, high).val[half];
+}
+
+#endif

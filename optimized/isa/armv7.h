@@ -1,0 +1,77 @@
+/* ARMv7 NEON primitives. scalar.h says what each means. NEON flushes subnormals here, so planning
+ * uses it only where that changes nothing. Division and f64 go lane by lane through VFP. */
+#ifndef EXACTQ_ISA_ARMV7_H
+#define EXACTQ_ISA_ARMV7_H
+
+#define HAS_FMA 0
+#define HAS_F16 0
+#define FLUSHES_SUBNORMALS 1
+
+#include "isa/arm.h"
+
+/* gcc writes the intrinsics for these three as operators, and then keeps them off NEON. */
+
+INLINE vf32 add_f32(vf32 a, vf32 b) {
+    __asm__("vadd.f32 %q0, %q1, %q2" : "=w"(a) : "w"(a), "w"(b));
+    return a;
+}
+
+INLINE vf32 subtract_f32(vf32 a, vf32 b) {
+    __asm__("vsub.f32 %q0, %q1, %q2" : "=w"(a) : "w"(a), "w"(b));
+    return a;
+}
+
+INLINE vf32 multiply_f32(vf32 a, vf32 b) {
+    __asm__("vmul.f32 %q0, %q1, %q2" : "=w"(a) : "w"(a), "w"(b));
+    return a;
+}
+
+INLINE vi32 is_less_f32(vf32 a, vf32 b) {
+    return (vi32)vcltq_f32(a, b);
+}
+
+INLINE vi32 is_number(vf32 v) {
+    return (vi32)vceqq_f32(v, v);
+}
+
+/* Keeps a NaN, which the conversion then takes to 0. */
+INLINE vf32 bound_for_rounding(vf32 v) {
+    return vminq_f32(vmaxq_f32(v, vdupq_n_f32(-0x1p21F)), vdupq_n_f32(0x1p21F));
+}
+
+/* The conversion only truncates, so round first: at this size the last bit is worth 1. */
+INLINE vi32 round_bounded(vf32 v) {
+    const vf32 large = vdupq_n_f32(0x1.8p23F);
+    return vcvtq_s32_f32(subtract_f32(add_f32(v, large), large));
+}
+
+INLINE vi32 round_even(vf32 v) {
+    return round_bounded(bound_for_rounding(v));
+}
+
+INLINE vi32 round_away(vf32 v) {
+    return round_bounded(as_f32(as_i32(bound_for_rounding(v)) | 1));
+}
+
+INLINE vi32 round_down(vf32 v) {
+    const vi32 nearest = round_even(v);
+    return nearest + is_less_f32(v, to_f32(nearest));
+}
+
+INLINE vf64 f64_from_i32(vi32 v, int half) {
+    return (vf64){v[2 * half], v[2 * half + 1]};
+}
+
+INLINE vf64 f64_from_f32(vf32 v, int half) {
+    return (vf64){v[2 * half], v[2 * half + 1]};
+}
+
+INLINE vi32 i32_from_f64(vf64 first, vf64 second) {
+    return (vi32){(int32_t)first[0], (int32_t)first[1], (int32_t)second[0], (int32_t)second[1]};
+}
+
+INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
+    return (vf32){(float)first[0], (float)first[1], (float)second[0], (float)second[1]};
+}
+
+#endif

@@ -1,0 +1,195 @@
+/* AVX-512 F, BW, DQ and VL primitives. scalar.h and vector.h say what each means. */
+#ifndef EXACTQ_ISA_AVX512_H
+#define EXACTQ_ISA_AVX512_H
+
+#define VECTOR_BYTES 64
+#define HAS_FMA 1
+#define HAS_F16 1
+#define HAS_STREAMING 1
+#define ROUNDING_SATURATES 0
+#define FLUSHES_SUBNORMALS 0
+#define ROUNDS_WHILE_SHIFTING 0
+
+#include "isa/vector.h"
+
+#include <immintrin.h>
+
+INLINE vi32 load_i8(const void *from) {
+    return (vi32)_mm512_cvtepi8_epi32(_mm_loadu_si128(from));
+}
+
+INLINE vi32 load_u8(const void *from) {
+    return (vi32)_mm512_cvtepu8_epi32(_mm_loadu_si128(from));
+}
+
+INLINE vi32 load_u16(const void *from) {
+    return (vi32)_mm512_cvtepu16_epi32(_mm256_loadu_si256(from));
+}
+
+INLINE vu16 load_bytes_as16(const void *from) {
+    return (vu16)_mm512_cvtepu8_epi16(_mm256_loadu_si256(from));
+}
+
+INLINE void store_low16(void *to, vi32 v) {
+    _mm256_storeu_si256(to, _mm512_cvtepi32_epi16((__m512i)v));
+}
+
+INLINE void store_16_as_bytes(void *to, vu16 v) {
+    _mm256_storeu_si256(to, _mm512_cvtepi16_epi8((__m512i)v));
+}
+
+INLINE vf32 load_f16(const void *from) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256(from));
+}
+
+INLINE void store_f16(void *to, vf32 v) {
+    _mm256_storeu_si256(to, _mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+}
+
+INLINE void store_streaming(void *to, vi32 v) {
+    _mm512_stream_si512(to, (__m512i)v);
+}
+
+INLINE void finish_streaming(void) {
+    _mm_sfence();
+}
+
+INLINE vi32 spread(const int32_t *table, vi32 index) {
+    /* Sixteen lanes reach six entries at most, and a shorter load crosses fewer cache lines. */
+    const __m512i entries = _mm512_castsi256_si512(_mm256_loadu_si256((const void *)table));
+    return (vi32)_mm512_permutexvar_epi32((__m512i)index, entries);
+}
+
+INLINE vi16 narrow16(vi32 first, vi32 second) {
+    return (vi16)_mm512_packs_epi32((__m512i)first, (__m512i)second);
+}
+
+INLINE vu8 narrow8(vi16 first, vi16 second) {
+    const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    return (vu8)_mm512_permutexvar_epi32(order,
+                                         _mm512_packs_epi16((__m512i)first, (__m512i)second));
+}
+
+INLINE vi16 add_saturate16(vi16 a, vi16 b) {
+    return (vi16)_mm512_adds_epi16((__m512i)a, (__m512i)b);
+}
+
+INLINE vu8 min_i8(vu8 a, vu8 b) {
+    return (vu8)_mm512_min_epi8((__m512i)a, (__m512i)b);
+}
+
+INLINE vi16 min_i16(vi16 a, vi16 b) {
+    return (vi16)_mm512_min_epi16((__m512i)a, (__m512i)b);
+}
+
+INLINE vi32 min_i32(vi32 a, vi32 b) {
+    return (vi32)_mm512_min_epi32((__m512i)a, (__m512i)b);
+}
+
+INLINE vi32 max_i32(vi32 a, vi32 b) {
+    return (vi32)_mm512_max_epi32((__m512i)a, (__m512i)b);
+}
+
+INLINE vi32 min_u32(vi32 a, vi32 b) {
+    return (vi32)_mm512_min_epu32((__m512i)a, (__m512i)b);
+}
+
+INLINE bool any_set(vi16 mask) {
+    return _mm512_movepi16_mask((__m512i)mask) != 0;
+}
+
+INLINE __m512i odd_lanes(__m512i v) {
+    return _mm512_shuffle_epi32(v, _MM_PERM_DDBB);
+}
+
+INLINE vi32 multiply_high(vi32 a, vi32 b) {
+    const __m512i even = _mm512_mul_epi32((__m512i)a, (__m512i)b);
+    const __m512i odd = _mm512_mul_epi32(odd_lanes((__m512i)a), odd_lanes((__m512i)b));
+    return (vi32)_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB);
+}
+
+INLINE vi32 multiply_high_round(vi32 a, vi32 b) {
+    const __m512i even = _mm512_mul_epi32((__m512i)a, (__m512i)b);
+    const __m512i odd = _mm512_mul_epi32(odd_lanes((__m512i)a), odd_lanes((__m512i)b));
+    const __m512i even_sum = (__m512i)((vi64)even + (1 << 30));
+    const __m512i odd_sum = (__m512i)((vi64)odd + (1 << 30));
+    return (vi32)_mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(even_sum, 31),
+                                         _mm512_add_epi64(odd_sum, odd_sum));
+}
+
+INLINE vi32 shift_left(vi32 v, vi32 count, bool same) {
+    (void)same;
+    return (vi32)_mm512_sllv_epi32((__m512i)v, (__m512i)count);
+}
+
+INLINE vi32 shift_right(vi32 v, vi32 count, bool same) {
+    (void)same;
+    return (vi32)_mm512_srav_epi32((__m512i)v, (__m512i)count);
+}
+
+INLINE vi32 shift_magnitude(vi32 v, vi32 bias, vi32 count, bool same) {
+    (void)same;
+    const __m512i sum = _mm512_add_epi32(_mm512_abs_epi32((__m512i)v), (__m512i)bias);
+    const __m512i magnitude = _mm512_srlv_epi32(sum, (__m512i)count);
+    return (vi32)_mm512_mask_sub_epi32(magnitude, _mm512_movepi32_mask((__m512i)v),
+                                       _mm512_setzero_si512(), magnitude);
+}
+
+INLINE vf32 min_f32(vf32 a, vf32 b) {
+    return _mm512_min_ps(a, b);
+}
+
+INLINE vf32 max_f32(vf32 a, vf32 b) {
+    return _mm512_max_ps(a, b);
+}
+
+INLINE vf32 fused_multiply_add(vf32 a, vf32 b, vf32 c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+INLINE vf32 to_f32(vi32 v) {
+    return _mm512_cvtepi32_ps((__m512i)v);
+}
+
+INLINE vi32 round_even(vf32 v) {
+    return (vi32)_mm512_cvtps_epi32(v);
+}
+
+INLINE vi32 round_away(vf32 v) {
+    return round_even(as_f32(as_i32(v) | 1));
+}
+
+INLINE vi32 round_down(vf32 v) {
+    return (vi32)_mm512_cvt_roundps_epi32(v, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+INLINE __m256i half_of(vi32 v, int half) {
+    return half ? _mm512_extracti64x4_epi64((__m512i)v, 1) : _mm512_castsi512_si256((__m512i)v);
+}
+
+INLINE vi32 join_halves(__m256i first, __m256i second) {
+    return (vi32)_mm512_inserti64x4(_mm512_castsi256_si512(first), second, 1);
+}
+
+INLINE vf64 f64_from_words(vi32 high, vi32 low, int half) {
+    const __m512i upper = _mm512_slli_epi64(_mm512_cvtepu32_epi64(half_of(high, half)), 32);
+    return (vf64)(upper | _mm512_cvtepu32_epi64(half_of(low, half)));
+}
+
+INLINE vf64 f64_from_i32(vi32 v, int half) {
+    return _mm512_cvtepi32_pd(half_of(v, half));
+}
+
+INLINE vf64 f64_from_f32(vf32 v, int half) {
+    return _mm512_cvtps_pd((__m256)half_of(as_i32(v), half));
+}
+
+INLINE vi32 i32_from_f64(vf64 first, vf64 second) {
+    return join_halves(_mm512_cvttpd_epi32(first), _mm512_cvttpd_epi32(second));
+}
+
+INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
+    return as_f32(join_halves((__m256i)_mm512_cvtpd_ps(first), (__m256i)_mm512_cvtpd_ps(second)));
+}
+
+#endif

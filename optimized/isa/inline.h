@@ -1,0 +1,21 @@
+/* Kernels are specialised by inlining functions with constant arguments. */
+#ifndef EXACTQ_ISA_INLINE_H
+#define EXACTQ_ISA_INLINE_H
+
+#include <float.h>
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "exactq must be compiled with -fno-fast-math -ffp-contract=off"
+#endif
+_Static_assert(FLT_EVAL_METHOD == 0, "float expressions must be evaluated in their own type");
+
+/* Unoptimised builds keep one copy of each function, so that coverage counts a branch once. */
+#ifdef __OPTIMIZE__
+#define INLINE static inline __attribute__((always_inline, unused))
+#define UNROLLED _Pragma("GCC unroll 4")
+#else
+#define INLINE static inline __attribute__((unused))
+#define UNROLLED
+#endif
+
+#endif

@@ -1,0 +1,51 @@
+/* AArch64 NEON primitives. scalar.h says what each means. */
+#ifndef EXACTQ_ISA_NEON_H
+#define EXACTQ_ISA_NEON_H
+
+#define HAS_FMA 1
+#define HAS_F16 1
+#define FLUSHES_SUBNORMALS 0
+
+#include "isa/arm.h"
+
+INLINE vf32 load_f16(const void *from) {
+    return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from)));
+}
+
+INLINE void store_f16(void *to, vf32 v) {
+    vst1_u8(to, vreinterpret_u8_f16(vcvt_f16_f32(v)));
+}
+
+INLINE vf32 fused_multiply_add(vf32 a, vf32 b, vf32 c) {
+    return vfmaq_f32(c, a, b);
+}
+
+INLINE vi32 round_even(vf32 v) {
+    return vcvtnq_s32_f32(v);
+}
+
+INLINE vi32 round_away(vf32 v) {
+    return vcvtaq_s32_f32(v);
+}
+
+INLINE vi32 round_down(vf32 v) {
+    return vcvtmq_s32_f32(v);
+}
+
+INLINE vf64 f64_from_i32(vi32 v, int half) {
+    return vcvtq_f64_s64(half ? vmovl_high_s32(v) : vmovl_s32(vget_low_s32(v)));
+}
+
+INLINE vf64 f64_from_f32(vf32 v, int half) {
+    return half ? vcvt_high_f64_f32(v) : vcvt_f64_f32(vget_low_f32(v));
+}
+
+INLINE vi32 i32_from_f64(vf64 first, vf64 second) {
+    return vmovn_high_s64(vmovn_s64(vcvtq_s64_f64(first)), vcvtq_s64_f64(second));
+}
+
+INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
+    return vcvt_high_f32_f64(vcvt_f32_f64(first), second);
+}
+
+#endif

@@ -1,0 +1,116 @@
+/* The fixed-point multiplies. plan/fixed_point.c says for which parameters each core is exact. */
+#ifndef EXACTQ_KERNELS_FIXED_POINT_H
+#define EXACTQ_KERNELS_FIXED_POINT_H
+
+typedef vi32 multiply_fn(vi32 v, const lanes *p);
+
+INLINE vi32 once_up(vi32 v, const lanes *p) {
+    return multiply_round_up(v, p->column[MULTIPLIER], p->column[RIGHT_SHIFT], p->same);
+}
+
+INLINE vi32 once_away(vi32 v, const lanes *p) {
+    return multiply_round_away(v, p->column[MULTIPLIER], p->column[RIGHT_SHIFT], p->same);
+}
+
+INLINE vi32 twice_up(vi32 v, const lanes *p) {
+    const vi32 high = multiply_high_round(v, p->column[MULTIPLIER]);
+    return shift_round_up(high, p->column[RIGHT_SHIFT], p->same);
+}
+
+INLINE vi32 twice_away(vi32 v, const lanes *p) {
+    const vi32 high = multiply_high_round(v, p->column[MULTIPLIER]);
+    return shift_round_away(high, p->column[RIGHT_SHIFT], p->same);
+}
+
+/* A multiplier of 1<<30 is one half, so one rounding is one shift. */
+INLINE vi32 power_of_two(vi32 v, const lanes *p) {
+    return shift_round_up(v, p->column[RIGHT_SHIFT], p->same);
+}
+
+INLINE int32_t saturate_i32(int64_t v) {
+    return (int32_t)(v < INT32_MIN ? INT32_MIN : v > INT32_MAX ? INT32_MAX : v);
+}
+
+/* The whole formula in 32-bit lanes. Clamping before the zero point keeps the sum in range. */
+INLINE vi32 rescaled(const sweeper *s, size_t i, const lanes *p, multiply_fn *multiply) {
+    const vi32 difference = subtract_wrap(input_i32(s, i), p->column[IN_ZERO]);
+    const vi32 v = multiply(shift_left_saturate(difference, p->column[LEFT_SHIFT], p->same), p);
+    const int32_t zero = s->k.out_zero_point;
+    const vi32 bounded = clamp_i32(v, splat(saturate_i32((int64_t)s->k.min - zero)),
+                                   splat(saturate_i32((int64_t)s->k.max - zero)));
+    return clamp_i32(add_wrap(bounded, splat(zero)), splat(s->k.min), splat(s->k.max));
+}
+
+/* Each multiply makes two stages: the whole formula, and the common case of an i32 accumulator to
+ * bytes with no input zero point or left shift. */
+#define FIXED_POINT_STAGES(name)                                                                   \
+    INLINE vi32 name##_whole(const sweeper *s, size_t i, const lanes *p) {                         \
+        return rescaled(s, i, p, name);                                                            \
+    }                                                                                              \
+    INLINE vi32 name##_bare(const sweeper *s, size_t i, const lanes *p) {                          \
+        return name(input_i32(s, i), p);                                                           \
+    }                                                                                              \
+    static void stage_##name(const stage_call *call) {                                             \
+        sweep(call, 1, name##_whole, store_words);                                                 \
+    }                                                                                              \
+    static void stage_##name##8(const stage_call *call) {                                          \
+        sweep(call, STEP_REGISTERS, name##_bare, store8_one_zero);                                 \
+    }
+
+FIXED_POINT_STAGES(once_up)
+FIXED_POINT_STAGES(once_away)
+FIXED_POINT_STAGES(twice_up)
+FIXED_POINT_STAGES(twice_away)
+FIXED_POINT_STAGES(power_of_two)
+
+/* The general core, for 33-bit differences and results. It works in f64, on whole numbers that
+ * fit. LEFT_SHIFT is the exponent of the first rounding's divisor, negated: -80..40. RIGHT_SHIFT
+ * is the second's: 0..49. */
+
+INLINE vf64 power_f64(vi32 exponent, int half) {
+    return f64_from_words(shift_left_by(exponent + 1023, 20), splat(0), half);
+}
+
+INLINE vi64 sign_if(vf64 v, int32_t mask) {
+    return as_i64(v) & (INT64_MIN & (int64_t)mask);
+}
+
+INLINE vf64 flip(vf64 v, vi64 sign) {
+    return as_f64(as_i64(v) ^ sign);
+}
+
+/* v is a whole number below 2^50 times a power of two, or too large to matter. So adding the half
+ * is exact, or else v is so small that the floor is 0 however the sum rounds. */
+INLINE vf64 round_half_up(vf64 v) {
+    return floor_f64(bound_f64(v) + 0.5);
+}
+
+INLINE vf64 wide_rescaled_half(const sweeper *s, size_t i, const lanes *p, int half) {
+    const vf64 difference =
+        f64_from_i32(input_i32(s, i), half) - f64_from_i32(p->column[IN_ZERO], half);
+    const vi64 first_sign = sign_if(difference, s->k.first_ties_away);
+    const vf64 d = flip(difference, first_sign);
+
+    /* The product has up to 63 bits. If the divisor is above 2^16, its last 16 lie below the bit
+     * that decides, and are dropped. If not, it either fits in 53 or saturates any output. */
+    const vi32 multiplier = p->column[MULTIPLIER];
+    const vi32 drops = is_greater(splat(-16), p->column[LEFT_SHIFT]);
+    const vf64 high = d * f64_from_i32(choose(drops, multiplier >> 16, multiplier), half);
+    const vf64 low = floor_f64(d * f64_from_i32(multiplier & drops & 0xffff, half) * 0x1p-16);
+    const vf64 scaled = (high + low) * power_f64(p->column[LEFT_SHIFT] + (drops & 16), half);
+    const vf64 first = flip(round_half_up(scaled), first_sign);
+
+    const vi64 sign = sign_if(first, s->k.ties_away);
+    const vf64 shifted = flip(first, sign) * power_f64(-p->column[RIGHT_SHIFT], half);
+    return flip(floor_f64(shifted + 0.5), sign) + (double)s->k.out_zero_point;
+}
+
+INLINE vi32 wide_rescaled(const sweeper *s, size_t i, const lanes *p) {
+    return clamp_halves(s, i, p, wide_rescaled_half);
+}
+
+static void stage_fixed_point_wide(const stage_call *call) {
+    sweep(call, 1, wide_rescaled, store_words);
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* Compiles every kernel over the primitives included before it, and lists them as KERNEL_SET. */
+#ifndef EXACTQ_KERNELS_KERNEL_SET_H
+#define EXACTQ_KERNELS_KERNEL_SET_H
+
+/* Each group builds on those above it. */
+#include "kernels/sweep.h"
+
+#include "kernels/arithmetic.h"
+#include "kernels/rounding_shifts.h"
+
+#include "kernels/types.h"
+
+#include "kernels/dequantize.h"
+#include "kernels/fixed_point.h"
+#include "kernels/quantize.h"
+#include "kernels/range.h"
+
+#include "kernels/float_requantize.h"
+
+#define STAGE_FUNCTION(name) stage_##name,
+#define KERNEL_SET                                                                                 \
+    {                                                                                              \
+        .step = STEP,                                                                              \
+        .flushes_subnormals = FLUSHES_SUBNORMALS,                                                  \
+        .stages = {EXACTQ_STAGES(STAGE_FUNCTION)},                                                 \
+        .fence = finish_streaming,                                                                 \
+        .range_of_run = range_of_run,                                                              \
+        .range_of_columns = range_of_columns,                                                      \
+    }
+
+#endif

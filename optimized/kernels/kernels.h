@@ -1,0 +1,150 @@
+/* What planning and the kernels agree on: stages, parameter tables, and each ISA's kernel set. */
+#ifndef EXACTQ_KERNELS_KERNELS_H
+#define EXACTQ_KERNELS_KERNELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A step is the work of one loop turn: four registers. No ISA's is longer than MAX_STEP. */
+enum { STEP_REGISTERS = 4, MAX_STEP = 64 };
+
+/* A job is a pipeline of stages: widen, a core or two, narrow. Stages hand on 32-bit lanes.
+ * Those whose name ends in a width fuse a core with that narrower or widener. */
+#define EXACTQ_STAGES(STAGE)                                                                       \
+    STAGE(unpack2)                                                                                 \
+    STAGE(unpack4)                                                                                 \
+    STAGE(widen8)                                                                                  \
+    STAGE(widen16)                                                                                 \
+    STAGE(widen_f16)                                                                               \
+    STAGE(widen_bf16)                                                                              \
+    STAGE(widen_minifloat)                                                                         \
+    STAGE(narrow8)                                                                                 \
+    STAGE(narrow16)                                                                                \
+    STAGE(narrow_f16)                                                                              \
+    STAGE(narrow_bf16)                                                                             \
+    STAGE(narrow_minifloat)                                                                        \
+    STAGE(pack4)                                                                                   \
+    STAGE(pack2)                                                                                   \
+    STAGE(stream)                                                                                  \
+    STAGE(multiply)                                                                                \
+    STAGE(divide)                                                                                  \
+    STAGE(fma_divide)                                                                              \
+    STAGE(nudge_multiply)                                                                          \
+    STAGE(divide_f64)                                                                              \
+    STAGE(divide_round_f64)                                                                        \
+    STAGE(round8)                                                                                  \
+    STAGE(round16)                                                                                 \
+    STAGE(round32)                                                                                 \
+    STAGE(multiply8)                                                                               \
+    STAGE(divide8)                                                                                 \
+    STAGE(fma_divide8)                                                                             \
+    STAGE(fma_divide_away8)                                                                        \
+    STAGE(dequantize32)                                                                            \
+    STAGE(dequantize_i8)                                                                           \
+    STAGE(dequantize8)                                                                             \
+    STAGE(dequantize16)                                                                            \
+    STAGE(dequantize_nudged8)                                                                      \
+    STAGE(once_up)                                                                                 \
+    STAGE(once_away)                                                                               \
+    STAGE(twice_up)                                                                                \
+    STAGE(twice_away)                                                                              \
+    STAGE(power_of_two)                                                                            \
+    STAGE(fixed_point_wide)                                                                        \
+    STAGE(once_up8)                                                                                \
+    STAGE(once_away8)                                                                              \
+    STAGE(twice_up8)                                                                               \
+    STAGE(twice_away8)                                                                             \
+    STAGE(power_of_two8)                                                                           \
+    STAGE(tvm_f32)                                                                                 \
+    STAGE(tvm_f64)                                                                                 \
+    STAGE(onnx_requantize8)                                                                        \
+    STAGE(tvm_up8)                                                                                 \
+    STAGE(tvm_away8)
+
+#define STAGE_ID(name) STAGE_##name,
+typedef enum stage { EXACTQ_STAGES(STAGE_ID) STAGE_COUNT } stage;
+
+/* A parameter table has four columns of 32-bit entries. The core decides what they hold. */
+enum {
+    OUT_ZERO = 0,
+    LEFT_SHIFT = 0,
+    IN_ZERO = 1,
+    NUDGED_MAX = 1,
+    SCALE = 2, /* a scale, reciprocal or ratio; or the high part of one */
+    MULTIPLIER = 2,
+    SCALE_LOW = 3,
+    RIGHT_SHIFT = 3,
+    NUDGED_MIN = 3,
+    COLUMNS = 4
+};
+
+enum { AHEAD_LENGTH = 2 * MAX_STEP };
+
+/* Which table entry each element takes: one serves `run` elements, and after `lap` entries the
+ * table starts again. Kernels read up to 2 * MAX_STEP entries past the last one that they use. */
+typedef struct cursor {
+    const int32_t *table;
+    size_t stride; /* from one column to the next */
+    size_t lap;    /* at least MAX_STEP */
+    size_t run;    /* never 2: see spread() */
+    size_t entry;  /* of the first element */
+    size_t left;   /* elements that it still serves */
+    /* ahead[i] = i / min(run, MAX_STEP), for steps that cross from one run into the next. */
+    const int32_t *ahead;
+} cursor;
+
+/* A binary float format of at most 16 bits. Codes other than the NaN's are magnitudes. */
+typedef struct minifloat {
+    int32_t mantissa_bits;
+    int32_t min_exponent; /* of the smallest normal, with f32's bias */
+    int32_t sign_bit;
+    int32_t largest;
+    int32_t infinity; /* or -1 */
+    int32_t nan;      /* what a NaN becomes */
+    int32_t signless; /* the code that is never written with a sign, or -1 */
+} minifloat;
+
+/* What does not vary by channel. Masks are 0 or -1. */
+typedef struct constants {
+    int32_t min, max; /* of the output */
+    int32_t out_zero_point;
+    int32_t in_sign_bit;     /* 0 for unsigned input */
+    int32_t ties_away;       /* mask: the last rounding takes ties away from zero */
+    int32_t first_ties_away; /* mask: so does the fixed-point multiply's first */
+    int32_t adds_exactly;    /* mask: the zero point is added to the rounded value as an integer, */
+    int32_t adds_as_f32;     /* or as an f32; or neither, where the core has dealt with it */
+    int32_t subtracts_min;   /* mask: dialect ONE counts from the nudged minimum */
+    int32_t overflow_code;   /* what a value beyond format.largest becomes */
+    minifloat format;
+    size_t per_nibble; /* elements in 4 bits of a packed type */
+} constants;
+
+typedef struct stage_call {
+    const void *x;
+    void *y;
+    size_t count; /* elements: a whole number of steps, or of pairs of steps for 2-bit types */
+    const constants *constants;
+    cursor at;
+} stage_call;
+
+/* A range of floats as keys: integers that order as the floats do, with -0 below +0. */
+typedef struct key_range {
+    int32_t min, max;
+} key_range;
+
+enum { KEY_INFINITY = 0x7f800000, KEY_MINUS_INFINITY = ~0x7f800000 };
+
+typedef struct kernel_set {
+    size_t step;
+    bool flushes_subnormals;
+    /* NULL for those that need FMA or streaming stores, where the ISA has none. */
+    void (*stages[STAGE_COUNT])(const stage_call *call);
+    void (*fence)(void); /* orders streaming stores before later ones */
+    /* Widens `range` to hold `count` floats. */
+    void (*range_of_run)(const void *x, size_t count, key_range *range);
+    /* Widens min[i]..max[i] to hold x[i]. */
+    void (*range_of_columns)(const void *x, size_t count, int32_t *min, int32_t *max);
+} kernel_set;
+
+#endif

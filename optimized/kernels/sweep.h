@@ -1,0 +1,170 @@
+/* The one loop that every kernel with parameters runs. It finds each lane's parameters, and is
+ * specialised by what it computes and how it stores. */
+#ifndef EXACTQ_KERNELS_SWEEP_H
+#define EXACTQ_KERNELS_SWEEP_H
+
+enum { STEP = STEP_REGISTERS * LANES };
+_Static_assert((int)STEP <= (int)MAX_STEP, "tables are padded for steps of at most MAX_STEP");
+
+/* The parameters of one register. Compilers drop the columns that a core does not read. */
+typedef struct lanes {
+    vi32 column[COLUMNS];
+    bool same; /* in every lane */
+} lanes;
+
+/* A copy of the call in locals, which stores through `y` cannot be taken to change. */
+typedef struct sweeper {
+    const char *x;
+    char *y;
+    size_t done; /* elements */
+    constants k;
+    vi32 seen; /* see store8_watching */
+} sweeper;
+
+/* Gives the register that starts at element `i`. */
+typedef vi32 compute_fn(const sweeper *s, size_t i, const lanes *p);
+/* Stores the registers that start at element s->done. */
+typedef void store_fn(sweeper *s, const vi32 *v, const vi32 *out_zero);
+
+typedef enum addressing { ONE_ENTRY, ENTRY_PER_LANE, ACROSS_RUNS } addressing;
+
+INLINE lanes one_entry(const cursor *at) {
+    lanes p = {.same = true};
+    UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
+        p.column[c] = splat(at->table[c * at->stride + at->entry]);
+    }
+    return p;
+}
+
+INLINE lanes entry_per_lane(const cursor *at, size_t lane) {
+    lanes p = {.same = false};
+    UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
+        p.column[c] = load32(at->table + c * at->stride + at->entry + lane);
+    }
+    return p;
+}
+
+/* ahead[i] is how many entries on from the cursor's element i lies. Only the end of a long run
+ * matters, so it is taken for one of MAX_STEP. */
+INLINE const int32_t *entries_ahead(const cursor *at) {
+    return at->ahead + ((at->run < MAX_STEP ? at->run : MAX_STEP) - at->left);
+}
+
+INLINE lanes across_runs(const cursor *at, size_t lane) {
+    const int32_t *ahead = entries_ahead(at) + lane;
+    const int32_t *first = at->table + at->entry + ahead[0];
+    const vi32 index = subtract_wrap(load32(ahead), splat(ahead[0]));
+    lanes p = {.same = false};
+    UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
+        p.column[c] = spread(first + c * at->stride, index);
+    }
+    return p;
+}
+
+INLINE void advance_entry(cursor *at, size_t entries) {
+    at->entry += entries;
+    if (at->entry >= at->lap)
+        at->entry -= at->lap;
+}
+
+INLINE void sweep_step(sweeper *s, const cursor *at, addressing mode, const lanes *shared,
+                       size_t registers, compute_fn *compute, store_fn *store) {
+    vi32 v[STEP_REGISTERS];
+    vi32 out_zero[STEP_REGISTERS];
+    UNROLLED for (size_t r = 0; r < registers; r++) {
+        const lanes p = mode == ONE_ENTRY        ? *shared
+                        : mode == ENTRY_PER_LANE ? entry_per_lane(at, r * LANES)
+                                                 : across_runs(at, r * LANES);
+        v[r] = compute(s, s->done + r * LANES, &p);
+        out_zero[r] = p.column[OUT_ZERO];
+    }
+    store(s, v, out_zero);
+    s->done += registers * LANES;
+}
+
+/* Hot kernels take STEP_REGISTERS at a time. The rest take one, for a quarter of the code.
+ * Returns what the store has seen. */
+INLINE vi32 sweep(const stage_call *call, size_t registers, compute_fn *compute, store_fn *store) {
+    sweeper s = {call->x, call->y, 0, *call->constants, splat(0)};
+    cursor at = call->at;
+    const size_t count = call->count;
+    const size_t step = registers * LANES;
+
+    if (at.run == 1) {
+        while (s.done < count) {
+            sweep_step(&s, &at, ENTRY_PER_LANE, NULL, registers, compute, store);
+            advance_entry(&at, step);
+        }
+        return s.seen;
+    }
+
+    while (s.done < count) {
+        if (at.left >= step) {
+            const lanes shared = one_entry(&at);
+            const size_t length =
+                (at.left < count - s.done ? at.left : count - s.done) / step * step;
+            const size_t end = s.done + length;
+            do {
+                sweep_step(&s, &at, ONE_ENTRY, &shared, registers, compute, store);
+            } while (s.done < end);
+            at.left -= length;
+            if (at.left == 0) {
+                at.left = at.run;
+                advance_entry(&at, 1);
+            }
+        } else {
+            const size_t crossed = (size_t)entries_ahead(&at)[step];
+            sweep_step(&s, &at, ACROSS_RUNS, NULL, registers, compute, store);
+            at.left += crossed * at.run - step;
+            advance_entry(&at, crossed);
+        }
+    }
+    return s.seen;
+}
+
+/* Reading inputs and parameters. */
+
+INLINE vi32 input_i32(const sweeper *s, size_t i) {
+    return load32(s->x + 4 * i);
+}
+
+INLINE vf32 input_f32(const sweeper *s, size_t i) {
+    return as_f32(input_i32(s, i));
+}
+
+INLINE vf32 column_f32(const lanes *p, int column) {
+    return as_f32(p->column[column]);
+}
+
+/* Stores. */
+
+INLINE void store_words(sweeper *s, const vi32 *v, const vi32 *out_zero) {
+    (void)out_zero;
+    store32(s->y + 4 * s->done, v[0]);
+}
+
+INLINE void store_step_of_words(sweeper *s, const vi32 *v, const vi32 *out_zero) {
+    (void)out_zero;
+    UNROLLED for (size_t r = 0; r < STEP_REGISTERS; r++) {
+        store32(s->y + 4 * (s->done + r * LANES), v[r]);
+    }
+}
+
+/* Adds each lane's zero point, and clamps. */
+INLINE void store8(sweeper *s, const vi32 *v, const vi32 *out_zero) {
+    store_bytes(s->y + s->done, v, out_zero, s->k.min, s->k.max);
+}
+
+INLINE void store_offset_bytes(void *to, const vi32 *v, int32_t offset, const constants *k) {
+    const vi32 offsets[STEP_REGISTERS] = {splat(offset), splat(offset), splat(offset),
+                                          splat(offset)};
+    store_bytes(to, v, offsets, k->min, k->max);
+}
+
+/* Adds the tensor's one output zero point, and clamps. */
+INLINE void store8_one_zero(sweeper *s, const vi32 *v, const vi32 *out_zero) {
+    (void)out_zero;
+    store_offset_bytes(s->y + s->done, v, s->k.out_zero_point, &s->k);
+}
+
+#endif

@@ -1,0 +1,220 @@
+/* Each type's widener and narrower: the stages that have no parameters. */
+#ifndef EXACTQ_KERNELS_TYPES_H
+#define EXACTQ_KERNELS_TYPES_H
+
+typedef vi32 widen_fn(const char *x, size_t i, const constants *k);
+typedef void narrow_fn(char *y, size_t i, const vi32 *v, const constants *k);
+
+INLINE void widen_all(const stage_call *call, widen_fn *widen) {
+    const stage_call c = *call;
+    const constants k = *c.constants;
+    for (size_t i = 0; i < c.count; i += LANES)
+        store32((char *)c.y + 4 * i, widen(c.x, i, &k));
+}
+
+INLINE void narrow_all(const stage_call *call, size_t registers, narrow_fn *narrow) {
+    const stage_call c = *call;
+    const constants k = *c.constants;
+    for (size_t i = 0; i < c.count; i += registers * LANES) {
+        vi32 v[STEP_REGISTERS];
+        UNROLLED for (size_t r = 0; r < registers; r++) {
+            v[r] = load32((const char *)c.x + 4 * (i + r * LANES));
+        }
+        narrow(c.y, i, v, &k);
+    }
+}
+
+/* Integers. */
+
+INLINE vi32 extend_sign(vi32 v, const constants *k) {
+    return (v ^ k->in_sign_bit) - k->in_sign_bit;
+}
+
+INLINE vi32 read8(const char *x, size_t i, const constants *k) {
+    return extend_sign(load_u8(x + i), k);
+}
+
+INLINE vi32 read16(const char *x, size_t i, const constants *k) {
+    return extend_sign(load_u16(x + 2 * i), k);
+}
+
+INLINE void write8(char *y, size_t i, const vi32 *v, const constants *k) {
+    store_offset_bytes(y + i, v, 0, k);
+}
+
+INLINE void write16(char *y, size_t i, const vi32 *v, const constants *k) {
+    (void)k;
+    store_low16(y + 2 * i, v[0]);
+}
+
+static void stage_widen8(const stage_call *call) {
+    widen_all(call, read8);
+}
+
+static void stage_widen16(const stage_call *call) {
+    widen_all(call, read16);
+}
+
+static void stage_narrow8(const stage_call *call) {
+    narrow_all(call, STEP_REGISTERS, write8);
+}
+
+static void stage_narrow16(const stage_call *call) {
+    narrow_all(call, 1, write16);
+}
+
+/* Packed types. 2-bit ones take two passes: bytes, pairs of 2 bits, pairs of those. */
+
+INLINE void pack_all(const stage_call *call, size_t bytes, int bits) {
+    const stage_call c = *call;
+    for (size_t i = 0; i < bytes / 2; i += STEP / 2)
+        pack_pairs((char *)c.y + i, (const char *)c.x + 2 * i, bits);
+}
+
+INLINE void unpack_all(const stage_call *call, size_t bytes, int bits) {
+    const stage_call c = *call;
+    for (size_t i = 0; i < bytes / 2; i += STEP / 2)
+        unpack_pairs((char *)c.y + 2 * i, (const char *)c.x + i, bits);
+}
+
+static void stage_pack4(const stage_call *call) {
+    pack_all(call, call->count / call->constants->per_nibble, 4);
+}
+
+static void stage_unpack4(const stage_call *call) {
+    unpack_all(call, call->count / call->constants->per_nibble, 4);
+}
+
+static void stage_pack2(const stage_call *call) {
+    pack_all(call, call->count, 2);
+}
+
+static void stage_unpack2(const stage_call *call) {
+    unpack_all(call, call->count, 2);
+}
+
+/* Small floats. */
+
+INLINE vi32 decode_minifloat(vi32 code, const minifloat *f) {
+    const vi32 magnitude = code & (f->sign_bit - 1);
+    const vi32 normal =
+        shift_left_by(magnitude, 23 - f->mantissa_bits) + ((f->min_exponent - 1) << 23);
+    const vf32 unit = as_f32(splat((f->min_exponent - f->mantissa_bits) << 23));
+    const vi32 subnormal = as_i32(multiply_f32(to_f32(magnitude), unit));
+    const vi32 is_infinite = is_equal(magnitude, splat(f->infinity));
+
+    vi32 bits = choose(is_greater(splat(1 << f->mantissa_bits), magnitude), subnormal, normal);
+    bits = choose(is_infinite, splat(F32_INFINITY), bits);
+    bits |= is_greater(code, magnitude) & INT32_MIN;
+
+    /* Formats with no negative zero use its code for the NaN. */
+    const vi32 is_nan = (is_greater(magnitude, splat(f->largest)) & ~is_infinite) |
+                        (is_equal(code, splat(f->sign_bit)) & -(f->nan == f->sign_bit));
+    return choose(is_nan, splat(F32_NAN), bits);
+}
+
+INLINE vi32 encode_minifloat(vi32 bits, const minifloat *f, int32_t overflow_code) {
+    const int dropped = 23 - f->mantissa_bits;
+    const vi32 magnitude = bits & INT32_MAX;
+    const vi32 bounded = min_i32(magnitude, as_i32(splat_f32(0x1p20F)));
+    const vi32 exponent = max_i32(bounded & F32_INFINITY, splat(f->min_exponent << 23));
+
+    /* Adding a float whose last bit is worth the format's makes the adder do the rounding. */
+    const vi32 large = exponent + (dropped << 23);
+    const vi32 units = as_i32(add_f32(as_f32(bounded), as_f32(large))) - large;
+    const vi32 binades = (exponent - (f->min_exponent << 23)) >> dropped;
+    const vi32 code = min_i32(units + binades, splat(overflow_code));
+    const vi32 sign = (bits >> 31) & f->sign_bit & ~is_equal(code, splat(f->signless));
+
+    /* f4e2m1's formula adds +0, so -0 gives code 0. That is also its code for a NaN. */
+    const vi32 special = is_greater(magnitude, splat(F32_INFINITY)) |
+                         is_equal(bits, splat(f->nan == 0 ? INT32_MIN : F32_NAN));
+    return choose(special, splat(f->nan), code | sign);
+}
+
+INLINE vi32 read_minifloat(const char *x, size_t i, const constants *k) {
+    return decode_minifloat(load_u8(x + i), &k->format);
+}
+
+INLINE void write_minifloat(char *y, size_t i, const vi32 *v, const constants *k) {
+    vi32 codes[STEP_REGISTERS];
+    UNROLLED for (size_t r = 0; r < STEP_REGISTERS; r++) {
+        codes[r] = encode_minifloat(v[r], &k->format, k->overflow_code);
+    }
+    write8(y, i, codes, k);
+}
+
+#if !HAS_F16
+static const minifloat f16_format = {10, 113, 0x8000, 0x7bff, 0x7c00, 0x7e00, -1};
+
+INLINE vf32 load_f16(const void *from) {
+    return as_f32(decode_minifloat(load_u16(from), &f16_format));
+}
+
+INLINE void store_f16(void *to, vf32 v) {
+    store_low16(to, encode_minifloat(as_i32(v), &f16_format, f16_format.infinity));
+}
+#endif
+
+INLINE vi32 read_f16(const char *x, size_t i, const constants *k) {
+    (void)k;
+    return as_i32(load_f16(x + 2 * i));
+}
+
+INLINE void write_f16(char *y, size_t i, const vi32 *v, const constants *k) {
+    (void)k;
+    store_f16(y + 2 * i, with_fixed_nan(as_f32(v[0])));
+}
+
+INLINE vi32 read_bf16(const char *x, size_t i, const constants *k) {
+    (void)k;
+    return shift_left_by(load_u16(x + 2 * i), 16);
+}
+
+INLINE void write_bf16(char *y, size_t i, const vi32 *v, const constants *k) {
+    (void)k;
+    const vi32 bits = as_i32(with_fixed_nan(as_f32(v[0])));
+    store_low16(y + 2 * i, add_wrap(bits, (bits >> 16 & 1) + 0x7fff) >> 16);
+}
+
+static void stage_widen_minifloat(const stage_call *call) {
+    widen_all(call, read_minifloat);
+}
+
+static void stage_widen_f16(const stage_call *call) {
+    widen_all(call, read_f16);
+}
+
+static void stage_widen_bf16(const stage_call *call) {
+    widen_all(call, read_bf16);
+}
+
+static void stage_narrow_minifloat(const stage_call *call) {
+    narrow_all(call, STEP_REGISTERS, write_minifloat);
+}
+
+static void stage_narrow_f16(const stage_call *call) {
+    narrow_all(call, 1, write_f16);
+}
+
+static void stage_narrow_bf16(const stage_call *call) {
+    narrow_all(call, 1, write_bf16);
+}
+
+#if HAS_STREAMING
+/* Copies 32-bit results to memory without reading it into the caches first. */
+static void stage_stream(const stage_call *call) {
+    const stage_call c = *call;
+    if ((uintptr_t)c.y % sizeof(vi32) != 0) {
+        memcpy(c.y, c.x, 4 * c.count);
+        return;
+    }
+    for (size_t i = 0; i < c.count; i += LANES)
+        store_streaming((char *)c.y + 4 * i, load32((const char *)c.x + 4 * i));
+}
+#else
+#define stage_stream NULL
+#define finish_streaming NULL
+#endif
+
+#endif

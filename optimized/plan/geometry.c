@@ -1,0 +1,116 @@
+#include "plan/geometry.h"
+
+#include "plan/types.h"
+
+/* SIZE_MAX if it overflows, and 0 if any factor is. */
+static size_t product_of(const size_t *factors, size_t count) {
+    size_t product = 1;
+    for (size_t i = 0; i < count; i++) {
+        if (__builtin_mul_overflow(product, factors[i], &product))
+            product = SIZE_MAX;
+    }
+    return product;
+}
+
+static bool fits_in_memory(size_t count, exactq_type type) {
+    size_t bytes;
+    return !__builtin_mul_overflow(count, (exactq_type_info(type)->bits + 7) / 8, &bytes) &&
+           bytes <= PTRDIFF_MAX;
+}
+
+static exactq_status find_axis(const exactq_desc *desc, size_t *axis) {
+    const int rank = (int)desc->rank;
+    switch (desc->layout) {
+    case EXACTQ_PER_AXIS:
+        *axis = (size_t)(desc->axis < 0 ? desc->axis + rank : desc->axis);
+        return *axis < desc->rank ? EXACTQ_OK : EXACTQ_ERROR_AXIS;
+    case EXACTQ_OHWI:
+    case EXACTQ_IHWC:
+        *axis = desc->layout == EXACTQ_IHWC ? 3 : 0;
+        return rank == 4 ? EXACTQ_OK : EXACTQ_ERROR_LAYOUT;
+    case EXACTQ_OI:
+        *axis = 0;
+        return rank == 2 ? EXACTQ_OK : EXACTQ_ERROR_LAYOUT;
+    default:
+        return EXACTQ_ERROR_LAYOUT;
+    }
+}
+
+static void set_one_group(geometry *shape, size_t rows, size_t period, size_t run) {
+    shape->groups = shape->groups_per_slab = 1;
+    shape->depth = shape->rows = rows;
+    shape->row_length = period * run;
+    shape->period = period;
+    shape->run = run;
+}
+
+static void set_blocks(geometry *shape, size_t outer, size_t length, size_t inner, size_t block) {
+    const size_t blocks = divide_up(length, block);
+    if (block == 1 || (inner == 1 && length % block == 0)) {
+        set_one_group(shape, 1, shape->param_count, block);
+    } else if (inner == 1) {
+        set_one_group(shape, 1, blocks, block);
+        shape->groups = outer;
+        shape->row_length = length;
+    } else {
+        set_one_group(shape, block, inner, 1);
+        shape->groups = outer * blocks;
+        shape->groups_per_slab = blocks;
+        shape->depth = length;
+    }
+}
+
+static void set_channels(const exactq_desc *desc, size_t axis, geometry *shape) {
+    const size_t outer = product_of(desc->shape, axis);
+    const size_t length = desc->shape[axis];
+    const size_t inner = product_of(desc->shape + axis + 1, desc->rank - axis - 1);
+    shape->param_count = length;
+    if (desc->block != 0)
+        shape->param_count =
+            product_of((size_t[]){outer, divide_up(length, desc->block), inner}, 3);
+
+    if (shape->elements == 0 || shape->param_count == 1)
+        return;
+    if (desc->block != 0)
+        set_blocks(shape, outer, length, inner, min_size(desc->block, length));
+    else
+        set_one_group(shape, outer, length, inner);
+}
+
+exactq_status exactq_find_geometry(const exactq_desc *desc, geometry *shape) {
+    if (desc->rank > EXACTQ_MAX_RANK)
+        return EXACTQ_ERROR_RANK;
+    if (desc->rank != 0 && !desc->shape)
+        return EXACTQ_ERROR_SHAPE;
+    shape->elements = product_of(desc->shape, desc->rank);
+    if (!fits_in_memory(shape->elements, desc->in) || !fits_in_memory(shape->elements, desc->out))
+        return EXACTQ_ERROR_SHAPE;
+    if (desc->layout != EXACTQ_PER_AXIS && desc->axis != 0)
+        return EXACTQ_ERROR_AXIS;
+    if (desc->layout != EXACTQ_PER_AXIS && desc->block != 0)
+        return EXACTQ_ERROR_BLOCK;
+
+    shape->param_count = 1;
+    set_one_group(shape, 1, 1, shape->elements);
+    shape->groups = shape->elements != 0;
+    if (desc->layout != EXACTQ_PER_TENSOR) {
+        size_t axis;
+        const exactq_status status = find_axis(desc, &axis);
+        if (status != EXACTQ_OK)
+            return status;
+        set_channels(desc, axis, shape);
+    }
+    return desc->param_count == shape->param_count ? EXACTQ_OK : EXACTQ_ERROR_PARAM_COUNT;
+}
+
+span exactq_group_span(const geometry *shape, size_t group) {
+    const size_t slab = group / shape->groups_per_slab;
+    const size_t row = group % shape->groups_per_slab * shape->rows;
+    const size_t begin = (slab * shape->depth + row) * shape->row_length;
+    return (span){begin, begin + min_size(shape->rows, shape->depth - row) * shape->row_length};
+}
+
+size_t exactq_group_at(const geometry *shape, size_t element) {
+    const size_t row = element / shape->row_length;
+    return row / shape->depth * shape->groups_per_slab + row % shape->depth / shape->rows;
+}

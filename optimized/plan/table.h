@@ -1,0 +1,34 @@
+/* Building the parameter tables that kernels read. */
+#ifndef EXACTQ_PLAN_TABLE_H
+#define EXACTQ_PLAN_TABLE_H
+
+#include "plan/geometry.h"
+#include "plan/recipe.h"
+
+enum {
+    TABLE_ALIGNMENT = 64,
+    TABLE_PADDING = 2 * MAX_STEP,
+    WINDOW = 256, /* parameter sets that a table on the stack holds */
+    WINDOW_MAX_LAP = 576,
+    WINDOW_WORDS = COLUMNS * (WINDOW_MAX_LAP + TABLE_PADDING) + AHEAD_LENGTH
+};
+
+typedef struct table {
+    cursor start;   /* at the first element */
+    size_t entries; /* before any are repeated */
+    size_t copies;  /* of each parameter set, side by side */
+    size_t words;   /* of memory */
+} table;
+
+/* The form of a table of `count` sets that each serve `run` elements; it has no memory yet. If it
+ * `wraps`, the first set follows the last. */
+table exactq_table_form(size_t count, size_t run, bool wraps);
+
+/* Fills `memory` from the descriptor's sets, starting with set `first`. */
+void exactq_table_derive(table *t, int32_t *memory, const exactq_desc *desc, size_t first,
+                         derive_fn *derive);
+
+/* Fills `memory` from another table's entries, starting at a cursor's. */
+void exactq_table_copy(table *t, int32_t *memory, const cursor *from);
+
+#endif
