@@ -1,0 +1,29 @@
+#include "job.h"
+
+exactq_desc job_describe(const job *work, size_t shape[JOB_MAX_RANK]) {
+    for (size_t i = 0; i < JOB_MAX_RANK; i++) {
+        shape[i] = work->shape[i];
+    }
+    exactq_desc desc = {
+        .size = sizeof desc,
+        .in = (exactq_type)work->in,
+        .rank = work->rank,
+        .shape = shape,
+        .layout = (exactq_layout)work->layout,
+        .axis = work->axis,
+        .block = work->block,
+        .param_count = work->param_count,
+        .isa = (exactq_isa)work->isa,
+    };
+    if (work->op != JOB_MIN_MAX) {
+        desc.op = (exactq_op)work->op;
+        desc.dialect = (exactq_dialect)work->dialect;
+        desc.out = (exactq_type)work->out;
+        desc.scale = job_scales(work);
+        desc.zero_point_count = work->param_count;
+        desc.zero_point = job_zero_points(work);
+        desc.out_scale = work->out_scale;
+        desc.out_zero_point = work->out_zero_point;
+    }
+    return desc;
+}

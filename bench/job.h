@@ -1,0 +1,30 @@
+/* A job as speed/jobs.py writes it: 32-bit words, so that one layout serves every target. */
+#ifndef BENCH_JOB_H
+#define BENCH_JOB_H
+
+#include <exactq/exactq.h>
+
+enum { JOB_MIN_MAX = 0, JOB_MAX_RANK = 3 };
+
+/* `param_count` scales follow it in memory, then as many zero points. */
+typedef struct job {
+    int32_t op; /* an exactq_op, or JOB_MIN_MAX, whose output is the two floats */
+    int32_t dialect, in, out, isa, layout, axis;
+    uint32_t block, rank, shape[JOB_MAX_RANK];
+    uint32_t elements, x_bytes, y_bytes, param_count;
+    float out_scale;
+    int32_t out_zero_point;
+} job;
+
+static inline const float *job_scales(const job *work) {
+    return (const float *)(work + 1);
+}
+
+static inline const int32_t *job_zero_points(const job *work) {
+    return (const int32_t *)(work + 1) + work->param_count;
+}
+
+/* The descriptor points into `work` and `shape`. */
+exactq_desc job_describe(const job *work, size_t shape[JOB_MAX_RANK]);
+
+#endif

@@ -1,0 +1,106 @@
+"""Prints the tables of a benchmark's results. With BENCH_DOCS=1, also puts them in the docs."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from tabulate import tabulate
+
+from speed.settings import Row, switched_on
+from speed.tables import TABLES, Line
+
+PAGE = Path("docs/speed.md")
+DOCS_CHART = Path("docs/speed.svg")
+MARKED = re.compile(r"(<!-- bench: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+TEXT_COLUMNS = {"case", "call", "loop", "build", "shape", "at most", "goal", "missed at k"}
+
+
+def all_rows(results: Row) -> Iterator[Row]:
+    for rows in results.values():
+        if isinstance(rows, list):
+            yield from rows
+
+
+def section(results: Row, name: str) -> list[Row]:
+    return [row for row in all_rows(results) if row["section"] == name]
+
+
+def lay_out(lines: list[Line], style: str) -> str:
+    used = dict.fromkeys(heading for line in lines for heading in line)
+    headings = [heading for heading in used if any(line.get(heading) for line in lines)]
+    headings.sort(key=lambda heading: heading in ("goal", "missed at k"))
+    cells = [[line.get(heading, "") for heading in headings] for line in lines]
+    sides = ["left" if heading in TEXT_COLUMNS else "right" for heading in headings]
+    return str(tabulate(cells, headings, style, colalign=sides, disable_numparse=True))
+
+
+def tables(results: Row, style: str) -> dict[str, str]:
+    return {
+        name: f"{caption}:\n\n{lay_out(make_lines(rows), style)}"
+        for name, (source, make_lines, caption) in TABLES.items()
+        if (rows := section(results, source))
+    }
+
+
+def machine(results: Row) -> str:
+    facts = results["machine"]
+    runtime = facts["onnxruntime"] or "not run: it is not installed (see docs/speed.md)"
+    return (
+        f"{facts['cpu']}, {facts['cores']} cores, best ISA {facts['isa']}; {facts['compiler']}; "
+        f"ONNX Runtime {runtime}."
+    )
+
+
+def tally(results: Row) -> str:
+    verdicts = [goal["met"] for row in all_rows(results) for goal in row.get("goals", ())]
+    return (
+        f"Goals: {verdicts.count(True)} met, {verdicts.count(False)} missed, "
+        f"{verdicts.count(None)} not run."
+    )
+
+
+def draw_chart(results: Row, path: Path) -> None:
+    from speed import chart  # matplotlib is slow to load, and a partial run does not need it
+
+    chart.draw(section(results, "goals"), results["machine"], path)
+
+
+def update_docs(results: Row) -> str | None:
+    """Returns why not, if these results cannot stand in the docs."""
+    parts = tables(results, "pipe") | {"machine": machine(results)}
+    page = PAGE.read_text()
+    if results["quick"] or results["filtered"]:
+        return "the docs take only a full run: unset BENCH_QUICK, BENCH_SECTION and BENCH_CASE"
+    if missing := [name for _, name, _ in MARKED.findall(page) if name not in parts]:
+        return f"the docs need tables that this run lacks: {', '.join(missing)}"
+    draw_chart(results, DOCS_CHART)
+    PAGE.write_text(MARKED.sub(lambda mark: f"{mark[1]}{parts[mark[2]]}\n{mark[3]}", page))
+    return None
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/report", description=__doc__)
+    parser.add_argument("results", nargs="?", type=Path, default=Path("build/bench.json"))
+    parser.add_argument("--markdown", action="store_true", help="print the tables as Markdown")
+    arguments = parser.parse_args()
+    try:
+        results = json.loads(arguments.results.read_bytes())
+        shown = tables(results, "pipe" if arguments.markdown else "simple")
+    except (OSError, ValueError, KeyError, AttributeError) as error:
+        parser.error(f"{arguments.results} is not what `make bench` writes: {error}")
+    print(machine(results), *shown.values(), tally(results), sep="\n\n")
+    if not results["filtered"]:
+        draw_chart(results, arguments.results.with_suffix(".svg"))
+    print(f"Results: {arguments.results}")
+    if switched_on("BENCH_DOCS"):
+        if problem := update_docs(results):
+            parser.error(problem)
+        print(f"Updated {PAGE} and {DOCS_CHART}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,195 @@
+"""The sections that time this machine. Each yields rows of bench.json."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from speed import cases
+from speed.arena import Arena
+from speed.cases import LARGE, USUAL, Case, Goals
+from speed.jobs import Array, Isa, Job, Op, Type
+from speed.settings import Row, Settings
+from speed.timing import Contender, race
+
+# The time that one race may take, in seconds.
+LONG, SHORT, GLANCE = 0.6, 0.1, 0.01
+QUICK_SHARE = 0.2
+SWEEP = range(1, 71)
+SWEEP_BLOCK = 8191  # repeating this much data keeps the reference from taking most of the run
+QUICK_SWEEP = (1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 70)
+
+
+def judge(ns: float, peers: dict[str, float], goals: Goals) -> list[Row]:
+    """A goal whose peer did not run is neither met nor missed."""
+    ratios = {peer: ns / peers[peer] if peer in peers else None for peer in goals}
+    return [
+        {"peer": peer, "at_most": goals[peer], "ratio": ratio}
+        | {"met": None if ratio is None else ratio <= goals[peer]}
+        for peer, ratio in ratios.items()
+    ]
+
+
+def measure(
+    run: Settings, case: Case, contenders: Sequence[Contender], seconds: float, goals: Goals
+) -> Row:
+    """Races the first contender, which is exactq, against the others."""
+    timings = race(contenders, seconds * (QUICK_SHARE if run.quick else 1))
+    own = timings.pop(contenders[0].name)
+    peers = {name: timing.ns for name, timing in timings.items()}
+    return {
+        "case": case.name,
+        "elements": case.job.elements,
+        "target": case.job.isa.name.lower() if case.job.isa else "native",
+        "kernel": contenders[0].kernel,
+        "ns": own.ns,
+        "spread": own.spread,
+        "samples": own.samples,
+        "peers": peers,
+        "peer_spreads": {name: timing.spread for name, timing in timings.items()},
+        "goals": judge(own.ns, peers, goals),
+    }
+
+
+def resized(case: Case, elements: int) -> Case:
+    return replace(case, job=case.job.resized(elements))
+
+
+def against_peers(run: Settings, case: Case, seconds: float, goals: Goals) -> Row:
+    arena = Arena(run.native, case.job)
+    return measure(run, case, [arena.enter("exactq"), *arena.peers()], seconds, goals)
+
+
+def planned(chosen: Sequence[Case]) -> list[Case]:
+    return [case for case in chosen if case.job.op != Op.MIN_MAX]
+
+
+def can_repeat(job: Job) -> bool:
+    """Whether its parameters stay the same as it grows, so that one block checks all of it."""
+    return job.resized(LARGE).param_count == job.param_count
+
+
+def growable(chosen: Sequence[Case]) -> list[Case]:
+    return [case for case in chosen if can_repeat(case.job)]
+
+
+def goals(run: Settings) -> Iterator[Row]:
+    for case in run.cases:
+        yield against_peers(run, case, LONG, case.usual_goals(run.native.best_isa))
+
+
+def large(run: Settings) -> Iterator[Row]:
+    for case in run.cases:
+        if case.large_goals:
+            yield against_peers(run, resized(case, LARGE), 4 * LONG, case.large_goals)
+
+
+def sizes(run: Settings) -> Iterator[Row]:
+    for case in run.cases:
+        for elements in (256, 4096):
+            yield against_peers(run, resized(case, elements), SHORT, {})
+
+
+def isas(run: Settings) -> Iterator[Row]:
+    for case in run.cases:
+        arena = Arena(run.native, case.job)
+        peers = arena.limits() + arena.kernel_peers()
+        for isa in run.native.isas:
+            job = replace(case.job, isa=isa)
+            seconds = GLANCE if isa == Isa.SCALAR else SHORT
+            contenders = [arena.enter("exactq", job=job), *peers]
+            yield measure(run, replace(case, job=job), contenders, seconds, {})
+
+
+def planning(run: Settings) -> Iterator[Row]:
+    for case in planned(run.cases):
+        arena = Arena(run.native, case.job)
+        contenders = [
+            arena.enter_unchecked("exactq", "planning"),
+            arena.enter("run"),
+            arena.enter("apply", "apply"),
+        ]
+        sized = {"params": case.job.param_count, "plan_bytes": run.native.plan_bytes(case.job)}
+        yield measure(run, case, contenders, SHORT, {}) | sized
+
+
+def one_call(run: Settings) -> Iterator[Row]:
+    for case in run.cases:
+        if case.job == cases.QUANTIZE:
+            small = resized(case, 256)
+            arena = Arena(run.native, small.job)
+            loops = [arena.enter("plain-c", "plain"), arena.enter("plain-c-native", "plain_native")]
+            for entry in ("quantize", "apply"):
+                contenders = [arena.enter("exactq", entry), *loops]
+                row = measure(run, small, contenders, SHORT, cases.ONE_CALL_GOAL)
+                yield row | {"variant": f"exactq_{entry}"}
+
+
+def threads(run: Settings) -> Iterator[Row]:
+    for case in growable(planned(run.few_cases())):
+        for elements in (USUAL, 1 << 20, 1 << 24):
+            grown = resized(case, elements)
+            arena = Arena(run.native, grown.job)
+            with run.native.threads(2) as pool:
+                contenders = [arena.enter("exactq", pool=pool), arena.enter("one-thread")]
+                yield measure(run, grown, contenders + arena.kernel_peers(pool), 2 * SHORT, {})
+
+
+def worst_inputs(job: Job) -> dict[str, Array]:
+    usual = job.usual_data()
+    if job.source == Type.I8:
+        return {}
+    signs = np.where(usual < 0, -1, 1).astype(usual.dtype)
+    saturating = {"all saturating": signs * 2 * np.abs(usual).max()}
+    if job.source == Type.I32:
+        return saturating | {"all at int32's limits": signs * np.iinfo(np.int32).max}
+    return saturating | {
+        "all infinite": signs * np.inf,
+        "all NaN": np.full_like(usual, np.nan),
+        "1 NaN in 1,000": np.where(np.arange(usual.size) % 1000 == 999, np.nan, usual),
+    }
+
+
+def worst(run: Settings) -> Iterator[Row]:
+    for case in run.cases:
+        usual = Arena(run.native, case.job)
+        for variant, data in worst_inputs(case.job).items():
+            arena = Arena(run.native, case.job, data.astype(usual.data.dtype))
+            contenders = [arena.enter("exactq"), usual.enter("usual")]
+            row = measure(run, case, contenders, SHORT / 2, cases.WORST_CASE_GOAL)
+            yield row | {"variant": variant}
+
+
+def cliffs(run: Settings) -> Iterator[Row]:
+    layouts = {"[n/k, k], axis 1": cases.innermost, "[n/k, k], axis 0": cases.rows}
+    for case in planned(run.few_cases()):
+        if case.job.axis is not None:
+            continue
+        for variant, layout in (layouts | {"[n/24k, 24, k], axis 1": cases.middle}).items():
+            for k in QUICK_SWEEP if run.quick else SWEEP:
+                job = layout(case.job, k)
+                distinct = job.resized(SWEEP_BLOCK) if can_repeat(job) else job
+                arena = Arena(run.native, job, distinct.usual_data())
+                contenders = [
+                    arena.enter("exactq"),
+                    arena.enter("per-tensor", job=job.per_tensor()),
+                ]
+                row = measure(run, replace(case, job=job), contenders, GLANCE, cases.CLIFF_GOAL)
+                yield row | {"variant": variant, "k": k}
+
+
+def growth(run: Settings) -> Iterator[Row]:
+    for case in growable(run.few_cases()):
+        for power in range(14, 27, 2):
+            grown = resized(case, 1 << power)
+            arena = Arena(run.native, grown.job)
+            yield measure(run, grown, [arena.enter("exactq"), *arena.limits()], SHORT, {})
+
+
+def memory(run: Settings) -> Iterator[Row]:
+    for case in planned(run.few_cases()):
+        for inner in (1, 9, 1024):
+            for params in (1, 1 << 5, 1 << 10, 1 << 15, 1 << 18):
+                job = replace(case.job, shape=(2, params, inner), axis=1, block=0)
+                size = run.native.plan_bytes(job)
+                yield {"case": case.name, "inner": inner, "params": params, "plan_bytes": size}

@@ -1,0 +1,26 @@
+"""What one run measures, and with what."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from speed.cases import ONE_OF_EACH_OP, Case
+from speed.native import Native
+
+Row = dict[str, Any]
+
+
+def switched_on(variable: str) -> bool:
+    return os.environ.get(variable, "") not in ("", "0")
+
+
+@dataclass(frozen=True)
+class Settings:
+    native: Native
+    cases: list[Case]
+    cases_were_named: bool
+    quick: bool
+
+    def few_cases(self) -> list[Case]:
+        """For the costly sections: the cases that were asked for, or else one of each op."""
+        return [case for case in self.cases if self.cases_were_named or case.name in ONE_OF_EACH_OP]

@@ -1,0 +1,2 @@
+exactq_script_test(harness)
+exactq_script_test(run LONG)

@@ -1,0 +1,94 @@
+"""The benchmark's own logic. No test here reads a real time."""
+
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+sys.path.insert(0, "bench")
+
+from speed import arena, jobs, sections, timing, trace
+from speed.cases import CASES, LARGE, QUANTIZE
+
+
+@pytest.mark.parametrize("enum", [jobs.Op, jobs.Dialect, jobs.Type, jobs.Isa])
+def test_enumerators_are_the_headers(enum):
+    header = Path("optimized/include/exactq/exactq.h").read_text()
+    body = re.search(rf"typedef enum exactq_{enum.__name__.lower()} {{(.*?)}}", header, re.S)[1]
+    names = re.findall(r"^ +EXACTQ_(?:ISA_)?(\w+)", body, re.M)
+    values = {name: value for value, name in enumerate(names, int(re.search(r"= (\d)", body)[1]))}
+    ours = {member.name: member.value for member in enum if member is not jobs.Op.MIN_MAX}
+    assert ours.items() <= values.items()
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_data_and_scales_are_ordinary(case):
+    job = case.job
+    steps = job.usual_data().astype(float)
+    if job.op == jobs.Op.REQUANTIZE:
+        steps *= job.element_scales() / jobs.OUT_SCALE
+    elif job.op != jobs.Op.DEQUANTIZE:
+        steps /= job.element_scales()
+    assert 0.02 < np.mean(np.abs(steps) >= jobs.LARGEST[job.quantized] - 0.5) < 0.05
+    assert not np.any(np.frexp(job.scales())[0] == 0.5)
+
+
+def test_one_wrong_byte_at_the_end_of_a_repeated_block_is_found():
+    block = np.arange(251, dtype=np.uint8)
+    got = np.empty(1000, np.uint8)
+    arena.repeat_into(got, block)
+    arena.require_equal("kernel", QUANTIZE, got, block)
+    got[-1] ^= 1
+    with pytest.raises(arena.WrongOutputError, match=r"kernel differs .* byte 999"):
+        arena.require_equal("kernel", QUANTIZE, got, block)
+
+
+def test_a_contender_that_writes_nothing_cannot_pass_on_the_last_ones_output():
+    class ZeroReference:
+        def reference(self, job, x):
+            return np.zeros(job.y_bytes, np.uint8)
+
+    buffers = arena.Arena(ZeroReference(), QUANTIZE)
+    assert not buffers.y.any()
+    with pytest.raises(arena.WrongOutputError):
+        buffers.checked(timing.Contender("idle", lambda calls: 1.0), QUANTIZE)
+
+
+def test_a_long_tensor_repeats_with_an_odd_period():
+    assert arena.distinct_part(QUANTIZE.resized(LARGE)).elements % 2 == 1
+
+
+def test_a_race_takes_turns_ignores_an_outlier_and_keeps_a_peers_best_setting():
+    turns = []
+
+    def steady(name, ns):
+        def time(calls):
+            turns.append(ns)
+            return ns * 100 if len(turns) == 15 else ns
+
+        return timing.Contender(name, time)
+
+    timings = timing.race([steady("a", 3e6), steady("b", 5e6), steady("b", 4e6)], seconds=0)
+    assert {name: found.ns for name, found in timings.items()} == {"a": 3e6, "b": 4e6}
+    rounds = np.reshape(turns[-3 * timing.MIN_ROUNDS :], (-1, 3))
+    assert all(sorted(turn) == [3e6, 4e6, 5e6] for turn in rounds)
+    assert len({tuple(turn) for turn in rounds}) > 1
+
+
+def test_a_goal_without_its_peer_is_not_met():
+    verdicts = sections.judge(10, {"near": 10, "far": 9}, {"near": 1, "far": 1.1, "absent": 9})
+    assert [verdict["met"] for verdict in verdicts] == [True, False, None]
+
+
+def test_only_instructions_between_the_marks_count():
+    lines = [(1, "main"), (2, "trace_mark"), (10, "run"), (11, ""), (2, "trace_mark"), (3, "main")]
+    log = "".join(f"Trace 0: 0x7f00 [00/{pc:016x}/01/02] {symbol}\n" for pc, symbol in lines)
+    assert trace.between_marks(log.encode()) == [10, 11]
+
+
+def test_each_stage_of_a_tiled_kernel_is_its_own_loop():
+    tile = [1, *[10, 11, 12] * 20, 2, *[20, 21] * 12, 3]
+    loops = trace.hot_loops(tile * 4)
+    assert [(loop.path, loop.iterations) for loop in loops] == [((10, 11, 12), 76), ((20, 21), 44)]
