@@ -28,21 +28,22 @@ VECTOR_GOAL = {"scalar": 1 / 3}
 
 @dataclass(frozen=True)
 class Guest:
-    architecture: str  # names its toolchain file and its qemu
+    architecture: str  # names its toolchain file
+    qemu: str
     compiler: str
     cpu: str
     byte_order: Literal["<", ">"]
     isas: tuple[Isa, ...]
 
     def missing_tool(self) -> str | None:
-        tools = (self.compiler, f"qemu-{self.architecture}")
+        tools = (self.compiler, self.qemu)
         return next((tool for tool in tools if not shutil.which(tool)), None)
 
 
-S390X = Guest("s390x", "s390x-linux-gnu-gcc", "qemu", ">", (Isa.Z14, Isa.Z15))
+S390X = Guest("s390x", "qemu-s390x", "s390x-linux-gnu-gcc", "qemu", ">", (Isa.Z14, Isa.Z15))
 GUESTS = (
-    Guest("aarch64", "aarch64-linux-gnu-gcc", "neoverse-n1", "<", (Isa.NEON,)),
-    Guest("arm", "arm-linux-gnueabihf-gcc", "cortex-a9", "<", (Isa.ARMV7,)),
+    Guest("aarch64", "qemu-aarch64", "aarch64-linux-gnu-gcc", "neoverse-n1", "<", (Isa.NEON,)),
+    Guest("armv7", "qemu-arm", "arm-linux-gnueabihf-gcc", "cortex-a9", "<", (Isa.ARMV7,)),
     S390X,
 )
 CORES = {Isa.NEON: Core("aarch64", "neoverse-n1"), Isa.Z15: Core("s390x", "z15")}
@@ -60,7 +61,7 @@ def trace(run: Settings, guest: Guest, job: Job, *arguments: str) -> list[int]:
     """The addresses of the instructions of one call, whose output has been checked."""
     x = job.usual_data()
     order = guest.byte_order
-    qemu = (f"qemu-{guest.architecture}", "-cpu", guest.cpu, "-singlestep", "-d", "exec,nochain")
+    qemu = (guest.qemu, "-cpu", guest.cpu, "-singlestep", "-d", "exec,nochain")
     done = subprocess.run(
         [*qemu, str(program(guest)), *arguments],
         input=job.packed(order) + x.astype(x.dtype.newbyteorder(order)).tobytes(),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from speed.jobs import Array, Isa, Job
-from speed.timing import Contender
+from speed.timing import Contender, without_waits
 
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "contender_time": (c_double, c_void_p, c_size_t),
@@ -60,7 +60,7 @@ class Native:
         self, name: str, kind: str, job: Job, buffers: tuple[Array, Array], pool: int | None = None
     ) -> Contender:
         call = Call(self.module, kind, job, *buffers, pool)
-        return Contender(name, call.time, call.kernel)
+        return Contender(name, call.time if pool else without_waits(call.time), call.kernel)
 
     def plan_bytes(self, job: Job) -> int:
         return int(self.module.plan_bytes(job.packed()))

@@ -6,7 +6,7 @@ import onnx
 import onnxruntime
 
 from speed.jobs import Array, Job, Op, Type
-from speed.timing import Contender
+from speed.timing import Contender, without_waits
 
 VERSION: str = onnxruntime.__version__
 OPSET, IR_VERSION = 21, 10  # the first with blocks and 4-bit types
@@ -59,4 +59,4 @@ def contender(job: Job, x: Array, y: Array) -> Contender:
             session.run_with_iobinding(binding)
         return (time.perf_counter_ns() - start) / calls
 
-    return Contender("onnxruntime", timed)
+    return Contender("onnxruntime", without_waits(timed))

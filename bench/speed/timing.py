@@ -27,6 +27,17 @@ class Timing:
     samples: int
 
 
+def without_waits(timed: Callable[[int], float]) -> Callable[[int], float]:
+    """Caps one thread's wall time at its CPU time, which leaves out other programs' turns."""
+
+    def capped(calls: int) -> float:
+        start = time.thread_time_ns()
+        wall = timed(calls)
+        return min(wall, (time.thread_time_ns() - start) / calls)
+
+    return capped
+
+
 def summarize(samples: Sequence[float]) -> Timing:
     low, median, high = statistics.quantiles(samples, n=4)
     return Timing(median, (high - low) / 2 / median, len(samples))
