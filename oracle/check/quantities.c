@@ -97,3 +97,12 @@ void quantity_set(ref_call *call, quantity which, size_t index, double value) {
     else
         *(double *)place_of(call, which, index) = nearest;
 }
+
+fixed_list quantity_fixed(const fixed_params *fixed, quantity which) {
+    const fixed_list lists[QUANTITY_COUNT] = {
+        [QUANTITY_SCALE] = fixed->scale,         [QUANTITY_MULTIPLIER] = fixed->multiplier,
+        [QUANTITY_SHIFT] = fixed->shift,         [QUANTITY_ZERO_POINT] = fixed->zero_point,
+        [QUANTITY_OUT_SCALE] = fixed->out_scale, [QUANTITY_OUT_ZERO_POINT] = fixed->out_zero_point,
+        [QUANTITY_OUT_MIN] = fixed->out_min,     [QUANTITY_OUT_MAX] = fixed->out_max};
+    return lists[which];
+}

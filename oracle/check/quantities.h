@@ -2,7 +2,7 @@
 #ifndef ORACLE_CHECK_QUANTITIES_H
 #define ORACLE_CHECK_QUANTITIES_H
 
-#include "case/case.h"
+#include "generate/generate.h"
 
 typedef enum quantity {
     QUANTITY_SCALE,
@@ -37,5 +37,8 @@ double quantity_nearest(const ref_call *call, quantity which, double value);
 
 /* Stores the nearest value, which may leave the call invalid. */
 void quantity_set(ref_call *call, quantity which, size_t index, double value);
+
+/* What the user fixed it to; often nothing. */
+fixed_list quantity_fixed(const fixed_params *fixed, quantity which);
 
 #endif

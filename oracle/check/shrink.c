@@ -25,13 +25,8 @@ static bool keeps_list(const ref_call *call, quantity which, fixed_list list) {
 }
 
 static bool keeps_fixed(const fixed_params *fixed, const ref_call *call) {
-    const fixed_list lists[QUANTITY_COUNT] = {
-        [QUANTITY_SCALE] = fixed->scale,         [QUANTITY_MULTIPLIER] = fixed->multiplier,
-        [QUANTITY_SHIFT] = fixed->shift,         [QUANTITY_ZERO_POINT] = fixed->zero_point,
-        [QUANTITY_OUT_SCALE] = fixed->out_scale, [QUANTITY_OUT_ZERO_POINT] = fixed->out_zero_point,
-        [QUANTITY_OUT_MIN] = fixed->out_min,     [QUANTITY_OUT_MAX] = fixed->out_max};
     for (quantity which = 0; which < QUANTITY_COUNT; which++)
-        if (!keeps_list(call, which, lists[which]))
+        if (!keeps_list(call, which, quantity_fixed(fixed, which)))
             return false;
     if (fixed->axis.count && (call->layout != REF_PER_AXIS || call->axis != fixed->axis.values[0]))
         return false;

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { COSTLY_CASE = 1024 }; /* elements */
+
 static bool try_pattern(shrinker *self, const ref_call *pattern) {
     return shrinker_try(self, reshape_like(&self->best->call, pattern, trial_focus(self->best)));
 }
@@ -104,14 +106,22 @@ static bool try_cut(shrinker *self, size_t dimension, size_t begin, size_t lengt
            shrinker_try(self, reshape_cut(call, dimension, begin, length, trial_focus(self->best)));
 }
 
-/* Cuts at the ends and beside the focus, and everywhere if the places are few. */
-static bool try_cuts_of(shrinker *self, size_t dimension, size_t length) {
+static bool try_cutting_end(shrinker *self, size_t dimension, size_t length) {
+    const size_t size = self->best->call.shape[dimension];
+    return length > 0 && length < size && try_cut(self, dimension, size - length, length);
+}
+
+/* Cuts at the start and beside the focus, and everywhere if the places are few. */
+static bool try_cutting_within(shrinker *self, size_t dimension, size_t length) {
     const size_t size = self->best->call.shape[dimension];
     const size_t focus = focus_along(self, dimension);
     if (length >= size)
         return false;
-    if (try_cut(self, dimension, size - length, length) || try_cut(self, dimension, 0, length) ||
-        try_cut(self, dimension, focus + 1, length) ||
+    if (try_cut(self, dimension, 0, length))
+        return true;
+    if (ref_element_count(&self->best->call) > COSTLY_CASE)
+        return false;
+    if (try_cut(self, dimension, focus + 1, length) ||
         (focus > length && try_cut(self, dimension, focus - length, length)))
         return true;
     for (size_t begin = length; size / length <= SMALL_CASE && begin < size; begin += length)
@@ -121,14 +131,23 @@ static bool try_cuts_of(shrinker *self, size_t dimension, size_t length) {
 }
 
 /* Cutting powers of two keeps what is left at its place in a vector. */
-static bool shrink_dimension(shrinker *self, size_t dimension) {
-    bool progress = try_small_windows(self, dimension);
+static bool cut_powers_of_two(shrinker *self, size_t dimension,
+                              bool (*try_cutting)(shrinker *, size_t, size_t)) {
+    bool progress = false;
     size_t length = 1;
     while (2 * length < self->best->call.shape[dimension])
         length *= 2;
     for (; length > 0; length /= 2)
-        while (try_cuts_of(self, dimension, length))
-            progress = true;
+        progress |= try_cutting(self, dimension, length);
+    return progress;
+}
+
+static bool shrink_dimension(shrinker *self, size_t dimension) {
+    bool progress = try_small_windows(self, dimension);
+    const size_t past_focus = self->best->call.shape[dimension] - focus_along(self, dimension) - 1;
+    progress |= try_cutting_end(self, dimension, past_focus);
+    progress |= cut_powers_of_two(self, dimension, try_cutting_end);
+    progress |= cut_powers_of_two(self, dimension, try_cutting_within);
     return progress;
 }
 

@@ -1,0 +1,23 @@
+# Kernels for `exactq check --kernel`. `make test` installs what they need; a plain `make` may not.
+function(add_adapter name source)
+  add_library(${name}_adapter MODULE ${source})
+  set_target_properties(${name}_adapter PROPERTIES PREFIX "" OUTPUT_NAME ${name})
+  target_link_libraries(${name}_adapter PRIVATE exactq::adapter ${ARGN})
+endfunction()
+
+find_library(XNNPACK_LIBRARY XNNPACK)
+find_path(PTHREADPOOL_INCLUDE_DIR pthreadpool.h)
+if(XNNPACK_LIBRARY AND PTHREADPOOL_INCLUDE_DIR)
+  add_adapter(xnnpack xnnpack.c ${XNNPACK_LIBRARY})
+endif()
+
+find_path(GEMMLOWP_INCLUDE_DIR gemmlowp/fixedpoint/fixedpoint.h)
+find_program(CXX_PROGRAM c++)
+if(GEMMLOWP_INCLUDE_DIR AND CXX_PROGRAM)
+  enable_language(CXX)
+  get_directory_property(options COMPILE_OPTIONS)
+  list(FILTER options EXCLUDE REGEX "prototypes")
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+  add_adapter(gemmlowp gemmlowp.cc)
+  target_compile_features(gemmlowp_adapter PRIVATE cxx_std_17)
+endif()

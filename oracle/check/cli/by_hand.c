@@ -1,0 +1,186 @@
+#include "check/cli/by_hand.h"
+
+#include "check/cli/dialect_sets.h"
+#include "check/explain.h"
+#include "check/identify/probe.h"
+#include "npy/npy.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The default probe has whole steps of any width, and a tail. */
+enum { PROBE_ELEMENTS = 1027, MOST_PROBE_ELEMENTS = 1 << 22, CHUNK = 1 << 14 };
+
+/* The call that the flags describe, without `x`, in the first dialect that takes it. It takes over
+ * `shape`. */
+static bool describe_call(const field_flags *fields, ref_op op, json_t *shape, ref_call *call,
+                          message *error) {
+    const field_flags typed = cli_default_types(fields, op);
+    json_t *object = cli_fields_to_json(&typed, op);
+    json_object_set_new(object, "shape", shape);
+    const dialect_set among = dialects_of(op);
+    bool is_valid = false;
+    message later_error;
+    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT && !is_valid; dialect++) {
+        const bool is_first = dialect == (ref_dialect)__builtin_ctz(among);
+        json_object_set_new(object, "dialect", json_string(ref_dialect_name(dialect)));
+        is_valid = set_has(among, dialect) &&
+                   call_from_json(object, call, is_first ? error : &later_error);
+    }
+    json_decref(object);
+    return is_valid;
+}
+
+static json_t *parse_shape(const char *text) {
+    message bracketed;
+    message_set(&bracketed, "[%s]", text);
+    return json_loads(bracketed.text, 0, NULL);
+}
+
+static void report_probe(const invocation *given, const ref_call *call, const char *path,
+                         const dialect_set *alike) {
+    json_t *groups = json_array();
+    if (!given->json)
+        printf("wrote %zu %s values to %s. The answer can tell these lines apart:\n",
+               ref_element_count(call), ref_type_of(call->in)->name, path);
+    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
+        if (!alike[dialect] || (ref_dialect)__builtin_ctz(alike[dialect]) != dialect)
+            continue;
+        json_array_append_new(groups, dialects_to_json(alike[dialect]));
+        if (!given->json)
+            print_dialects(stdout, "  ", alike[dialect]);
+    }
+    if (given->json)
+        json_write_line(stdout, json_pack("{s:O}", "groups", groups));
+    json_decref(groups);
+}
+
+int write_probe(const invocation *given, ref_op op, const char *path, const char *shape) {
+    json_t *dimensions = shape ? parse_shape(shape) : json_pack("[i]", PROBE_ELEMENTS);
+    if (!dimensions)
+        return cli_fail("--shape: must be a list of sizes, such as 1,8,8,3");
+    ref_call call;
+    message error;
+    if (!describe_call(&given->fields, op, dimensions, &call, &error))
+        return cli_fail("%s%s", error.text, shape ? "" : " (--shape sets the probe's shape)");
+    const size_t count = ref_element_count(&call);
+    bool saved = (count > 0 && count <= MOST_PROBE_ELEMENTS) ||
+                 message_fail(&error, "--shape: a probe has 1 to %d elements", MOST_PROBE_ELEMENTS);
+    dialect_set alike[REF_DIALECT_COUNT];
+    if (saved) {
+        call.x = allocate(ref_bytes(call.in, count), 1);
+        probe_fill(&call, 1, alike);
+        saved = npy_save(path, call.in, call.rank, call.shape, call.x, &error);
+    }
+    if (saved)
+        report_probe(given, &call, path, alike);
+    call_free(&call);
+    return saved ? EXIT_AGREE : cli_fail("%s", error.text);
+}
+
+typedef struct file_pair {
+    npy_reader x, y;
+    ref_call call;
+    lineup tally;
+    struct {
+        size_t index;
+        double x, y;
+    } first_wrong[REF_DIALECT_COUNT];
+} file_pair;
+
+static bool describe_pair(const invocation *given, ref_op op, file_pair *pair, message *error) {
+    if (pair->x.rank != pair->y.rank ||
+        memcmp(pair->x.shape, pair->y.shape, pair->x.rank * sizeof(size_t)) != 0)
+        return message_fail(error, "%s and %s differ in shape", pair->x.name, pair->y.name);
+    field_flags fields = given->fields;
+    if ((!fields.has_in && !npy_type(&pair->x, &fields.in, error)) ||
+        (!fields.has_out && !npy_type(&pair->y, &fields.out, error)))
+        return false;
+    if (!fields.has_in && fields.in == REF_F64) {
+        fields.in = REF_F32;
+        fprintf(stderr, "%s holds float64, which is rounded to f32; --in f64 keeps it\n",
+                pair->x.name);
+    }
+    if (fields.out == REF_F64)
+        fields.out = REF_F32;
+    fields.has_in = fields.has_out = true;
+    json_t *shape = json_array();
+    for (size_t i = 0; i < pair->x.rank; i++)
+        json_array_append_new(shape, json_integer((json_int_t)pair->x.shape[i]));
+    return describe_call(&fields, op, shape, &pair->call, error);
+}
+
+static void judge_element(file_pair *pair, dialect_set among, size_t index, double x, double y) {
+    const ref_call *call = &pair->call;
+    const dialect_set wrong = lineup_judge_element(
+        &pair->tally, call, among, &call->params[ref_channel_of(call, index)], x, y);
+    for (ref_dialect dialect = 0; wrong && dialect < REF_DIALECT_COUNT; dialect++) {
+        if (set_has(wrong, dialect) && pair->tally.wrong[dialect] == 1) {
+            pair->first_wrong[dialect].index = index;
+            pair->first_wrong[dialect].x = x;
+            pair->first_wrong[dialect].y = y;
+        }
+    }
+}
+
+static bool judge_pair(file_pair *pair, message *error) {
+    const ref_call *call = &pair->call;
+    const dialect_set among = dialects_taking(call, dialects_of(call->op));
+    void *x = allocate(ref_bytes(call->in, CHUNK), 1);
+    void *y = allocate(ref_bytes(call->out, CHUNK), 1);
+    bool readable = true;
+    for (size_t begin = 0; readable && begin < pair->x.count; begin += CHUNK) {
+        const size_t count = pair->x.count - begin < CHUNK ? pair->x.count - begin : CHUNK;
+        readable = npy_read(&pair->x, call->in, x, count, error) &&
+                   npy_read(&pair->y, call->out, y, count, error);
+        for (size_t i = 0; readable && i < count; i++)
+            judge_element(pair, among, begin + i, ref_load(call->in, x, i),
+                          ref_load(call->out, y, i));
+    }
+    free(x);
+    free(y);
+    return readable &&
+           (lineup_nearest(&pair->tally) ||
+            message_fail(error, "nothing was compared: no element lies in a dialect's domain"));
+}
+
+static int report_pair(const invocation *given, const file_pair *pair) {
+    const dialect_set matches = lineup_matches(&pair->tally);
+    const ref_dialect nearest = (ref_dialect)__builtin_ctz(lineup_nearest(&pair->tally));
+    FILE *out = given->json ? stderr : stdout;
+    print_dialects(out, "matches: ", matches);
+    print_lineup(out, &pair->tally);
+    if (matches & (matches - 1))
+        fputs("These files do not tell the matches apart. --probe writes a tensor that tries to.\n",
+              out);
+    json_t *summary = json_pack("{s:o}", "matches", dialects_to_json(matches));
+    if (!matches) {
+        const ref_call call = in_dialect(&pair->call, nearest);
+        const size_t index = pair->first_wrong[nearest].index;
+        fprintf(out, "nearest: %s, which first differs here:\n", ref_dialect_name(nearest));
+        explain_element(out, &call, index, &call.params[ref_channel_of(&call, index)],
+                        pair->first_wrong[nearest].x, pair->first_wrong[nearest].y);
+        json_object_update_new(summary, json_pack("{s:s,s:I}", "nearest", ref_dialect_name(nearest),
+                                                  "element", (json_int_t)index));
+    }
+    if (given->json)
+        json_write_line(stdout, json_incref(summary));
+    json_decref(summary);
+    return matches ? EXIT_AGREE : EXIT_MISMATCH;
+}
+
+int identify_files(const invocation *given, ref_op op, const char *x_path, const char *y_path) {
+    file_pair pair = {0};
+    message error;
+    if (!npy_open(&pair.x, x_path, &error))
+        return cli_fail("%s", error.text);
+    bool judged = npy_open(&pair.y, y_path, &error);
+    if (judged) {
+        judged = describe_pair(given, op, &pair, &error) && judge_pair(&pair, &error);
+        npy_close(&pair.y);
+    }
+    npy_close(&pair.x);
+    const int status = judged ? report_pair(given, &pair) : cli_fail("%s", error.text);
+    call_free(&pair.call);
+    return status;
+}

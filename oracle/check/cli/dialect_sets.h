@@ -1,0 +1,16 @@
+/* Sets of dialects, as `identify` shows them. */
+#ifndef ORACLE_CHECK_CLI_DIALECT_SETS_H
+#define ORACLE_CHECK_CLI_DIALECT_SETS_H
+
+#include "case/json.h"
+#include "check/identify/lineup.h"
+
+json_t *dialects_to_json(dialect_set set);
+
+/* A line: `before`, then the names, or "none". */
+void print_dialects(FILE *out, const char *before, dialect_set set);
+
+/* How often each dialect that was compared is wrong. */
+void print_lineup(FILE *out, const lineup *tally);
+
+#endif

@@ -1,0 +1,3 @@
+add_library(check_zoo MODULE zoo.c)
+set_target_properties(check_zoo PROPERTIES PREFIX "" OUTPUT_NAME zoo)
+target_link_libraries(check_zoo PRIVATE exactq::adapter m)
