@@ -17,3 +17,21 @@ target_sources(oracle PRIVATE ${shared_sources} run_library.c)
 target_link_libraries(oracle PUBLIC exactq::adapter Threads::Threads)
 
 include(sub_builds.cmake)
+
+# What a user's project needs to build a worker around its own kernel.
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/exactq)
+set(source_folder ${CMAKE_INSTALL_DATADIR}/exactq/worker-source)
+include(CMakePackageConfigHelpers)
+configure_package_config_file(package/exactqFuzz.cmake.in exactqFuzz.cmake
+  INSTALL_DESTINATION ${package_folder} NO_CHECK_REQUIRED_COMPONENTS_MACRO NO_SET_AND_CHECK_MACRO
+  PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBEXECDIR source_folder)
+file(GLOB worker_headers CONFIGURE_DEPENDS *.h)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/exactqFuzz.cmake architectures.cmake
+        DESTINATION ${package_folder} COMPONENT tools)
+install(PROGRAMS package/run-fuzz DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/exactq COMPONENT tools)
+install(DIRECTORY include/ TYPE INCLUDE COMPONENT tools)
+install(FILES ${shared_sources} coverage.c main_adapter.c ${worker_headers}
+        DESTINATION ${source_folder}/worker COMPONENT tools)
+install(FILES ../target/feedback.h ../target/modifiers.h ../target/outcome.h
+        DESTINATION ${source_folder}/target COMPONENT tools)
+install(DIRECTORY ../prove/sweep DESTINATION ${source_folder}/prove COMPONENT tools)

@@ -11,3 +11,16 @@ string(REGEX REPLACE "^arm.*" armv7 EXACTQ_HOST_ARCHITECTURE "${CMAKE_SYSTEM_PRO
 # alone. The worker supplies the hooks, and a trap needs none.
 set(EXACTQ_COVERAGE_FLAGS -fsanitize-coverage=inline-8bit-counters,trace-cmp)
 set(EXACTQ_UBSAN_FLAGS -fsanitize=undefined,float-cast-overflow -fsanitize-trap=all)
+
+# Gives the architecture's gcc if it can link a static program, or else nothing.
+function(exactq_find_gcc architecture result)
+  set(${result} "" PARENT_SCOPE)
+  find_program(exactq_gcc ${EXACTQ_TRIPLE_${architecture}}-gcc NO_CACHE)
+  if(exactq_gcc)
+    execute_process(COMMAND ${exactq_gcc} -print-file-name=libc.a
+                    OUTPUT_VARIABLE libc OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(IS_ABSOLUTE "${libc}")
+      set(${result} ${exactq_gcc} PARENT_SCOPE)
+    endif()
+  endif()
+endfunction()

@@ -131,9 +131,11 @@ static void report_crash(stage *self, crash event) {
         for (buffer_id id = 0; id < BUFFER_COUNT; id++)
             if (arena_holds(&self->buffers[id].memory, event.address))
                 report_access(self, "crashed reading or writing", id, event.address);
-    bool trap = event.signal == SIGILL || event.signal == SIGTRAP;
-    answer_set(self->reply, OUTCOME_FAILED, "crashed: %s%s", strsignal(event.signal),
-               trap ? " (an instruction that the CPU lacks, or UBSan's trap)" : "");
+    if (event.signal == SIGILL || event.signal == SIGTRAP)
+        answer_set(self->reply, OUTCOME_FAILED,
+                   "crashed: %s at %#jx (UBSan's trap, or an instruction that the CPU lacks)",
+                   strsignal(event.signal), (uintmax_t)event.address);
+    answer_set(self->reply, OUTCOME_FAILED, "crashed: %s", strsignal(event.signal));
 }
 
 /* Running ------------------------------------------------------------------------------------ */

@@ -11,19 +11,6 @@ file(GLOB_RECURSE worker_inputs CONFIGURE_DEPENDS
 list(APPEND worker_inputs program.cmake architectures.cmake
      ../target/feedback.h ../target/modifiers.h ../target/outcome.h)
 
-# Gives the architecture's gcc if it can link a static program, or else nothing.
-function(find_toolchain architecture result)
-  set(${result} "" PARENT_SCOPE)
-  find_program(gcc ${EXACTQ_TRIPLE_${architecture}}-gcc NO_CACHE)
-  if(gcc)
-    execute_process(COMMAND ${gcc} -print-file-name=libc.a
-                    OUTPUT_VARIABLE libc OUTPUT_STRIP_TRAILING_WHITESPACE)
-    if(IS_ABSOLUTE "${libc}")
-      set(${result} ${gcc} PARENT_SCOPE)
-    endif()
-  endif()
-endfunction()
-
 function(add_worker flavour architecture compiler)
   set(folder ${PROJECT_BINARY_DIR}/workers/${flavour}/${architecture})
   set(name exactq-worker-${architecture})
@@ -56,7 +43,7 @@ if(EXACTQ_FOREIGN_WORKERS)
 endif()
 
 foreach(architecture ${EXACTQ_ARCHITECTURES})
-  find_toolchain(${architecture} cross_gcc)
+  exactq_find_gcc(${architecture} cross_gcc)
   if(NOT cross_gcc)
     message(STATUS "No ${architecture} worker: `exactq targets` names the packages to install")
     continue()
