@@ -1,0 +1,77 @@
+#include "trial.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+trial trial_rescale(size_t count) {
+    trial self = {.call = {.op = REF_RESCALE,
+                           .dialect = REF_TFLITE,
+                           .in = REF_I32,
+                           .out = REF_I32,
+                           .rank = 1,
+                           .shape = {count}}};
+    call_allocate(&self.call);
+    self.call.params[0] = (ref_params){.multiplier = 1 << 30, .shift = 1};
+    for (size_t i = 0; i < count; i++)
+        ref_store(REF_I32, self.call.x, i, (double)(i + 0x1020304));
+    self.result = result_allocate(&self.call);
+    return self;
+}
+
+void trial_free(trial *self) {
+    call_free(&self->call);
+    result_free(&self->result);
+}
+
+void assert_contains(const char *text, const char *part) {
+    if (!strstr(text, part))
+        fail_msg("\"%s\" is not in \"%s\"", part, text);
+}
+
+void trial_expect(trial *self, target *on, const modifiers *how, outcome ending, const char *text) {
+    self->why = (message){0};
+    outcome actual = target_run(on, &self->call, how, &self->result, &self->why);
+    if (actual != ending)
+        fail_msg("outcome %d, not %d: %s", actual, ending, self->why.text);
+    if (text)
+        assert_contains(self->why.text, text);
+}
+
+void assert_agrees(target *on, const ref_call *call, const modifiers *how) {
+    ref_result expected = result_allocate(call);
+    assert_null(ref_evaluate(call, &expected));
+    trial actual = {.call = *call, .result = result_allocate(call)};
+    trial_expect(&actual, on, how, OUTCOME_ANSWERED, NULL);
+    assert_int_equal(result_compare(call, &expected, &actual.result, false).count, 0);
+    result_free(&expected);
+    result_free(&actual.result);
+}
+
+void assert_works(target *on) {
+    trial plain = trial_rescale(TRIAL_COUNT);
+    assert_agrees(on, &plain.call, NULL);
+    trial_free(&plain);
+}
+
+target *must_open(target *opened, const message *error) {
+    if (!opened)
+        fail_msg("%s", error->text);
+    return opened;
+}
+
+target_listing listing_named(const char *name) {
+    size_t index = 0;
+    while (index + 1 < target_count() && strcmp(target_describe(index).name, name) != 0)
+        index++;
+    assert_string_equal(target_describe(index).name, name);
+    return target_describe(index);
+}
+
+void need_target(const char *name) {
+    target_listing listing = listing_named(name);
+    if (listing.available)
+        return;
+    printf("%s was not run: %s\n", name, listing.why_not.text);
+    exit(target_is_required(&listing) ? EXIT_FAILURE : EXIT_SKIPPED);
+}
