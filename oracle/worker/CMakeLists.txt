@@ -12,11 +12,15 @@ add_library(exactq_adapter INTERFACE)
 add_library(exactq::adapter ALIAS exactq_adapter)
 target_include_directories(exactq_adapter INTERFACE include ${PROJECT_SOURCE_DIR}/optimized/include)
 
-find_package(Threads REQUIRED)
 target_sources(oracle PRIVATE ${shared_sources} run_library.c)
-target_link_libraries(oracle PUBLIC exactq::adapter Threads::Threads)
+target_link_libraries(oracle PUBLIC exactq::adapter)
 
 include(sub_builds.cmake)
+
+# With an adapter, these make a worker.
+set(adapter_sources ${shared_sources} coverage.c main_adapter.c)
+list(TRANSFORM adapter_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set_target_properties(exactq_adapter PROPERTIES WORKER_SOURCES "${adapter_sources};${sweep_sources}")
 
 # What a user's project needs to build a worker around its own kernel.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/exactq)
@@ -30,7 +34,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/exactqFuzz.cmake architectures.cmake
         DESTINATION ${package_folder} COMPONENT tools)
 install(PROGRAMS package/run-fuzz DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/exactq COMPONENT tools)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT tools)
-install(FILES ${shared_sources} coverage.c main_adapter.c ${worker_headers}
+install(FILES ${adapter_sources} ${worker_headers}
         DESTINATION ${source_folder}/worker COMPONENT tools)
 install(FILES ../target/feedback.h ../target/modifiers.h ../target/outcome.h
         DESTINATION ${source_folder}/target COMPONENT tools)

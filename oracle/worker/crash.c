@@ -1,6 +1,5 @@
 #include "worker/crash.h"
 
-#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stddef.h>
@@ -23,18 +22,19 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     (void)raise(number);
 }
 
-static void install_handlers(void) {
+void crash_prepare(void) {
     static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
     /* With SA_NODEFER there is no mask to restore, which saves a system call on every case. */
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
-        sigaction(signals[i], &action, &earlier[signals[i]]);
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        struct sigaction replaced;
+        if (sigaction(signals[i], &action, &replaced) == 0 && replaced.sa_sigaction != on_signal)
+            earlier[signals[i]] = replaced;
+    }
 }
 
 crash crash_catch(void (*body)(void *context), void *context) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_handlers);
     sigjmp_buf here;
     caught.signal = 0;
     if (sigsetjmp(here, 0) == 0) {

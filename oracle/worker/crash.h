@@ -9,7 +9,9 @@ typedef struct crash {
     uintptr_t address;
 } crash;
 
-/* Calls `body`. A crash anywhere else in the process still goes to the handler it had before. */
+/* Takes over the crash signals. A crash outside crash_catch still goes to the earlier handler. */
+void crash_prepare(void);
+
 crash crash_catch(void (*body)(void *context), void *context);
 
 #endif

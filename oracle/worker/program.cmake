@@ -6,7 +6,7 @@ set_target_properties(worker PROPERTIES OUTPUT_NAME exactq-worker-${EXACTQ_HOST_
 target_include_directories(worker PRIVATE .. include)
 target_compile_definitions(worker PRIVATE _GNU_SOURCE)
 target_link_libraries(worker PRIVATE exactq::exactq)
-target_link_options(worker PRIVATE -static -pthread)
+target_link_options(worker PRIVATE -static)
 set_source_files_properties(${sweep_sources} PROPERTIES COMPILE_OPTIONS -O3)
 
 if(EXACTQ_WORKER STREQUAL fuzz)

@@ -19,6 +19,21 @@ server server_create(void) {
     return self;
 }
 
+static const char *limits_problem(const exactq_adapter *adapter) {
+    const struct {
+        exactq_limits limits;
+        const char *problem;
+    } fields[] = {{adapter->scale, "scale: min is above max"},
+                  {adapter->zero_point, "zero_point: min is above max"},
+                  {adapter->out_zero_point, "out_zero_point: min is above max"},
+                  {adapter->multiplier, "multiplier: min is above max"},
+                  {adapter->shift, "shift: min is above max"}};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        if (fields[i].limits.limited && !(fields[i].limits.min <= fields[i].limits.max))
+            return fields[i].problem;
+    return NULL;
+}
+
 static const char *adapter_problem(const exactq_adapter *adapter) {
     if (adapter->version != EXACTQ_ADAPTER_VERSION)
         return "version: set it to the EXACTQ_ADAPTER_VERSION of this exactq's adapter.h";
@@ -39,7 +54,7 @@ static const char *adapter_problem(const exactq_adapter *adapter) {
         return "over_read: the most is 4096";
     if (adapter->alignment > MAX_DECLARED_BYTES || (adapter->alignment & (adapter->alignment - 1)))
         return "alignment: give a power of two up to 4096";
-    return NULL;
+    return limits_problem(adapter);
 }
 
 void server_adopt(server *self, const exactq_adapter *adapter) {

@@ -168,6 +168,8 @@ static void run_backend(void *context) {
 }
 
 void stage_execute(stage *self, const job *task, answer *reply) {
+    if (!self->reply)
+        crash_prepare(); /* on the first call, by when a fuzzer or test runner has set its own */
     self->task = *task;
     self->reply = reply;
     self->own_float_state = float_state_read();

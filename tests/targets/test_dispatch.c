@@ -2,8 +2,10 @@
 #include "target/kinds.h"
 #include "trial.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *architecture, *emulator;
@@ -70,6 +72,11 @@ int main(int count, char **arguments) {
         return EXIT_FAILURE;
     architecture = arguments[1];
     worker = arguments[2];
+    if (access(worker, X_OK) != 0) {
+        printf("not run: there is no %s worker; `exactq targets` names the packages\n", architecture);
+        return target_is_required(&(target_listing){.name = architecture}) ? EXIT_FAILURE : EXIT_SKIPPED;
+    }
+    need_target(foreign_target()); /* which is to say, qemu */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_cpu_gets_its_best_kernels_and_no_better)};
     return cmocka_run_group_tests(tests, NULL, NULL);

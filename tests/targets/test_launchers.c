@@ -71,10 +71,6 @@ static void a_bad_answer_is_a_finding(void **state) {
     expect_finding("printf '\\350xq\\1\\377\\377\\377\\377'", "not this exactq's worker protocol");
 }
 
-static const char *foreign_target(void) {
-    return listing_named("z15").emulated ? "z15" : "neon";
-}
-
 static void a_missing_tool_is_named_and_fails_in_ci(void **state) {
     (void)state;
     char *path = strdup(getenv("PATH")); // NOLINT(clang-analyzer-core.NonNullParamChecker)

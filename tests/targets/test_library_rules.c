@@ -78,15 +78,12 @@ static void a_crash_in_this_process_is_a_finding(void **state) {
     expect(halves, OUTCOME_FAILED, "outside x: at byte 96");
 }
 
-static void all_in_turn(void **state) {
-    ranges_are_cut_and_ordered_as_asked(state);
-    even_right_values_may_not_leave_their_range(state);
-    a_plan_stands_alone_and_is_read_only(state);
-    a_crash_in_this_process_is_a_finding(state);
-}
-
 int main(void) {
-    /* One test, since cmocka takes over the crash signals at the start of each. */
-    const struct CMUnitTest tests[] = {cmocka_unit_test(all_in_turn)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ranges_are_cut_and_ordered_as_asked),
+        cmocka_unit_test(even_right_values_may_not_leave_their_range),
+        cmocka_unit_test(a_plan_stands_alone_and_is_read_only),
+        cmocka_unit_test(a_crash_in_this_process_is_a_finding),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,6 +68,10 @@ target_listing listing_named(const char *name) {
     return target_describe(index);
 }
 
+const char *foreign_target(void) {
+    return listing_named("z15").emulated ? "z15" : "neon";
+}
+
 void need_target(const char *name) {
     target_listing listing = listing_named(name);
     if (listing.available)

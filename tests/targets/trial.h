@@ -35,6 +35,9 @@ target *must_open(target *opened, const message *error);
 
 target_listing listing_named(const char *name);
 
+/* A target that this host can only emulate. */
+const char *foreign_target(void);
+
 /* Ends the program as skipped, or as failed if the target is required, unless it can run. */
 void need_target(const char *name);
 

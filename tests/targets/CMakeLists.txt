@@ -1,0 +1,78 @@
+include(${PROJECT_SOURCE_DIR}/oracle/worker/architectures.cmake)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(trial STATIC trial.c)
+target_link_libraries(trial PUBLIC oracle PkgConfig::CMOCKA)
+
+add_library(misbehaving MODULE misbehaving.c)
+add_library(modest MODULE misbehaving.c)
+add_library(without_adapter MODULE ${PROJECT_SOURCE_DIR}/examples/rescale/rescale.c)
+target_compile_definitions(modest PRIVATE MODEST)
+target_link_libraries(misbehaving PRIVATE exactq::adapter m)
+target_link_libraries(modest PRIVATE exactq::adapter m)
+
+foreach(name adapter command launchers library_rules)
+  exactq_c_test(${name})
+  target_link_libraries(test_targets_${name} PRIVATE trial)
+endforeach()
+add_dependencies(test_targets_adapter misbehaving modest without_adapter)
+target_compile_definitions(test_targets_adapter PRIVATE
+  MISBEHAVING_KERNEL="$<TARGET_FILE:misbehaving>" MODEST_KERNEL="$<TARGET_FILE:modest>"
+  KERNEL_WITHOUT_ADAPTER="$<TARGET_FILE:without_adapter>")
+target_link_options(test_targets_library_rules PRIVATE
+  LINKER:--wrap=exactq_plan_init,--wrap=exactq_run_range)
+
+foreach(name dispatch guards)
+  add_executable(test_targets_${name} test_${name}.c)
+  target_link_libraries(test_targets_${name} PRIVATE trial)
+endforeach()
+exactq_register_test(guards-native NO test_targets_guards native $<TARGET_FILE:misbehaving>)
+
+exactq_script_test(your_kernel LONG)
+
+# What only these tests need is built when they first run, which keeps a plain `make` short.
+add_custom_target(target_test_programs)
+add_dependencies(target_test_programs workers_gcc workers_clang)
+exactq_register_test(build NO ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR}
+                     --target target_test_programs)
+set_tests_properties(targets/build PROPERTIES FIXTURES_SETUP workers RUN_SERIAL ON TIMEOUT 1800)
+set_tests_properties(targets/launchers PROPERTIES FIXTURES_REQUIRED workers)
+
+function(add_worker_test name)
+  exactq_register_test(${name} NO ${ARGN})
+  set_tests_properties(targets/${name} PROPERTIES FIXTURES_REQUIRED workers SKIP_RETURN_CODE 77)
+endfunction()
+
+function(add_misbehaving_worker program gcc)
+  get_target_property(sources exactq::adapter WORKER_SOURCES)
+  get_target_property(includes exactq::adapter INTERFACE_INCLUDE_DIRECTORIES)
+  list(TRANSFORM includes PREPEND -I)
+  list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/misbehaving.c)
+  add_custom_command(OUTPUT ${program} DEPENDS ${sources} VERBATIM
+    COMMAND ${gcc} -O1 -static -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR}/oracle ${includes} ${sources}
+            -lm -o ${program})
+  target_sources(target_test_programs PRIVATE ${program})
+endfunction()
+
+set(isa_x86_64 avx2)
+set(isa_aarch64 neon)
+set(isa_armv7 armv7)
+set(isa_s390x z15)
+foreach(architecture ${EXACTQ_ARCHITECTURES})
+  exactq_find_gcc(${architecture} gcc)
+  set(misbehaving ${CMAKE_CURRENT_BINARY_DIR}/misbehaving-${architecture})
+  if(gcc)
+    add_dependencies(target_test_programs worker_gcc_${architecture})
+  endif()
+  add_worker_test(dispatch-${architecture} test_targets_dispatch ${architecture}
+                  ${PROJECT_BINARY_DIR}/workers/gcc/exactq-worker-${architecture})
+  if(architecture STREQUAL EXACTQ_HOST_ARCHITECTURE)
+    continue()
+  endif()
+  if(gcc)
+    add_misbehaving_worker(${misbehaving} ${gcc})
+  endif()
+  add_worker_test(guards-${architecture} test_targets_guards ${isa_${architecture}} ${misbehaving})
+endforeach()
+
+add_worker_test(replay ${CMAKE_CURRENT_SOURCE_DIR}/replay)

@@ -1,0 +1,96 @@
+"""Follows docs/your-kernel.md, taking its commands and code from the page itself."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+GUIDE = Path("docs/your-kernel.md").read_text()
+EXAMPLE = Path("examples/rescale")
+TARGETS = ["native", "neon", "z15"]
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    install = ["cmake", "--install", os.environ["EXACTQ_BUILD"], "--prefix", folder / "first"]
+    subprocess.run(install, check=True, capture_output=True)
+    return (folder / "first").rename(folder / "moved elsewhere")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return shutil.copytree(EXAMPLE, tmp_path / "my project")
+
+
+@pytest.fixture
+def shell(prefix, project):
+    path = [str(prefix / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
+    environment = {"PATH": os.pathsep.join(path), "FUZZ_SEED": "1"}
+
+    def run(command, status=0):
+        done = subprocess.run(
+            command, shell=True, cwd=project, env=environment, text=True, capture_output=True
+        )
+        assert done.returncode == status, f"{command}\n{done.stdout}{done.stderr}"
+        return done.stdout + done.stderr
+
+    return run
+
+
+def replace(file, old, new):
+    text = file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new))
+
+
+def assert_shows_overflow(case):
+    assert case["multiplier"] == [1 << 30]
+    assert max(case["x"]) + (1 << -case["shift"][0]) >= 1 << 31
+
+
+def test_the_page_quotes_the_example():
+    assert blocks("c") == [(EXAMPLE / "adapter.c").read_text()]
+    assert set(blocks("cmake")[0].splitlines()) <= set(
+        (EXAMPLE / "CMakeLists.txt").read_text().splitlines()
+    )
+
+
+def test_the_walk_finds_the_overflow_and_then_passes(shell, project):
+    (configure, build, check), (fuzz,), mended = (block.splitlines() for block in blocks("sh")[:3])
+    shell(configure)
+    shell(build)
+    shell(check, status=1)
+    assert_shows_overflow(json.loads(shell(f"{check} --json 2>/dev/null", status=1))["case"])
+
+    shell(f"{fuzz} --keep-going", status=2)
+    for target in TARGETS:
+        (finding,) = project.glob(f"build/exactq-fuzz/rescale-{target}/findings/*.jsonl")
+        assert_shows_overflow(json.loads(finding.read_text()))
+
+    old, new = (line[1:] for line in blocks("diff")[0].splitlines())
+    replace(project / "rescale.c", old, new)
+    for command in mended:
+        shell(command)
+
+
+def test_undefined_behaviour_is_traced_to_its_line(shell, project):
+    replace(project / "rescale.c", "(int32_t)((uint32_t)x + (1U << (bits - 1)))", "x + (1 << -shift)")
+    shell("cmake -B build")
+    output = shell("make -C build fuzz_rescale_neon", status=2)
+    address = re.search(r"at (0x[0-9a-f]+) \(UBSan", output)[1]
+    assert "rescale.c:8" in shell(f"addr2line -e build/exactq-fuzz/rescale-neon/worker {address}")
+
+
+def test_a_python_command_passes(shell, project):
+    (project / "quantize.py").write_text(blocks("python")[0])
+    assert json.loads(shell(f"{blocks('sh')[3].strip()} --json 2>/dev/null"))["cases"] == 200
