@@ -104,9 +104,10 @@ static void every_layout_arrives_as_a_plain_axis(void **state) {
 
 static void a_file_that_is_no_kernel_is_refused(void **state) {
     (void)state;
-    static const char *const rows[][2] = {{"missing.so", "missing.so: No such file"},
-                                          {"Makefile", "invalid ELF header"},
-                                          {KERNEL_WITHOUT_ADAPTER, "does not export exactq_kernel"}};
+    static const char *const rows[][2] = {
+        {"missing.so", "missing.so: No such file"},
+        {"Makefile", "invalid ELF header"},
+        {KERNEL_WITHOUT_ADAPTER, "does not export exactq_kernel"}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         message error;
         assert_null(target_open_kernel(rows[i][0], &error));
@@ -126,8 +127,9 @@ static void a_bad_declaration_is_refused_by_field(void **state) {
                                  .ops = EXACTQ_BIT(EXACTQ_QUANTIZE),
                                  .in_types = EXACTQ_BIT(EXACTQ_F32),
                                  .out_types = EXACTQ_BIT(EXACTQ_I8)};
-    static const char *const fields[] = {".version",  ".run",       ".ops",       ".in_types", ".out_types",
-                                         ".dialects", ".over_read", ".alignment", ".shift"};
+    static const char *const fields[] = {".version",   ".run",       ".ops",
+                                         ".in_types",  ".out_types", ".dialects",
+                                         ".over_read", ".alignment", ".shift"};
     exactq_adapter bad[] = {good, good, good, good, good, good, good, good, good};
     bad[0].version = 0;
     bad[1].run = NULL;

@@ -31,8 +31,9 @@ static void skips_and_errors_are_passed_on(void **state) {
 
 static void untidy_lines_read_like_clean_ones(void **state) {
     (void)state;
-    expect("read -r _; printf '\\357\\273\\277" RESULT "\\r\\n\\r\\n'; read -r _; echo; echo ' " RESULT
-           "'; " ANSWER, 2, OUTCOME_ANSWERED, NULL);
+    expect("read -r _; printf '\\357\\273\\277" RESULT
+           "\\r\\n\\r\\n'; read -r _; echo; echo ' " RESULT "'; " ANSWER,
+           2, OUTCOME_ANSWERED, NULL);
 }
 
 static void garbage_is_shown(void **state) {

@@ -73,8 +73,10 @@ int main(int count, char **arguments) {
     architecture = arguments[1];
     worker = arguments[2];
     if (access(worker, X_OK) != 0) {
-        printf("not run: there is no %s worker; `exactq targets` names the packages\n", architecture);
-        return target_is_required(&(target_listing){.name = architecture}) ? EXIT_FAILURE : EXIT_SKIPPED;
+        printf("not run: there is no %s worker; `exactq targets` names the packages\n",
+               architecture);
+        return target_is_required(&(target_listing){.name = architecture}) ? EXIT_FAILURE
+                                                                           : EXIT_SKIPPED;
     }
     need_target(foreign_target()); /* which is to say, qemu */
     const struct CMUnitTest tests[] = {

@@ -8,7 +8,8 @@
 static int clear_settings(void **state) {
     (void)state;
     static const char *const names[] = {"EXACTQ_LAUNCHER_SCALAR", "EXACTQ_EMULATOR_SCALAR",
-                                        "EXACTQ_TIMEOUT", "EXACTQ_WORKERS", "REQUIRE_TARGETS", "CI"};
+                                        "EXACTQ_TIMEOUT",         "EXACTQ_WORKERS",
+                                        "REQUIRE_TARGETS",        "CI"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         unsetenv(names[i]);
     return 0;

@@ -26,8 +26,8 @@ exactq_status __wrap_exactq_run_range(const exactq_plan *plan, const void *x, vo
         return EXACTQ_ERROR_MULTIPLIER;
     if (fault == OVER_READ)
         (void)((const volatile int32_t *)x)[end];
-    exactq_status status = __real_exactq_run_range(plan, x, y, begin - (fault == SPILL_BACK && begin),
-                                                   end + (fault == SPILL && !is_last));
+    exactq_status status = __real_exactq_run_range(
+        plan, x, y, begin - (fault == SPILL_BACK && begin), end + (fault == SPILL && !is_last));
     if (fault == WRITE_PLAN && is_last)
         *(uint8_t *)plan ^= 1;
     return status;
