@@ -39,7 +39,7 @@ add_custom_target(workers_gcc)
 add_custom_target(workers_clang)
 add_custom_target(workers_fuzz)
 if(EXACTQ_FOREIGN_WORKERS)
-  set_target_properties(workers_gcc PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(workers_gcc PROPERTIES EXCLUDE_FROM_ALL OFF)
 endif()
 
 foreach(architecture ${EXACTQ_ARCHITECTURES})

@@ -1,8 +1,8 @@
 include(${PROJECT_SOURCE_DIR}/oracle/worker/architectures.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(trial STATIC trial.c)
-target_link_libraries(trial PUBLIC oracle PkgConfig::CMOCKA)
+add_library(target_probe STATIC probe.c)
+target_link_libraries(target_probe PUBLIC oracle PkgConfig::CMOCKA)
 
 add_library(misbehaving MODULE misbehaving.c)
 add_library(modest MODULE misbehaving.c)
@@ -13,7 +13,7 @@ target_link_libraries(modest PRIVATE exactq::adapter m)
 
 foreach(name adapter command launchers library_rules)
   exactq_c_test(${name})
-  target_link_libraries(test_targets_${name} PRIVATE trial)
+  target_link_libraries(test_targets_${name} PRIVATE target_probe)
 endforeach()
 add_dependencies(test_targets_adapter misbehaving modest without_adapter)
 target_compile_definitions(test_targets_adapter PRIVATE
@@ -24,7 +24,7 @@ target_link_options(test_targets_library_rules PRIVATE
 
 foreach(name dispatch guards)
   add_executable(test_targets_${name} test_${name}.c)
-  target_link_libraries(test_targets_${name} PRIVATE trial)
+  target_link_libraries(test_targets_${name} PRIVATE target_probe)
 endforeach()
 exactq_register_test(guards-native NO test_targets_guards native $<TARGET_FILE:misbehaving>)
 

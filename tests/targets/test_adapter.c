@@ -1,6 +1,6 @@
 /* What an adapter declares decides what its kernel is asked. */
 #include "misdeeds.h"
-#include "trial.h"
+#include "probe.h"
 #include "worker/serve.h"
 
 static target *open_kernel(const char *file) {
@@ -13,7 +13,7 @@ static void calls_outside_the_declaration_are_skipped(void **state) {
     target *kernel = open_kernel(MODEST_KERNEL);
     assert_true(kernel->third_party);
     assert_works(kernel);
-    trial attempt = trial_rescale(TRIAL_COUNT);
+    probe attempt = probe_rescale(PROBE_COUNT);
     ref_call inside = attempt.call;
     ref_call outside[] = {inside, inside, inside, inside, inside, inside, inside};
     outside[0].op = REF_REQUANTIZE;
@@ -25,35 +25,35 @@ static void calls_outside_the_declaration_are_skipped(void **state) {
     outside[6].shape[0] = 101;
     for (size_t i = 0; i < sizeof outside / sizeof *outside; i++) {
         attempt.call = outside[i];
-        trial_expect(&attempt, kernel, NULL, OUTCOME_SKIPPED, "outside what the kernel declares");
+        probe_expect(&attempt, kernel, NULL, OUTCOME_SKIPPED, "outside what the kernel declares");
     }
     attempt.call = inside;
     for (int shift = -4; shift <= 21; shift++) {
         attempt.call.params[0].shift = shift;
         bool declared = shift >= -3 && shift <= 20;
-        trial_expect(&attempt, kernel, NULL, declared ? OUTCOME_ANSWERED : OUTCOME_SKIPPED, NULL);
+        probe_expect(&attempt, kernel, NULL, declared ? OUTCOME_ANSWERED : OUTCOME_SKIPPED, NULL);
     }
-    trial_free(&attempt);
+    probe_free(&attempt);
     target_close(kernel);
 }
 
 static void the_declared_over_read_is_allowed_and_no_more(void **state) {
     (void)state;
     target *kernel = open_kernel(MODEST_KERNEL);
-    trial attempt = trial_rescale(TRIAL_COUNT);
+    probe attempt = probe_rescale(PROBE_COUNT);
     attempt.call.out_zero_point = READ_PAST_X;
     attempt.call.params[0].shift = MODEST_OVER_READ - 1;
-    trial_expect(&attempt, kernel, NULL, OUTCOME_ANSWERED, NULL);
+    probe_expect(&attempt, kernel, NULL, OUTCOME_ANSWERED, NULL);
     attempt.call.params[0].shift = MODEST_OVER_READ;
-    trial_expect(&attempt, kernel, NULL, OUTCOME_FAILED, "outside x");
-    trial_free(&attempt);
+    probe_expect(&attempt, kernel, NULL, OUTCOME_FAILED, "outside x");
+    probe_free(&attempt);
     target_close(kernel);
 }
 
 static void undeclared_modifiers_are_dropped(void **state) {
     (void)state;
     target *kernel = open_kernel(MODEST_KERNEL);
-    trial attempt = trial_rescale(TRIAL_COUNT + 1);
+    probe attempt = probe_rescale(PROBE_COUNT + 1);
     attempt.call.out_zero_point = OBSERVE;
     modifiers how = {.x_offset = 5,
                      .y_offset = 7,
@@ -62,12 +62,12 @@ static void undeclared_modifiers_are_dropped(void **state) {
                      .flush_to_zero = true,
                      .traps = true,
                      .sticky_flags = true};
-    trial_expect(&attempt, kernel, &how, OUTCOME_ANSWERED, NULL);
+    probe_expect(&attempt, kernel, &how, OUTCOME_ANSWERED, NULL);
     const int32_t *seen = attempt.result.y;
     assert_false(seen[SEEN_ROUNDING] || seen[SEEN_FLUSH] || seen[SEEN_FLAGS] ||
                  seen[SEEN_IN_PLACE]);
     assert_int_equal((seen[SEEN_X_ADDRESS] | seen[SEEN_Y_ADDRESS]) % MODEST_ALIGNMENT, 0);
-    trial_free(&attempt);
+    probe_free(&attempt);
     target_close(kernel);
 }
 
@@ -83,7 +83,7 @@ static void every_layout_arrives_as_a_plain_axis(void **state) {
                 {REF_IHWC, 0, {30, 7, 1, 3}}};
     target *kernel = open_kernel(MISBEHAVING_KERNEL);
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
-        trial attempt = {.call = {.op = REF_RESCALE,
+        probe attempt = {.call = {.op = REF_RESCALE,
                                   .dialect = REF_TFLITE,
                                   .in = REF_I32,
                                   .out = REF_I32,
@@ -94,10 +94,10 @@ static void every_layout_arrives_as_a_plain_axis(void **state) {
                                   .out_zero_point = OBSERVE}};
         call_allocate(&attempt.call);
         attempt.result = result_allocate(&attempt.call);
-        trial_expect(&attempt, kernel, NULL, OUTCOME_ANSWERED, NULL);
+        probe_expect(&attempt, kernel, NULL, OUTCOME_ANSWERED, NULL);
         assert_memory_equal((int32_t *)attempt.result.y + SEEN_OUTER, rows[i].seen,
                             sizeof rows[i].seen);
-        trial_free(&attempt);
+        probe_free(&attempt);
     }
     target_close(kernel);
 }

@@ -1,9 +1,9 @@
 /* Programs behind --command, well behaved and not. */
-#include "trial.h"
+#include "probe.h"
 
 #include <stdlib.h>
 
-/* The result of trial_rescale(1), and shell that gives it once. */
+/* The result of probe_rescale(1), and shell that gives it once. */
 #define RESULT "{\"y\":[16909060]}"
 #define ANSWER "read -r _; echo '" RESULT "'; "
 
@@ -15,11 +15,11 @@ static target *open_command(const char *command) {
 /* The command gives `good` right answers, then the outcome. */
 static void expect(const char *command, int good, outcome ending, const char *text) {
     target *program = open_command(command);
-    trial attempt = trial_rescale(1);
+    probe attempt = probe_rescale(1);
     for (int i = 0; i < good; i++)
         assert_agrees(program, &attempt.call, NULL);
-    trial_expect(&attempt, program, NULL, ending, text);
-    trial_free(&attempt);
+    probe_expect(&attempt, program, NULL, ending, text);
+    probe_free(&attempt);
     target_close(program);
 }
 
@@ -59,11 +59,11 @@ static void an_early_exit_is_explained(void **state) {
 static void a_crash_on_a_case_is_a_finding(void **state) {
     (void)state;
     target *program = open_command(ANSWER "read -r _; kill -SEGV $$");
-    trial attempt = trial_rescale(1);
+    probe attempt = probe_rescale(1);
     assert_agrees(program, &attempt.call, NULL);
-    trial_expect(&attempt, program, NULL, OUTCOME_FAILED, "crashed: Segmentation fault");
+    probe_expect(&attempt, program, NULL, OUTCOME_FAILED, "crashed: Segmentation fault");
     assert_agrees(program, &attempt.call, NULL);
-    trial_free(&attempt);
+    probe_free(&attempt);
     target_close(program);
 }
 
@@ -84,9 +84,9 @@ static void long_lines_do_not_deadlock(void **state) {
     /* This one starts to answer, with more than a pipe holds, before it reads. */
     target *program = open_command("printf '{\"y\":[%200000s' ''; "
                                    "head -n 1 | sed 's/.*\"x\":\\[//; s/].*/]}/'");
-    trial large = trial_rescale(30000);
+    probe large = probe_rescale(30000);
     assert_agrees(program, &large.call, NULL);
-    trial_free(&large);
+    probe_free(&large);
     target_close(program);
 }
 

@@ -1,14 +1,14 @@
 /* test_guards TARGET FILE: the stage's rules and modifiers take effect on each architecture.
  * FILE holds misbehaving.c: a shared object for `native`, and otherwise a worker. */
 #include "misdeeds.h"
-#include "trial.h"
+#include "probe.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const char *target_name, *kernel_file;
 static target *kernel;
-static trial attempt;
+static probe attempt;
 
 static int open_kernel(void **state) {
     (void)state;
@@ -17,21 +17,21 @@ static int open_kernel(void **state) {
                            ? target_open_kernel(kernel_file, &error)
                            : target_open_worker(target_name, kernel_file, &error),
                        &error);
-    attempt = trial_rescale(TRIAL_COUNT);
+    attempt = probe_rescale(PROBE_COUNT);
     attempt.call.params[0].shift = 0;
     return 0;
 }
 
 static int close_kernel(void **state) {
     (void)state;
-    trial_free(&attempt);
+    probe_free(&attempt);
     target_close(kernel);
     return 0;
 }
 
 static void expect(misdeed deed, modifiers how, outcome ending, const char *text) {
     attempt.call.out_zero_point = deed;
-    trial_expect(&attempt, kernel, &how, ending, text);
+    probe_expect(&attempt, kernel, &how, ending, text);
 }
 
 static int observed(modifiers how, size_t observation) {
@@ -113,10 +113,10 @@ static void a_kernel_may_print_and_skip(void **state) {
 
 static void a_call_may_be_larger_than_a_pipe(void **state) {
     (void)state;
-    trial large = trial_rescale(300000);
-    trial_expect(&large, kernel, NULL, OUTCOME_ANSWERED, NULL);
+    probe large = probe_rescale(300000);
+    probe_expect(&large, kernel, NULL, OUTCOME_ANSWERED, NULL);
     assert_memory_equal(large.result.y, large.call.x, 300000 * sizeof(int32_t));
-    trial_free(&large);
+    probe_free(&large);
 }
 
 int main(int count, char **arguments) {

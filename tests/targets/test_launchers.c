@@ -1,6 +1,6 @@
 /* How targets are found and started, and what a bad link to a worker gives. A launcher for `scalar`
  * runs this machine's own worker, so no emulator is needed. */
-#include "trial.h"
+#include "probe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,9 +57,9 @@ static void expect_finding(const char *instead, const char *text) {
     target *board = must_open(launch(command.text, &error), &error);
     if (strstr(instead, "sleep"))
         setenv("EXACTQ_TIMEOUT", "0.1", 1);
-    trial attempt = trial_rescale(TRIAL_COUNT);
-    trial_expect(&attempt, board, NULL, OUTCOME_FAILED, text);
-    trial_free(&attempt);
+    probe attempt = probe_rescale(PROBE_COUNT);
+    probe_expect(&attempt, board, NULL, OUTCOME_FAILED, text);
+    probe_free(&attempt);
     target_close(board);
 }
 

@@ -1,5 +1,5 @@
 /* The rules that only libexactq is held to. The linker puts a faulty shim around its calls. */
-#include "trial.h"
+#include "probe.h"
 
 #include <exactq/exactq.h>
 
@@ -21,7 +21,7 @@ exactq_status __wrap_exactq_run_range(const exactq_plan *plan, const void *x, vo
                                       size_t end) {
     ranges[range_count][0] = begin;
     ranges[range_count++][1] = end;
-    bool is_last = end == TRIAL_COUNT;
+    bool is_last = end == PROBE_COUNT;
     if (fault == KEEP_DESC && *kept_shift != 1)
         return EXACTQ_ERROR_MULTIPLIER;
     if (fault == OVER_READ)
@@ -36,12 +36,12 @@ exactq_status __wrap_exactq_run_range(const exactq_plan *plan, const void *x, vo
 static void expect(modifiers how, outcome ending, const char *text) {
     message error;
     target *native = must_open(target_open("native", &error), &error);
-    trial attempt = trial_rescale(TRIAL_COUNT);
+    probe attempt = probe_rescale(PROBE_COUNT);
     attempt.call.out_zero_point = 1;
-    trial_expect(&attempt, native, &how, ending, text);
+    probe_expect(&attempt, native, &how, ending, text);
     fault = SOUND;
     assert_agrees(native, &attempt.call, &how);
-    trial_free(&attempt);
+    probe_free(&attempt);
     target_close(native);
 }
 

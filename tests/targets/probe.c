@@ -1,11 +1,11 @@
-#include "trial.h"
+#include "probe.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-trial trial_rescale(size_t count) {
-    trial self = {.call = {.op = REF_RESCALE,
+probe probe_rescale(size_t count) {
+    probe self = {.call = {.op = REF_RESCALE,
                            .dialect = REF_TFLITE,
                            .in = REF_I32,
                            .out = REF_I32,
@@ -19,7 +19,7 @@ trial trial_rescale(size_t count) {
     return self;
 }
 
-void trial_free(trial *self) {
+void probe_free(probe *self) {
     call_free(&self->call);
     result_free(&self->result);
 }
@@ -29,7 +29,7 @@ void assert_contains(const char *text, const char *part) {
         fail_msg("\"%s\" is not in \"%s\"", part, text);
 }
 
-void trial_expect(trial *self, target *on, const modifiers *how, outcome ending, const char *text) {
+void probe_expect(probe *self, target *on, const modifiers *how, outcome ending, const char *text) {
     self->why = (message){0};
     outcome actual = target_run(on, &self->call, how, &self->result, &self->why);
     if (actual != ending)
@@ -41,17 +41,17 @@ void trial_expect(trial *self, target *on, const modifiers *how, outcome ending,
 void assert_agrees(target *on, const ref_call *call, const modifiers *how) {
     ref_result expected = result_allocate(call);
     assert_null(ref_evaluate(call, &expected));
-    trial actual = {.call = *call, .result = result_allocate(call)};
-    trial_expect(&actual, on, how, OUTCOME_ANSWERED, NULL);
+    probe actual = {.call = *call, .result = result_allocate(call)};
+    probe_expect(&actual, on, how, OUTCOME_ANSWERED, NULL);
     assert_int_equal(result_compare(call, &expected, &actual.result, false).count, 0);
     result_free(&expected);
     result_free(&actual.result);
 }
 
 void assert_works(target *on) {
-    trial plain = trial_rescale(TRIAL_COUNT);
+    probe plain = probe_rescale(PROBE_COUNT);
     assert_agrees(on, &plain.call, NULL);
-    trial_free(&plain);
+    probe_free(&plain);
 }
 
 target *must_open(target *opened, const message *error) {

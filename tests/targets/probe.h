@@ -1,6 +1,6 @@
 /* What the tests of targets share. */
-#ifndef TESTS_TARGETS_TRIAL_H
-#define TESTS_TARGETS_TRIAL_H
+#ifndef TESTS_TARGETS_PROBE_H
+#define TESTS_TARGETS_PROBE_H
 
 #include "target/target.h"
 
@@ -9,21 +9,21 @@
 
 #include <cmocka.h>
 
-enum { TRIAL_COUNT = 24, EXIT_SKIPPED = 77 };
+enum { PROBE_COUNT = 24, EXIT_SKIPPED = 77 };
 
 /* A call, and what came of it. */
-typedef struct trial {
+typedef struct probe {
     ref_call call;
     ref_result result;
     message why;
-} trial;
+} probe;
 
 /* A tflite rescale of `count` different i32 values, by exactly 1. */
-trial trial_rescale(size_t count);
-void trial_free(trial *self);
+probe probe_rescale(size_t count);
+void probe_free(probe *self);
 
 /* Runs it, and asserts the outcome and, unless it is NULL, a part of the message. */
-void trial_expect(trial *self, target *on, const modifiers *how, outcome ending, const char *text);
+void probe_expect(probe *self, target *on, const modifiers *how, outcome ending, const char *text);
 
 /* Asserts that the target answers a call with the reference's result. */
 void assert_agrees(target *on, const ref_call *call, const modifiers *how);
