@@ -1,9 +1,15 @@
 cmake_minimum_required(VERSION 3.21)
-project(exactq VERSION 0.1.0 LANGUAGES C)
+project(exactq VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Bit-exact quantize, dequantize and requantize")
 
 option(EXACTQ_TOOLS "Build the reference, the oracle and the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EXACTQ_BENCH "Build the benchmark, which needs C++ and the peers" OFF)
+option(EXACTQ_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(EXACTQ_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE Release)
+endif()
 
 include(GNUInstallDirs)
 
@@ -13,11 +19,12 @@ set(CMAKE_C_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     $<$<BOOL:${EXACTQ_WERROR}>:-Werror>)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/optimized/CMakeLists.txt)
-  add_subdirectory(optimized)
+add_subdirectory(optimized)
+if(TARGET exactq_shared AND NOT PROJECT_IS_TOP_LEVEL AND NOT EXACTQ_INSTALL)
+  set_target_properties(exactq_shared PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-if(EXACTQ_WORKER AND EXISTS ${PROJECT_SOURCE_DIR}/oracle/worker/CMakeLists.txt)
+if(EXACTQ_WORKER)
   add_subdirectory(oracle/worker)
 endif()
 
@@ -37,6 +44,13 @@ endif()
 
 if(EXACTQ_BENCH AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
   add_subdirectory(bench)
+endif()
+
+if(EXACTQ_INSTALL)
+  include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/package.cmake)
+  endif()
 endif()
 
 # Lets `make fuzz` and the like work inside a Ninja build folder too.

@@ -13,7 +13,7 @@ CTEST_FLAGS = --parallel $(JOBS) $(if $(TESTS),--tests-regex '$(TESTS)')
 # $(call build,PACKAGE_LISTS) installs what is missing, then configures and builds.
 define build
 @scripts/install-packages $(BUILD_PACKAGES) $(wildcard $(1))
-@cmake --preset release --log-level=NOTICE $(CMAKE_FLAGS)
+@cmake --preset release $(CMAKE_FLAGS) >/dev/null
 @cmake --build --preset release --parallel $(JOBS)
 endef
 
@@ -38,7 +38,7 @@ test: ## Run the tests, or those that match the pattern TESTS
 	@ctest --preset quick $(CTEST_FLAGS)
 
 test-long: ## Run the slow tests: installing, packaging, full sweeps, AVX-512 under Bochs
-	$(call build,$(TEST_PACKAGES) tests/packages-long.txt)
+	$(call build,$(TEST_PACKAGES) cmake/packages.txt tests/packages-long.txt)
 	@ctest --preset long $(CTEST_FLAGS)
 
 prove: ## Compare the kernels with the reference on every input value
@@ -61,11 +61,13 @@ lint: ## Check the format and lint of every file, or of FILES; FIX=1 reformats t
 	@scripts/install-packages $(BUILD_PACKAGES) $(wildcard */packages.txt)
 	@/usr/bin/python3 scripts/lint.py $(if $(FIX),--fix) $(FILES)
 
-install: all ## Install under PREFIX (default /usr/local), staged under DESTDIR if that is set
+install: ## Install under PREFIX (default /usr/local), staged under DESTDIR if that is set
+	$(call build,fuzz/packages.txt)
 	@cmake --install build --prefix "$(PREFIX)"
 
-package: all ## Make a .deb and a tarball in build/packages
-	@cpack --config build/CPackConfig.cmake -B build/packages
+package: ## Make a .deb and a tarball in build/packages
+	$(call build,fuzz/packages.txt cmake/packages.txt)
+	@cpack --config build/CPackConfig.cmake
 
 clean: ## Delete build/, with any findings and grown corpus in it
 	rm -rf build

@@ -1,0 +1,6 @@
+exactq_script_test(binaries)
+exactq_script_test(install)
+exactq_script_test(subproject LONG)
+exactq_script_test(other_builds LONG)
+exactq_script_test(release LONG)
+exactq_c_test(huge_tensor LONG)
