@@ -3,18 +3,7 @@ include(GNUInstallDirs)
 
 option(EXACTQ_SCALAR_ONLY "Leave out the vector kernels" OFF)
 
-# Each architecture's ISAs, from the least to the best, and the flags that each one needs.
-set(isas_X86 sse41 avx2 avx512)
-set(isas_AARCH64 neon)
-set(isas_ARMV7 armv7)
-set(isas_S390X z14 z15)
-set(flags_scalar -fno-tree-vectorize -fno-tree-slp-vectorize)
-set(flags_sse41 -msse4.1)
-set(flags_avx2 -mavx2 -mfma -mf16c)
-set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
-set(flags_armv7 -mfpu=neon)
-set(flags_z14 -march=z14 -mzvector)
-set(flags_z15 -march=z15 -mzvector)
+include(isa/isas.cmake)
 
 # Ask the compiler: CMAKE_SYSTEM_PROCESSOR has many spellings, and misses -m32.
 set(test_X86 "defined(__x86_64__)")
@@ -46,15 +35,8 @@ add_library(exactq_objects OBJECT
 foreach(isa ${isas})
   target_sources(exactq_objects PRIVATE isa/${isa}.c)
   set_source_files_properties(isa/${isa}.c PROPERTIES COMPILE_OPTIONS "${flags_${isa}}")
-  set_property(GLOBAL PROPERTY EXACTQ_FLAGS_${isa} ${flags_${isa}})
 endforeach()
-set_property(GLOBAL PROPERTY EXACTQ_ISAS ${isas})
 
-# These come after a parent project's flags, so that none of those changes a result. Link-time
-# optimisation could move arithmetic out of the floating-point mode that it needs.
-set(exact_flags -fno-fast-math -ffp-contract=off -fno-lto
-                $<$<C_COMPILER_ID:GNU>:-fexcess-precision=fast -fno-single-precision-constant>)
-set_property(GLOBAL PROPERTY EXACTQ_EXACT_FLAGS ${exact_flags})
 target_compile_options(exactq_objects PRIVATE ${exact_flags})
 target_compile_definitions(exactq_objects PRIVATE ${definitions})
 target_include_directories(exactq_objects PRIVATE . include)

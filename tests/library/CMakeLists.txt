@@ -1,0 +1,58 @@
+set(library ${PROJECT_SOURCE_DIR}/optimized)
+set(includes ${library} ${library}/include)
+
+exactq_c_test(calls)
+exactq_c_test(choosing)
+exactq_c_test(refusals)
+exactq_c_test(reciprocal LONG)
+target_include_directories(test_library_reciprocal PRIVATE ${includes})
+
+# One static program an ISA tests its primitives. It exits with 77 on a CPU that lacks the ISA.
+function(register_primitives isa)
+  exactq_register_test(primitives_${isa} FALSE ${ARGN})
+  set_tests_properties(library/primitives_${isa} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+include(${library}/isa/isas.cmake)
+get_directory_property(host_isas DIRECTORY ${library} DEFINITION isas)
+get_directory_property(host_definitions DIRECTORY ${library} DEFINITION definitions)
+foreach(isa ${host_isas})
+  string(TOUPPER ${isa} upper)
+  add_library(primitives_${isa}_checks OBJECT primitives.c)
+  target_include_directories(primitives_${isa}_checks PRIVATE ${includes})
+  target_compile_definitions(primitives_${isa}_checks PRIVATE TESTED_HEADER="isa/${isa}.h")
+  target_compile_options(primitives_${isa}_checks PRIVATE ${flags_${isa}} ${exact_flags})
+
+  add_executable(primitives_${isa} primitives_main.c ${library}/isa/detect.c)
+  set_target_properties(primitives_${isa} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(primitives_${isa} PRIVATE ${includes})
+  target_compile_definitions(primitives_${isa} PRIVATE TESTED_ISA=EXACTQ_ISA_${upper} ${host_definitions})
+  target_link_libraries(primitives_${isa} PRIVATE primitives_${isa}_checks m -static)
+  register_primitives(${isa} primitives_${isa})
+endforeach()
+
+include(${PROJECT_SOURCE_DIR}/oracle/worker/architectures.cmake)
+file(GLOB headers ${library}/isa/*.h ${library}/kernels/*.h)
+list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE flags)
+list(APPEND flags -std=gnu11 -O2 -ffp-contract=off)
+foreach(architecture aarch64 armv7 s390x)
+  string(TOUPPER ${architecture} family)
+  find_toolchain(${architecture} cross_gcc)
+  if(NOT cross_gcc OR architecture STREQUAL EXACTQ_HOST_ARCHITECTURE)
+    continue()
+  endif()
+  string(REPLACE armv7 arm emulator qemu-${architecture})
+  foreach(isa ${isas_${family}})
+    string(TOUPPER ${isa} upper)
+    set(program ${CMAKE_CURRENT_BINARY_DIR}/primitives_${isa})
+    set(here ${CMAKE_CURRENT_SOURCE_DIR})
+    add_custom_command(OUTPUT ${program}
+      COMMAND ${cross_gcc} ${flags} ${flags_${isa}} -static -o ${program}
+              -DTESTED_HEADER="isa/${isa}.h" -DTESTED_ISA=EXACTQ_ISA_${upper} -DEXACTQ_FOR_${family}
+              ${here}/primitives.c ${here}/primitives_main.c ${library}/isa/detect.c -lm
+      DEPENDS primitives.c primitives_main.c ${library}/isa/detect.c ${headers}
+      VERBATIM)
+    add_custom_target(cross_primitives_${isa} ALL DEPENDS ${program})
+    register_primitives(${isa} ${emulator} ${program})
+  endforeach()
+endforeach()
