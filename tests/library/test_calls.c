@@ -38,7 +38,7 @@ static void buffers(void **state) {
 static void misused_plans(void **state) {
     (void)state;
     const exactq_desc desc = job_of(EXACTQ_QUANTIZE, EXACTQ_ONNX);
-    char memory[1024];
+    char memory[1024] = {0};
     size_t bytes;
     const exactq_plan *plan = NULL;
     assert_int_equal(exactq_apply(NULL, memory, memory), EXACTQ_ERROR_NULL);

@@ -10,7 +10,7 @@
 /* Both quotients are monotone in x. So they compare alike with a threshold for every x if they do
  * in a window that reaches from below it to above it. Returns the failures of either kind. */
 #if defined(__x86_64__)
-__attribute__((target_clones("arch=haswell", "default")))
+__attribute__((target_clones("fma", "default")))
 #endif
 static int
 count_failures(float scale) {
