@@ -1,0 +1,196 @@
+#include "prove/cli/verdict.h"
+
+#include "check/explain.h"
+#include "check/save.h"
+#include "prove/jobs.h"
+#include "prove/summary.h"
+
+#include <stdlib.h>
+
+enum { MOST_SETS_NAMED = 8 }; /* of those that are right */
+
+static const char *const NOT_COVERED =
+    "other parameters, lengths, alignments, layouts, or a value beside unlike neighbours";
+
+/* One finding, as an ordinary case. */
+typedef struct evidence {
+    trial shown;
+    json_t *item;
+    saved_case saved;
+    char *replay; /* NULL if the case could not be saved */
+} evidence;
+
+static const findings *worst_set(const verdict *ruling) {
+    if (ruling->end == SURVEY_ABANDONED)
+        return last_failure(ruling->plan, ruling->results);
+    for (size_t i = 0; i < ruling->plan->set_count; i++)
+        if (ruling->results[i].judged.differing > 0)
+            return &ruling->results[i];
+    return NULL;
+}
+
+static char *replay_command(const verdict *ruling, const saved_case *saved) {
+    const invocation *given = ruling->given;
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    if (given->kernel)
+        print_replay_command(out, saved, "--kernel", given->kernel);
+    else if (given->command)
+        print_replay_command(out, saved, "--command", given->command);
+    else
+        print_replay_command(out, saved, "--target", ruling->how->subject->name);
+    fclose(out);
+    text[size - 1] = '\0';
+    return text;
+}
+
+static evidence gather_evidence(const verdict *ruling, const findings *found) {
+    const ref_call *call = &ruling->plan->sets[found - ruling->results];
+    evidence gathered = {.shown = proof_reproduce(ruling->how, call, found)};
+    gathered.item = case_to_json(&(test_case){
+        .call = gathered.shown.call, .has_expect = true, .expect = gathered.shown.expected});
+    message error;
+    if (save_case(gathered.item, ruling->save_path, &gathered.saved, &error))
+        gathered.replay = replay_command(ruling, &gathered.saved);
+    else
+        fprintf(stderr, "exactq: %s\n", error.text);
+    return gathered;
+}
+
+static bool is_sample(const verdict *ruling) {
+    for (size_t i = 0; i < ruling->plan->set_count; i++)
+        if (ruling->how->sample && is_wide(ruling->plan->sets[i].in))
+            return true;
+    return false;
+}
+
+static bool is_proved(const verdict *ruling, totals sum) {
+    return ruling->end == SURVEY_COMPLETE && sum.differing == 0 && sum.skipped_sets == 0 &&
+           !is_sample(ruling);
+}
+
+static void write_json(const verdict *ruling, totals sum, const evidence *fault) {
+    const target *subject = ruling->how->subject;
+    json_t *object =
+        json_pack("{ss sb so sb sf ss}", "kind", is_sample(ruling) ? "sample" : "proof", "proved",
+                  is_proved(ruling, sum), "target", cli_json_text(subject->name), "emulated",
+                  subject->emulated, "seconds", ruling->seconds, "not_covered", NOT_COVERED);
+    json_object_update_new(object, survey_to_json(ruling->plan, ruling->results, ruling->end));
+    if (fault) {
+        const trial *shown = &fault->shown;
+        json_object_set(object, "case", fault->item);
+        json_object_set_new(object, "got",
+                            shown->outcome == OUTCOME_ANSWERED
+                                ? result_to_json(&shown->call, &shown->actual)
+                                : json_pack("{so}", "error", cli_json_text(shown->why.text)));
+        json_object_set_new(object, "repeatable", json_boolean(trial_is_finding(shown)));
+    }
+    if (fault && fault->replay)
+        json_object_update_new(object,
+                               json_pack("{so so}", "saved", cli_json_text(fault->saved.path),
+                                         "replay", cli_json_text(fault->replay)));
+    json_write_line(stdout, object);
+}
+
+static void print_findings(const ref_call *call, const findings *found) {
+    print_set(stdout, call);
+    if (found->judged.differing > 0) {
+        printf("\n  WRONG on %s of %s inputs:\n", describe_count(found->judged.differing).text,
+               describe_count(found->judged.inputs).text);
+        print_ranges(stdout, call->in, &found->judged);
+    } else if (found->ending == OUTCOME_ANSWERED) {
+        printf("\n  right on %s inputs\n", describe_count(found->judged.inputs).text);
+    } else {
+        putchar('\n');
+    }
+    if (found->ending != OUTCOME_ANSWERED)
+        printf("  %s: %s\n", found->ending == OUTCOME_SKIPPED ? "skipped" : "FAILED",
+               found->why.text);
+}
+
+static void print_evidence(const verdict *ruling, const evidence *fault) {
+    const trial *shown = &fault->shown;
+    putchar('\n');
+    if (!trial_is_finding(shown))
+        puts("The target got this case right when it was run again: it is not repeatable.");
+    else if (shown->outcome == OUTCOME_ANSWERED)
+        explain_difference(stdout, &shown->call, &shown->expected, &shown->actual,
+                           ruling->how->subject->third_party);
+    if (fault->replay)
+        printf("Saved to %s. Replay it with\n  %s\n", fault->saved.path, fault->replay);
+}
+
+static void print_claim(const verdict *ruling, totals sum) {
+    const survey *plan = ruling->plan;
+    if (is_proved(ruling, sum))
+        printf("Proved: with these parameters, every input value%s%s gives the reference's bits.\n",
+               plan->shard_count > 1 ? " of this shard" : "",
+               sum.outside > 0 ? " inside the domain" : "");
+    else if (ruling->end != SURVEY_COMPLETE)
+        printf("%s before the last input, so nothing is proved.\n",
+               ruling->end == SURVEY_INTERRUPTED ? "Interrupted" : "Stopped");
+    else if (is_sample(ruling))
+        printf("This is a sample, not a proof: %d inputs on each side of every step, and one in "
+               "%d between.\n",
+               SAMPLE_WINDOW, SAMPLE_STRIDE);
+    if (sum.skipped_sets > 0)
+        printf("Skipped, and so not proved: %zu of the parameter sets.\n", sum.skipped_sets);
+    if (sum.outside > 0)
+        printf("Not judged: %s inputs outside the dialect's domain, of which %s did not get the "
+               "reference's answer (--everywhere judges them).\n",
+               describe_count(sum.outside).text, describe_count(sum.outside_differing).text);
+    if (sum.differing == 0 && ruling->end == SURVEY_COMPLETE)
+        printf("Not proved: %s. `exactq check` samples those.\n", NOT_COVERED);
+}
+
+static void write_text(const verdict *ruling, totals sum, const evidence *fault) {
+    const survey *plan = ruling->plan;
+    const target *subject = ruling->how->subject;
+    for (size_t i = 0; i < plan->set_count; i++) {
+        const findings *found = &ruling->results[i];
+        if (found->judged.differing > 0 || found->ending != OUTCOME_ANSWERED ||
+            (plan->set_count <= MOST_SETS_NAMED && found->judged.inputs > 0))
+            print_findings(&plan->sets[i], found);
+    }
+    if (fault)
+        print_evidence(ruling, fault);
+    printf("\n%s%s: %s wrong of %s inputs, in %zu parameter set%s", subject->name,
+           subject->emulated ? " (emulated)" : "", describe_count(sum.differing).text,
+           describe_count(sum.judged).text, plan->set_count, plan->set_count == 1 ? "" : "s");
+    if (plan->shard_count > 1)
+        printf(", shard %u of %u", plan->shard, plan->shard_count);
+    printf(" (%.1f s)\n", ruling->seconds);
+    print_claim(ruling, sum);
+}
+
+static const char *why_nothing_was_compared(const verdict *ruling, totals sum) {
+    if (sum.skipped_sets > 0)
+        return last_failure(ruling->plan, ruling->results)->why.text;
+    if (sum.outside > 0)
+        return "every input lies outside the dialect's domain; --everywhere judges them";
+    return "this shard is empty";
+}
+
+int deliver_verdict(const verdict *ruling) {
+    const totals sum = add_up(ruling->plan, ruling->results);
+    const findings *worst = worst_set(ruling);
+    if (worst && worst->ending == OUTCOME_BROKEN)
+        return cli_fail("%s", worst->why.text);
+    if (ruling->end == SURVEY_COMPLETE && sum.judged == 0)
+        return cli_fail("nothing was compared: %s", why_nothing_was_compared(ruling, sum));
+    void (*write)(const verdict *, totals, const evidence *) =
+        ruling->given->json ? write_json : write_text;
+    if (!worst) {
+        write(ruling, sum, NULL);
+        return ruling->end == SURVEY_INTERRUPTED ? EXIT_INTERRUPTED : EXIT_AGREE;
+    }
+    evidence fault = gather_evidence(ruling, worst);
+    write(ruling, sum, &fault);
+    trial_free(&fault.shown);
+    json_decref(fault.item);
+    free(fault.replay);
+    return EXIT_MISMATCH;
+}

@@ -1,0 +1,201 @@
+/* The two short cuts of a proof, bisection and the integer model, against MPFR input by input. */
+#include "generate/generate.h"
+#include "prove/jobs.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#ifndef CALLS_EACH
+#define CALLS_EACH 12
+#endif
+
+static const key_range every_key = {0, UINT32_MAX};
+
+static uint32_t key_of(ref_type type, uint32_t bits) {
+    return type == REF_F32 && bits >> 31 ? ~bits : bits ^ 0x80000000U;
+}
+
+static uint32_t key_within(rng *random, key_range keys) {
+    return keys.first + (uint32_t)rng_below(random, range_size(keys));
+}
+
+/* A key that the generator aimed at a tie or a limit of the call's parameters. */
+static uint32_t aimed_key(const ref_call *call, size_t index) {
+    return key_of(call->in, (uint32_t)ref_load_bits(call->in, call->x, index));
+}
+
+static uint32_t output_of_steps(const step_list *list, uint32_t key) {
+    size_t low = 0;
+    for (size_t high = list->count - 1; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (list->steps[middle].last < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return list->steps[low].output;
+}
+
+static void check_steps_of_piece(rng *random, const ref_call *call, key_range piece) {
+    const step_list list = find_steps(reference_output, call, piece);
+    assert_int_equal(list.steps[list.count - 1].last, piece.last);
+    for (size_t i = 0; i < 400; i++) {
+        const uint32_t edge = list.steps[rng_below(random, list.count)].last;
+        const uint32_t keys[] = {key_within(random, piece),
+                                 edge + (uint32_t)rng_below(random, 4) - 1,
+                                 aimed_key(call, i % ref_element_count(call))};
+        for (size_t k = 0; k < 3; k++)
+            if (piece.first <= keys[k] && keys[k] <= piece.last)
+                assert_int_equal(output_of_steps(&list, keys[k]), reference_output(call, keys[k]));
+    }
+    free(list.steps);
+}
+
+static void check_steps(rng *random, const ref_call *call) {
+    key_range pieces[MAX_PIECES];
+    const size_t count = cut_into_pieces(call, every_key, pieces);
+    for (size_t i = 0; i < count; i++)
+        check_steps_of_piece(random, call, pieces[i]);
+}
+
+/* A stretch of inputs at once, so that filling in between equal outputs is checked too. */
+static void check_model_near(rng *random, const ref_call *call, uint32_t key) {
+    enum { COUNT = 11 };
+    const exact_model model = model_of(call);
+    const uint32_t stride = 1U << (rng_below(random, 2) ? 0 : rng_below(random, 24));
+    const uint64_t last = key + (uint64_t)(COUNT - 1) * stride;
+    key_range pieces[MAX_PIECES];
+    cut_into_pieces(call, (key_range){key, last < UINT32_MAX ? (uint32_t)last : UINT32_MAX},
+                    pieces);
+    const size_t count = (pieces[0].last - key) / stride + 1;
+    uint32_t inputs[COUNT] = {0};
+    uint32_t outputs[COUNT];
+    for (uint32_t i = 0; i < count; i++)
+        inputs[i] = key_bits(call->in, key + i * stride);
+    exact_outputs(&model, inputs, count, outputs);
+    for (uint32_t i = 0; i < count; i++)
+        assert_int_equal(outputs[i], reference_output(call, key + i * stride));
+}
+
+static void check_model(rng *random, const ref_call *call) {
+    assert_true(needs_model(call));
+    for (size_t i = 0; i < ref_element_count(call); i++) {
+        check_model_near(random, call, aimed_key(call, i) - (uint32_t)rng_below(random, 2));
+        check_model_near(random, call, key_within(random, every_key));
+    }
+}
+
+static bool takes_any(ref_op op, ref_dialect dialect, uint32_t out_types) {
+    const ref_type in = op == REF_QUANTIZE ? REF_F32 : REF_I32;
+    for (ref_type out = 0; out < REF_TYPE_COUNT; out++)
+        if ((out_types >> out & 1) && ref_has_types(op, dialect, in, out))
+            return true;
+    return false;
+}
+
+/* Runs `check` on generated calls of every op and dialect with a 32-bit input. */
+static void for_generated_calls(uint32_t out_types, size_t calls_each,
+                                void (*check)(rng *, const ref_call *)) {
+    rng random = {1};
+    size_t checked = 0;
+    generator_options options = {.within = support_everything()};
+    options.within.out_types = out_types;
+    options.within.per_channel = options.within.blocks = false;
+    options.within.max_elements = 48;
+    for (size_t i = 0; i < (REF_REQUANTIZE + 1) * REF_DIALECT_COUNT * calls_each; i++) {
+        options.op = (ref_op)(i % (REF_REQUANTIZE + 1));
+        options.dialect = (ref_dialect)(i / (REF_REQUANTIZE + 1) % REF_DIALECT_COUNT);
+        options.within.in_types = 1U << (options.op == REF_QUANTIZE ? REF_F32 : REF_I32);
+        if (!takes_any(options.op, options.dialect, out_types))
+            continue;
+        ref_call call;
+        message error;
+        assert_true(generate_call(&random, &options, &call, &error));
+        if (ref_element_count(&call) > 0) {
+            check(&random, &call);
+            checked++;
+        }
+        call_free(&call);
+    }
+    assert_true(checked >= calls_each);
+}
+
+static uint32_t types_of_width(int least, int most) {
+    uint32_t types = 0;
+    for (ref_type type = 0; type < REF_TYPE_COUNT; type++)
+        types |= (uint32_t)(ref_type_of(type)->bits >= least && ref_type_of(type)->bits <= most)
+                 << type;
+    return types;
+}
+
+static void steps_of_8_bit_outputs_match_mpfr(void **state) {
+    (void)state;
+    for_generated_calls(types_of_width(2, 8), CALLS_EACH, check_steps);
+}
+
+static void steps_of_16_bit_outputs_match_mpfr(void **state) {
+    (void)state;
+    for_generated_calls(types_of_width(16, 16), CALLS_EACH / 12, check_steps);
+}
+
+static void steps_of_every_onnx_type_match_mpfr(void **state) {
+    (void)state;
+    for (ref_type out = REF_I4; out < REF_TYPE_COUNT; out++)
+        for_generated_calls(1U << out, CALLS_EACH / 2, check_steps);
+}
+
+static void the_integer_model_matches_mpfr(void **state) {
+    (void)state;
+    for_generated_calls(types_of_width(32, 32), 10 * CALLS_EACH, check_model);
+}
+
+static void keys_ascend_and_name_each_pattern_once(void **state) {
+    (void)state;
+    for (ref_type type = 0; type < REF_TYPE_COUNT; type++) {
+        if (ref_type_of(type)->bits > 16)
+            continue;
+        bool *seen = allocate(key_count(type), sizeof *seen);
+        for (uint32_t key = 0; key < key_count(type); key++) {
+            assert_false(seen[key_bits(type, key)]);
+            seen[key_bits(type, key)] = true;
+            assert_false(key > 0 && key_value(type, key) < key_value(type, key - 1));
+        }
+        free(seen);
+    }
+}
+
+static void a_sample_surrounds_every_step_and_repeats_no_input(void **state) {
+    (void)state;
+    ref_params params = {.scale = 0.25};
+    const ref_call call = {.op = REF_QUANTIZE, .in = REF_F32, .out = REF_I8, .params = &params};
+    const key_range piece = {0x80000000U, 0xff800000U};
+    sweep_job job = job_for(&call, piece, true, false);
+    assert_int_equal(job.step_count, 128);
+    size_t steps_met = 0;
+    uint64_t next = piece.first;
+    for (const span *keys = job.spans; keys < job.spans + job.span_count; keys++) {
+        assert_in_range(keys->first, next, next + SAMPLE_STRIDE);
+        next = keys->first + (uint64_t)(keys->count - 1) * keys->stride + 1;
+        if (next - 1 == job.steps[steps_met].last) {
+            assert_true(keys->stride == 1 && keys->count == SAMPLE_WINDOW);
+            assert_true(++steps_met == job.step_count || keys[1].first == next);
+        }
+    }
+    assert_int_equal(steps_met, job.step_count);
+    job_free(&job);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(steps_of_8_bit_outputs_match_mpfr),
+        cmocka_unit_test(steps_of_16_bit_outputs_match_mpfr),
+        cmocka_unit_test(steps_of_every_onnx_type_match_mpfr),
+        cmocka_unit_test(the_integer_model_matches_mpfr),
+        cmocka_unit_test(keys_ascend_and_name_each_pattern_once),
+        cmocka_unit_test(a_sample_surrounds_every_step_and_repeats_no_input),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
