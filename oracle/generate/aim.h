@@ -40,9 +40,6 @@ double aim_integer(rng *random, interval range);
 /* shape.c: sets the rank, shape, layout, axis and block. */
 void aim_shape(rng *random, const generator_options *options, ref_call *call);
 
-/* params.c */
-ref_type scale_type_of(const ref_call *call);
-
 /* ranges.c */
 double aim_real(rng *random);
 interval aim_range(rng *random, const ref_call *call, bool inside_domain);

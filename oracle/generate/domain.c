@@ -24,7 +24,7 @@ static interval invertible_range_of(ref_type type) {
 }
 
 interval domain_scales(const ref_call *call) {
-    const ref_type type = scale_type_of(call);
+    const ref_type type = ref_scale_type(call);
     if (call->op == REF_QUANTIZE && call->dialect == REF_ONE)
         return (interval){0x1p-126, 0x1p112}; /* the nudged limits stay finite */
     if (call->op == REF_QUANTIZE && call->dialect != REF_TFLITE)

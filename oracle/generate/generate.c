@@ -55,7 +55,7 @@ static bool is_wanted(const generator_options *options, const ref_call *call) {
     const size_t counts[] = {fixed->scale.count, fixed->zero_point.count, fixed->multiplier.count,
                              fixed->shift.count};
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
-        if (counts[i] > 1 && counts[i] != call->param_count)
+        if (counts[i] > 1 ? counts[i] != call->param_count : counts[i] > call->param_count)
             return false;
     /* To fix a block or a clamp is to ask for it. */
     support within = options->within;
@@ -64,10 +64,12 @@ static bool is_wanted(const generator_options *options, const ref_call *call) {
     return support_includes(&within, call);
 }
 
+static const char unfit[] = "the parameters do not fit each other, or what the target supports";
+
 /* Completes a call that has its types, and returns why it will not do, or NULL. */
 static const char *attempt(rng *random, const generator_options *options, ref_call *call) {
     static const char outside[] = "the parameters lie outside the dialect's domain";
-    if (call->op != REF_SPLIT_MULTIPLIER && call->op != REF_CHOOSE_PARAMS)
+    if (op_takes_tensor(call->op))
         aim_shape(random, options, call);
     call_allocate(call);
     generate_params(random, options, call);
@@ -75,7 +77,9 @@ static const char *attempt(rng *random, const generator_options *options, ref_ca
     if (refusal)
         return refusal;
     if (!is_wanted(options, call))
-        return "the parameters do not fit each other, or what the target supports";
+        return unfit;
+    if (options->inside_domain && ref_channel_count(call) == 0)
+        return unfit;
     for (size_t i = 0; options->inside_domain && i < call->param_count; i++)
         if (!domain_has_params(call, &call->params[i]))
             return outside;
@@ -93,7 +97,7 @@ bool generate_call(rng *random, const generator_options *options, ref_call *call
         message_set(error, "dialect: %s has no dialect %s", op, ref_dialect_name(blank.dialect));
         return false;
     }
-    const char *cause = NULL;
+    const char *cause = unfit; /* the vaguest, so any other replaces it */
     for (int i = 0; i < ATTEMPTS; i++) {
         *call = blank;
         if (!aim_types(random, options, call)) {
@@ -101,9 +105,10 @@ bool generate_call(rng *random, const generator_options *options, ref_call *call
                         ref_dialect_name(blank.dialect));
             return false;
         }
-        cause = attempt(random, options, call);
-        if (!cause)
+        const char *problem = attempt(random, options, call);
+        if (!problem)
             return true;
+        cause = problem == unfit ? cause : problem;
         call_free(call);
     }
     *call = blank;

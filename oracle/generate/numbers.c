@@ -71,7 +71,7 @@ double aim_beside(rng *random, ref_type type, double value) {
 }
 
 double aim_significand(rng *random, int precision) {
-    static const unsigned weights[] = {14, 6, 4, 20, 56};
+    static const unsigned weights[] = {14, 6, 4, 20, 5, 51};
     const double ulp = ldexp(1, 1 - precision);
     switch (RNG_WEIGHTED(random, weights)) {
     case 0:
@@ -83,6 +83,10 @@ double aim_significand(rng *random, int precision) {
     case 3:
         precision = 2 + (int)rng_any_length(random, (uint64_t)precision - 2);
         break;
+    case 4: { /* just below a short significand, where a split reciprocal loses the most */
+        const double above = 1 + (double)rng_between(random, 1, 128) / 128;
+        return fmax(above - ulp * (double)rng_between(random, 1, 3), 1);
+    }
     default:
         break;
     }

@@ -10,13 +10,8 @@ typedef struct drawing {
     const generator_options *options;
     const ref_call *call;
     bool wild;
+    bool small_ratios, power_of_two_ratios; /* of rescale or requantize */
 } drawing;
-
-ref_type scale_type_of(const ref_call *call) {
-    if (call->op == REF_QUANTIZE)
-        return call->in;
-    return call->op == REF_DEQUANTIZE ? call->out : REF_F32;
-}
 
 static double fixed_or(fixed_list list, size_t channel, double drawn) {
     return list.count ? list.values[channel % list.count] : drawn;
@@ -34,8 +29,26 @@ static interval allowed_scales(const drawing *draw) {
     const support *within = &draw->options->within;
     const interval possible = draw->options->inside_domain
                                   ? domain_scales(draw->call)
-                                  : positive_range_of(scale_type_of(draw->call));
+                                  : positive_range_of(ref_scale_type(draw->call));
     return intersection(possible, (interval){within->min_scale, within->max_scale});
+}
+
+/* An f32 significand by which some f32 divides to within a few parts in 2^48 of the boundary
+ * between a tie and its neighbour. Only a correctly rounded division gets that quotient right. */
+static double hard_divisor(rng *random) {
+    for (;;) {
+        const uint32_t odd = 2 * (uint32_t)rng_any_length(random, 127) + 1;
+        const uint32_t tie = odd << (__builtin_clz(odd) - 7); /* on 25 bits */
+        const uint32_t boundary = rng_percent(random, 50) ? tie + 1 : tie - 1;
+        uint32_t inverse = 1; /* modulo 2^32, by Newton's iteration */
+        for (int i = 0; i < 5; i++)
+            inverse *= 2 - boundary * inverse;
+        const uint32_t residue = 1 + (uint32_t)rng_any_length(random, 63);
+        const uint32_t divisor =
+            (rng_percent(random, 50) ? residue : -residue) * inverse % (UINT32_C(1) << 25);
+        if (divisor >> 23 == 1)
+            return ldexp(divisor, -23);
+    }
 }
 
 static double tame_scale(rng *random, ref_type type) {
@@ -49,7 +62,9 @@ static double tame_scale(rng *random, ref_type type) {
     case 2:
         return RNG_PICK(random, typed);
     default: {
-        const double significand = aim_significand(random, format_of(type).precision);
+        const double significand = type == REF_F32 && rng_percent(random, 12)
+                                       ? hard_divisor(random)
+                                       : aim_significand(random, format_of(type).precision);
         return ldexp(significand, (int)rng_between(random, -12, 4));
     }
     }
@@ -79,7 +94,7 @@ static double wild_scale(rng *random, ref_type type, interval allowed) {
 }
 
 static double aim_scale(const drawing *draw) {
-    const ref_type type = scale_type_of(draw->call);
+    const ref_type type = ref_scale_type(draw->call);
     const interval allowed = allowed_scales(draw);
     if (!(allowed.low <= allowed.high))
         return 1;
@@ -110,13 +125,14 @@ static double aim_zero_point(const drawing *draw, ref_type type, interval suppor
 
 /* The exponent of a ratio that spreads inputs over the outputs, or of an extreme one. */
 static double aim_shift(const drawing *draw) {
-    static const double edges[] = {-65, -64, -63, -62, -34, -33, -33, -32, -32, -32, -31, -31,
-                                   -31, -30, -30, -29, -17, -16, -15, -2,  -1,  0,   1,   2,
-                                   15,  16,  29,  30,  30,  31,  31,  32,  33,  62,  63,  64};
+    static const double edges[] = {-65, -64, -63, -62, -50, -49, -34, -33, -33, -32,
+                                   -32, -32, -31, -31, -31, -30, -30, -29, -17, -16,
+                                   -15, -2,  -1,  0,   1,   2,   15,  16,  29,  30,
+                                   30,  31,  31,  32,  33,  62,  63,  64,  71,  72};
     rng *random = draw->random;
     if (!draw->wild) {
         const int bits = ref_type_of(draw->call->in)->bits;
-        if (rng_percent(random, 30))
+        if (!draw->small_ratios && rng_percent(random, 60))
             return (double)rng_between(random, -3, 2);
         return -2 - (double)rng_below(random, (uint64_t)bits - 2);
     }
@@ -130,7 +146,10 @@ static double aim_shift(const drawing *draw) {
 }
 
 /* In [1, 2). Small fractions such as 5/6 put inputs a hair from a tie in every precision. */
-static double aim_ratio_significand(rng *random, int precision) {
+static double aim_ratio_significand(const drawing *draw, int precision) {
+    rng *random = draw->random;
+    if (draw->power_of_two_ratios)
+        return 1;
     if (!rng_percent(random, 25))
         return aim_significand(random, precision);
     const double numerator = (double)(2 * rng_any_length(random, 127) + 1);
@@ -141,10 +160,8 @@ static double aim_ratio_significand(rng *random, int precision) {
 static void aim_fixed_point(const drawing *draw, ref_params *params) {
     rng *random = draw->random;
     const support *within = &draw->options->within;
-    double multiplier = rint(ldexp(aim_ratio_significand(random, 31), 30));
-    if (rng_percent(random, 8))
-        multiplier = 0x1p30;
-    else if (draw->wild && rng_percent(random, 35))
+    double multiplier = rint(ldexp(aim_ratio_significand(draw, 31), 30));
+    if (draw->wild && rng_percent(random, 35))
         multiplier = aim_integer(random, (interval){0, INT32_MAX});
     const interval multipliers = {fmax(within->min_multiplier, 0), within->max_multiplier};
     params->multiplier = (int32_t)integer_within(random, multiplier, multipliers);
@@ -157,14 +174,14 @@ static void aim_fixed_point(const drawing *draw, ref_params *params) {
 
 static double aim_ratio(const drawing *draw) {
     rng *random = draw->random;
-    const double significand = aim_ratio_significand(random, 24);
+    const double significand = aim_ratio_significand(draw, 24);
     if (draw->call->dialect == REF_XNNPACK_CVT) {
         if (rng_percent(random, 25)) /* a tie in its 8-bit multiplier */
             return ((double)rng_any_length(random, 32766) + 1.5) / 256;
         return confine(ldexp(significand, (int)rng_between(random, -9, 7)),
                        (interval){0x1p-8, 0x1p7});
     }
-    if (rng_percent(random, 4))
+    if (!draw->small_ratios && rng_percent(random, 8))
         return 1;
     double shift = aim_shift(draw);
     if (draw->options->inside_domain)
@@ -178,7 +195,7 @@ static double aim_related_scale(const drawing *draw, double other, bool inverse)
     for (int tries = 0; tries < 8 && !contains(allowed_scales(draw), scale); tries++) {
         const double ratio = aim_ratio(draw);
         scale = round_to(REF_F32, inverse ? other / ratio : other * ratio);
-        if (rng_percent(draw->random, 10))
+        if (!draw->power_of_two_ratios && rng_percent(draw->random, 10))
             scale = aim_beside(draw->random, REF_F32, scale);
     }
     return contains(allowed_scales(draw), scale) ? scale : aim_scale(draw);
@@ -224,7 +241,7 @@ static void apply_fixed(const fixed_params *fixed, const ref_call *call, size_t 
         params->multiplier = fixed_integer_or(fixed->multiplier, channel, params->multiplier);
         params->shift = fixed_integer_or(fixed->shift, channel, params->shift);
     } else if (fixed->scale.count) {
-        params->scale = round_to(scale_type_of(call), fixed_or(fixed->scale, channel, 0));
+        params->scale = round_to(ref_scale_type(call), fixed_or(fixed->scale, channel, 0));
     }
 }
 
@@ -309,7 +326,9 @@ static void aim_clamp(rng *random, const generator_options *options, ref_call *c
 }
 
 static void aim_tensor_params(rng *random, const generator_options *options, ref_call *call) {
-    const drawing draw = {random, options, call, rng_percent(random, 28)};
+    drawing draw = {random, options, call, .wild = rng_percent(random, 28)};
+    draw.small_ratios = rng_percent(random, 50);
+    draw.power_of_two_ratios = rng_percent(random, 10);
     const ref_type quantized = call->op == REF_QUANTIZE ? call->out : call->in;
     aim_clamp(random, options, call);
     if (call->op == REF_RESCALE || call->op == REF_REQUANTIZE)

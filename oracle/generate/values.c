@@ -16,7 +16,8 @@ interval aim_levels(rng *random, const ref_call *call, int32_t zero_point) {
 
 /* A level past the output's range: barely, or where an intermediate of some width would wrap. */
 double aim_overflow(rng *random, interval levels, int32_t zero_point) {
-    static const int widths[] = {7, 8, 15, 15, 16, 22, 23, 24, 31, 31, 31, 31, 32, 32, 63, 64};
+    static const int widths[] = {7,  8,  15, 15, 16, 20, 22, 23, 24, 31,
+                                 31, 31, 31, 31, 32, 32, 40, 63, 64};
     static const unsigned weights[] = {15, 15, 45, 25};
     switch (RNG_WEIGHTED(random, weights)) {
     case 0:
@@ -83,7 +84,7 @@ static bool finds_a_range(const ref_call *call) {
 void generate_values(rng *random, bool inside_domain, ref_call *call) {
     enum { MIXED, BENIGN, ONE_HOSTILE, FEW_HOSTILE, REPEATED };
     static const unsigned weights[] = {42, 18, 26, 10, 4};
-    if (call->op == REF_SPLIT_MULTIPLIER || call->op == REF_CHOOSE_PARAMS)
+    if (!op_takes_tensor(call->op))
         return;
     const size_t count = ref_element_count(call);
     if (count == 0)
@@ -100,6 +101,9 @@ void generate_values(rng *random, bool inside_domain, ref_call *call) {
     }
     if (mix == REPEATED)
         repeat_first(inside_domain, call, count);
+    /* The spare bits of a packed input's last byte must be ignored. */
+    for (size_t i = count; !inside_domain && i * ref_type_of(call->in)->bits % 8; i++)
+        ref_store_bits(call->in, call->x, i, rng_next(random));
     /* An optimistic kernel redoes a whole chunk for one hostile element, if it notices it. */
     const int hostile = (mix == ONE_HOSTILE) + 3 * (mix == FEW_HOSTILE);
     for (int i = 0; i < hostile; i++) {

@@ -1,0 +1,2 @@
+exactq_c_test(generate)
+exactq_c_test(domain)
