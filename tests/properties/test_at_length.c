@@ -1,0 +1,64 @@
+/* The slow half of test_every_value.c, and outputs too large for any generated case. */
+#include "every_value.h"
+
+#include <string.h>
+
+// Verifies: QUANT-1, QUANT-2, QUANT-3
+static void every_f16_and_bf16_quantizes_to_every_type(void **state) {
+    (void)state;
+    assert_int_equal(expect_every_value(calls_of(1 << REF_QUANTIZE, SIZE_MAX), 2), 2 * (14 + 4));
+}
+
+// Verifies: RESCALE-1, RESCALE-2, RESCALE-3, RESCALE-4, REQUANT-1, REQUANT-2, REQUANT-3, REQUANT-4
+static void every_16_bit_integer_rescales_and_requantizes(void **state) {
+    (void)state;
+    support within = calls_of(1 << REF_RESCALE | 1 << REF_REQUANTIZE, SIZE_MAX);
+    within.in_types = 1 << REF_I16 | 1 << REF_U16;
+    within.out_types = 1 << REF_I16;
+    assert_int_equal(expect_every_value(within, 2), 16 * 2);
+}
+
+/* Streaming stores start at 32 MiB. The tensor repeats a short one that the reference answers. */
+// Verifies: LIB-1, LIB-4
+static void a_streamed_output_has_the_same_bits(void **state) {
+    (void)state;
+    enum { ROW = 251, CHANNELS = 3, PERIOD = ROW * CHANNELS };
+    for (int per_channel = 0; per_channel <= 1; per_channel++) {
+        ref_call call = {REF_DEQUANTIZE, REF_ONNX, REF_I8, REF_F32, 2, .shape = {ROW, CHANNELS}};
+        call.layout = per_channel ? REF_PER_AXIS : REF_PER_TENSOR;
+        call.axis = per_channel;
+        call_allocate(&call);
+        for (size_t i = 0; i < call.param_count; i++)
+            call.params[i] = (ref_params){.scale = 0x1.234568p-4 * (1 << i), .zero_point = 3};
+        generate_values(&(rng){1}, false, &call);
+        ref_result period = result_allocate(&call);
+        assert_null(ref_evaluate(&call, &period));
+
+        const size_t repeats = ((size_t)32 << 20) / sizeof(float) / PERIOD + 1;
+        ref_call large = call;
+        large.shape[0] *= repeats;
+        call_allocate(&large);
+        memcpy(large.params, call.params, call.param_count * sizeof *call.params);
+        ref_result expected = result_allocate(&large);
+        for (size_t i = 0; i < repeats; i++) {
+            memcpy((int8_t *)large.x + i * PERIOD, call.x, PERIOD);
+            memcpy((float *)expected.y + i * PERIOD, period.y, PERIOD * sizeof(float));
+        }
+        for (target **judged = targets; *judged; judged++)
+            for (uint8_t offset = 0; offset <= !(*judged)->emulated; offset++)
+                expect_answer(*judged, &large, &(modifiers){.y_offset = offset}, &expected);
+        result_free(&expected);
+        result_free(&period);
+        call_free(&large);
+        call_free(&call);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_f16_and_bf16_quantizes_to_every_type),
+        cmocka_unit_test(every_16_bit_integer_rescales_and_requantizes),
+        cmocka_unit_test(a_streamed_output_has_the_same_bits),
+    };
+    return cmocka_run_group_tests(tests, open_targets, close_targets);
+}
