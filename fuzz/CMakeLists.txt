@@ -1,0 +1,60 @@
+# The harnesses build wherever libFuzzer is installed. In an ordinary build only workers report
+# coverage. fuzz/run builds them again with sanitizers and coverage in CMAKE_C_FLAGS.
+set(EXACTQ_FUZZ_ENGINE "" CACHE STRING "What the harnesses link for their main; default libFuzzer")
+
+add_library(fuzz_engine STATIC
+  engine/damage.c engine/input.c engine/mutate.c engine/panel.c engine/report.c engine/scope.c
+  engine/steering.c)
+target_include_directories(fuzz_engine PUBLIC .)
+target_link_libraries(fuzz_engine PUBLIC oracle)
+
+add_executable(fuzz_decode decode.c)
+set_target_properties(fuzz_decode PROPERTIES OUTPUT_NAME exactq-fuzz-decode)
+target_link_libraries(fuzz_decode PRIVATE fuzz_engine)
+
+add_executable(fuzz_uniform planted/uniform.c)
+target_link_libraries(fuzz_uniform PRIVATE fuzz_engine)
+
+set(engine ${EXACTQ_FUZZ_ENGINE})
+if(NOT engine AND EXACTQ_WORKER_CLANG)
+  execute_process(COMMAND ${EXACTQ_WORKER_CLANG} --rtlib=compiler-rt -print-libgcc-file-name
+                  OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(REPLACE clang_rt.builtins clang_rt.fuzzer archive "${builtins}")
+  if(EXISTS "${archive}")
+    set(engine ${archive} stdc++)
+  endif()
+endif()
+if(NOT engine)
+  message(STATUS "No fuzz harnesses: they need the packages in fuzz/packages.txt")
+  return()
+endif()
+
+# The code that collects coverage must not report any.
+add_library(fuzz_compare_hooks OBJECT engine/compare_hooks.c)
+target_include_directories(fuzz_compare_hooks PRIVATE . ../oracle)
+target_link_options(fuzz_compare_hooks INTERFACE
+  LINKER:--wrap=__sanitizer_cov_trace_const_cmp4,--wrap=__sanitizer_cov_trace_const_cmp8)
+set_source_files_properties(engine/compare_hooks.c engine/steering.c
+                            PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+
+add_custom_target(fuzz_harnesses)
+
+function(add_harness name source)
+  add_executable(fuzz_${name} harness/${source})
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN} fuzz_engine ${engine})
+  add_dependencies(fuzz_harnesses fuzz_${name})
+endfunction()
+
+add_harness(kernel op.c fuzz_compare_hooks)
+set_target_properties(fuzz_kernel PROPERTIES OUTPUT_NAME exactq-fuzz-kernel)
+install(TARGETS fuzz_kernel DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/exactq COMPONENT tools)
+
+foreach(op quantize dequantize rescale requantize split_multiplier choose_params dynamic_quantize
+           min_max)
+  add_harness(${op} op.c fuzz_compare_hooks)
+  string(TOUPPER ${op} enumerator)
+  target_compile_definitions(fuzz_${op} PRIVATE FUZZ_OP=REF_${enumerator})
+endforeach()
+add_harness(api api.c fuzz_compare_hooks)
+add_harness(case_reader case_reader.c)
+add_harness(npy_reader npy_reader.c)

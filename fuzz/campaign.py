@@ -1,0 +1,140 @@
+"""Shares a budget among the harnesses and the cores, and runs them."""
+
+import json
+import re
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harnesses import SEEDS, WORK, Harness, environment
+
+FINDINGS = WORK / "findings"
+HANG_SECONDS = 60
+
+
+@dataclass
+class Turn:
+    """One process of one harness."""
+
+    harness: Harness
+    ends_at: float  # seconds into the campaign
+    seed: int = 0
+    result: str = "not run"
+    seconds: float = 0
+    statistics: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def log(self) -> Path:
+        return WORK / f"logs/{self.harness.name}-{self.seed}.log"
+
+    @property
+    def cases(self) -> int:
+        return int(self.statistics.get("cases", 0))
+
+
+def share_time(harnesses: list[Harness], seconds: float, cores: int) -> list[list[Turn]]:
+    """Lays the shares end to end and cuts them into a lane a core. A harness that straddles a cut
+    runs in both lanes, on one corpus."""
+    total = sum(harness.share for harness in harnesses)
+    lanes: list[list[Turn]] = [[] for _ in range(cores)]
+    begin = 0
+    for harness in harnesses:
+        end = begin + harness.share * cores
+        for core in range(begin // total, (end - 1) // total + 1):
+            lanes[core].append(Turn(harness, min(end - core * total, total) * seconds / total))
+        begin = end
+    return lanes
+
+
+def share_runs(harnesses: list[Harness], cores: int) -> list[list[Turn]]:
+    return [[Turn(harness, float("inf")) for harness in harnesses[i::cores]] for i in range(cores)]
+
+
+class Campaign:
+    def __init__(self, programs: Path, lanes: list[list[Turn]], seed: int, runs: int) -> None:
+        self.programs, self.lanes, self.runs = programs, lanes, runs
+        self.turns = [turn for lane in lanes for turn in lane]
+        for index, turn in enumerate(self.turns):
+            turn.seed = seed + sum(other.harness == turn.harness for other in self.turns[:index])
+        self.stopping = threading.Event()
+        self.started = time.monotonic()
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    def run_lane(self, lane: list[Turn]) -> None:
+        for turn in lane:
+            if self.stopping.is_set():
+                return
+            began = self.elapsed()
+            self.run_turn(turn)
+            turn.seconds = self.elapsed() - began
+            print(
+                f"[{self.elapsed():4.0f} s] {turn.harness.name}: {turn.result}, {turn.cases:,} cases",
+                file=sys.stderr,
+            )
+            if turn.result != "passed":
+                self.stopping.set()
+
+    def run_turn(self, turn: Turn) -> None:
+        name = turn.harness.name
+        corpus = WORK / "corpus" / name
+        stop, statistics = turn.log.with_suffix(".stop"), turn.log.with_suffix(".json")
+        for folder in corpus, FINDINGS, turn.log.parent:
+            folder.mkdir(parents=True, exist_ok=True)
+        for stale in stop, statistics:
+            stale.unlink(missing_ok=True)
+        command: list[str | Path] = [
+            *(turn.harness.program(self.programs), f"-seed={turn.seed}", f"-runs={self.runs or -1}"),
+            *(f"-timeout={HANG_SECONDS}", f"-stop_file={stop}", "-print_final_stats=1"),
+            *("-print_funcs=0", f"-artifact_prefix={FINDINGS}/{name}-", corpus),
+            *([SEEDS / name] if (SEEDS / name).is_dir() else []),
+        ]
+        settings = environment(EXACTQ_FUZZ_STATISTICS=statistics, EXACTQ_FUZZ_FINDINGS=FINDINGS)
+        # In a session of its own, Ctrl-C cannot kill a worker and so fake a finding.
+        with (
+            turn.log.open("w") as log,
+            subprocess.Popen(
+                command, stdout=log, stderr=log, env=settings, start_new_session=True
+            ) as process,
+        ):
+            while process.poll() is None:
+                # However late its turn, a harness reads its corpus and then fuzzes for a moment.
+                due = self.elapsed() >= turn.ends_at and "INITED" in turn.log.read_text("latin-1")
+                time.sleep(0.05)
+                if (due or self.stopping.is_set()) and not stop.exists():
+                    stop.write_text("stop\n")
+        self.conclude(turn, process.returncode, statistics)
+        stop.unlink(missing_ok=True)
+
+    def conclude(self, turn: Turn, status: int, statistics: Path) -> None:
+        log = turn.log.read_text(errors="replace")
+        if statistics.exists():
+            turn.statistics = json.loads(statistics.read_text())
+        elif executed := re.search(r"^stat::number_of_executed_units: (\d+)", log, re.MULTILINE):
+            turn.statistics = {"cases": int(executed[1])}
+        artifact = re.search(r"Test unit written to (.*)", log)
+        if artifact:
+            turn.statistics["input"] = artifact[1]
+        if artifact or turn.statistics.get("finding"):
+            turn.result = "failed"
+        elif status != 0:
+            turn.result = "broken"
+        else:
+            turn.result = "passed" if turn.cases else "not run"
+
+    def run(self) -> None:
+        with ThreadPoolExecutor(len(self.lanes)) as pool:
+            lanes = [pool.submit(self.run_lane, lane) for lane in self.lanes]
+            try:
+                while wait(lanes, timeout=15).not_done:
+                    print(f"[{self.elapsed():4.0f} s] fuzzing", file=sys.stderr)
+            finally:
+                self.stopping.set()
+        for lane in lanes:
+            lane.result()

@@ -1,0 +1,17 @@
+/* The entry points that libFuzzer looks for. */
+#ifndef FUZZ_ENGINE_LIBFUZZER_H
+#define FUZZ_ENGINE_LIBFUZZER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { KEEP_INPUT = 0, REJECT_INPUT = -1 };
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
+
+/* libFuzzer's own mutator. */
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
+
+#endif

@@ -1,0 +1,154 @@
+/* Compares targets with the reference, bit for bit. Compiled once for each op, with FUZZ_OP set to
+ * it, and once without for other people's kernels, where EXACTQ_FUZZ_OP may name the op. */
+#include "case/names.h"
+#include "engine/input.h"
+#include "engine/libfuzzer.h"
+#include "engine/mutate.h"
+#include "engine/panel.h"
+#include "engine/report.h"
+#include "engine/steering.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static panel targets;
+static scope calls;
+static uint64_t cases, elements;
+
+static void write_statistics(const char *finding) {
+    const char *path = setting("EXACTQ_FUZZ_STATISTICS");
+    json_t *statistics =
+        json_pack("{sI sI so ss?}", "cases", (json_int_t)cases, "elements", (json_int_t)elements,
+                  "targets", panel_to_json(&targets), "finding", finding);
+    if (path && json_dump_file(statistics, path, 0) != 0)
+        fprintf(stderr, "EXACTQ_FUZZ_STATISTICS: cannot write %s\n", path);
+    json_decref(statistics);
+}
+
+static _Noreturn void give_up(const char *why) {
+    fprintf(stderr, "fuzz: %s\n", why);
+    _Exit(2);
+}
+
+static void finish(void) {
+    write_statistics(NULL);
+    panel_close(&targets);
+    if (!targets.worker)
+        return;
+    if (cases == 0)
+        give_up("the kernel took none of the cases, so nothing was compared");
+    fprintf(stderr, "%" PRIu64 " cases agreed with the reference, bit for bit.\n", cases);
+}
+
+static bool choose_scope(message *error) {
+    const seat *first = targets.seats;
+    while (!first->judged)
+        first++;
+    calls = (scope){first->judged->supports, first->judged->third_party};
+#ifdef FUZZ_OP
+    calls.within.ops &= UINT32_C(1) << FUZZ_OP;
+#endif
+    ref_op op = REF_OP_COUNT;
+    if (setting("EXACTQ_FUZZ_OP")) {
+        if (!op_from_name(setting("EXACTQ_FUZZ_OP"), &op, error))
+            return false;
+        calls.within.ops &= UINT32_C(1) << op;
+    }
+    if (setting("EXACTQ_FUZZ_DIALECT")) {
+        ref_dialect dialect = 0;
+        if (!dialect_from_name("dialect", op, setting("EXACTQ_FUZZ_DIALECT"), &dialect, error))
+            return false;
+        calls.within.dialects &= UINT32_C(1) << dialect;
+    }
+    ref_call sample;
+    if (!scope_generate(&(rng){0}, &calls, &sample, error))
+        return false;
+    call_free(&sample);
+    return true;
+}
+
+/* An adapter that names no dialect follows whichever it is told to, but only one. */
+static bool lacks_a_dialect(void) {
+    return calls.inside_domain && calls.within.dialects == support_everything().dialects;
+}
+
+/* libFuzzer's default of 4096 bytes has no room for long tensors. A later option overrides this. */
+static void allow_long_inputs(int *argc, char ***argv) {
+    static message option;
+    static char **arguments;
+    message_set(&option, "-max_len=%d", INPUT_MAX_BYTES);
+    arguments = allocate((size_t)*argc + 2, sizeof *arguments);
+    arguments[0] = (*argv)[0];
+    arguments[1] = option.text;
+    for (int i = 1; i < *argc; i++)
+        arguments[i + 1] = (*argv)[i];
+    ++*argc;
+    *argv = arguments;
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    message error;
+    if (!panel_open(&targets, &error) || !choose_scope(&error))
+        give_up(error.text);
+    if (lacks_a_dialect())
+        give_up("dialect: the adapter declares none, so name one in EXACTQ_FUZZ_DIALECT");
+    allow_long_inputs(argc, argv);
+    atexit(finish);
+    return 0;
+}
+
+static _Noreturn void stop_at(const seat *place, trial *finding) {
+    cases++;
+    const ref_call *call = &finding->call;
+    const generator_options options = scope_options(&calls, call->op, call->dialect);
+    write_statistics(report_finding(place->judged, &options, finding).text);
+    /* Fuzzing fleets listen for a crash. A kernel's author wants the explanation last. */
+    if (targets.worker)
+        _Exit(1);
+    abort();
+}
+
+/* Returns whether any target answered. MPFR is the slow side, so all trials share its answer. */
+static bool compare(const fuzz_input *input) {
+    const ref_call *call = &input->call;
+    trial item = {.call = *call, .how = input->how, .expected = result_allocate(call)};
+    ref_evaluate(call, &item.expected);
+    bool compared = false;
+    for (size_t slot = 0; slot < targets.count; slot++) {
+        seat *place = &targets.seats[slot];
+        target *judged = place->judged;
+        if (!judged)
+            continue;
+        item.actual = result_allocate(call);
+        item.outcome = target_run(judged, call, &item.how, &item.actual, &item.why);
+        if (item.outcome == OUTCOME_BROKEN)
+            give_up(item.why.text);
+        if (item.outcome == OUTCOME_ANSWERED)
+            item.difference =
+                result_compare(call, &item.expected, &item.actual, judged->third_party);
+        place->cases += item.outcome != OUTCOME_SKIPPED;
+        compared |= item.outcome != OUTCOME_SKIPPED;
+        if (trial_is_finding(&item))
+            stop_at(place, &item);
+        steering_take(slot, &judged->seen);
+        result_free(&item.actual);
+    }
+    result_free(&item.expected);
+    return compared;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_input input;
+    if (!input_decode(data, size, &input))
+        return REJECT_INPUT;
+    const bool compared = scope_includes(&calls, &input.call) && compare(&input);
+    cases += compared;
+    elements += compared ? ref_element_count(&input.call) : 0;
+    call_free(&input.call);
+    return compared ? KEEP_INPUT : REJECT_INPUT;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed) {
+    return mutate(&calls, data, size, capacity, seed);
+}
