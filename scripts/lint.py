@@ -76,8 +76,8 @@ def tidy_commands(sources: list[Path]) -> Iterator[Command]:
 
 def python_commands(files: list[Path], fix: bool) -> Iterator[Command]:
     install_python_tools()
-    yield [TOOLS / "ruff", "check", "--quiet", *(["--fix"] if fix else []), *files]
     yield [TOOLS / "ruff", "format", "--quiet", *([] if fix else ["--diff"]), *files]
+    yield [TOOLS / "ruff", "check", "--quiet", *(["--fix"] if fix else []), *files]
     # Folders are separate programs, whose module names may clash.
     for folder in sorted({file.parent for file in files if file.parts[0] != "tests"}):
         modules = [file for file in files if file.parent == folder]

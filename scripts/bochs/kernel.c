@@ -34,11 +34,10 @@ static void set_port(uint16_t port, uint8_t value) {
     __asm__ volatile("outb %0, %1" : : "a"(value), "d"(port));
 }
 
-static void await_disk(void) {
-    int8_t status = 0;
-    do {
-        __asm__ volatile("inb %1, %0" : "=a"(status) : "d"((uint16_t)ATA_COMMAND));
-    } while (status < 0);
+static int disk_is_busy(void) {
+    uint8_t status = 0;
+    __asm__ volatile("inb %1, %0" : "=a"(status) : "d"((uint16_t)ATA_COMMAND));
+    return status >> 7;
 }
 
 static void transfer(uint8_t command, size_t data_bytes) {
@@ -48,7 +47,8 @@ static void transfer(uint8_t command, size_t data_bytes) {
         set_port(ATA_DATA + 2 + i, registers[i]);
     void *at = &mailbox;
     for (; sectors > 0; sectors--) {
-        await_disk();
+        while (disk_is_busy()) {
+        }
         size_t words = SECTOR / 4;
         if (command == ATA_READ)
             __asm__ volatile("rep insl" : "+D"(at), "+c"(words) : "d"(ATA_DATA) : "memory");
