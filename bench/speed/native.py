@@ -1,6 +1,7 @@
 """The compiled half of the benchmark: see native/contender.h."""
 
 import ctypes
+import os
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -72,9 +73,14 @@ class Native:
         return y
 
     @contextmanager
-    def threads(self, count: int) -> Iterator[int]:
-        pool = self.module.pthreadpool_create(count)
+    def two_threads(self) -> Iterator[int]:
+        """Keeps the threads on different cores: each spins while it waits for the other."""
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, cores - {min(cores)})
+        pool = self.module.pthreadpool_create(2)
+        os.sched_setaffinity(0, {min(cores)})
         try:
             yield pool
         finally:
             self.module.pthreadpool_destroy(pool)
+            os.sched_setaffinity(0, cores)

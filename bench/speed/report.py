@@ -10,7 +10,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from speed.settings import Row, switched_on
-from speed.tables import TABLES, Line
+from speed.tables import TABLES, Line, grouped
 
 PAGE = Path("docs/speed.md")
 DOCS_CHART = Path("docs/speed.svg")
@@ -55,11 +55,12 @@ def machine(results: Row) -> str:
 
 
 def tally(results: Row) -> str:
-    verdicts = [goal["met"] for row in all_rows(results) for goal in row.get("goals", ())]
-    return (
-        f"Goals: {verdicts.count(True)} met, {verdicts.count(False)} missed, "
-        f"{verdicts.count(None)} not run."
-    )
+    counts = []
+    for (name,), rows in grouped(all_rows(results), "section").items():
+        if verdicts := [goal["met"] for row in rows for goal in row.get("goals", ())]:
+            not_run = f" ({verdicts.count(None)} not run)" if None in verdicts else ""
+            counts.append(f"{name} {verdicts.count(True)} of {len(verdicts)}{not_run}")
+    return f"Goals met: {'; '.join(counts) or 'these sections have none'}."
 
 
 def draw_chart(results: Row, path: Path) -> None:

@@ -1,5 +1,7 @@
 """The sections that time this machine. Each yields rows of bench.json."""
 
+import os
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,13 +10,12 @@ import numpy as np
 from speed import cases
 from speed.arena import Arena
 from speed.cases import LARGE, USUAL, Case, Goals
-from speed.jobs import Array, Isa, Job, Op, Type
+from speed.jobs import Array, Job, Op, Type
 from speed.settings import Row, Settings
-from speed.timing import Contender, race
+from speed.timing import Contender, Timing, race
 
 # The time that one race may take, in seconds.
 LONG, SHORT, GLANCE = 0.6, 0.1, 0.01
-QUICK_SHARE = 0.2
 SWEEP = range(1, 71)
 SWEEP_BLOCK = 8191  # repeating this much data keeps the reference from taking most of the run
 QUICK_SWEEP = (1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 70)
@@ -30,25 +31,29 @@ def judge(ns: float, peers: dict[str, float], goals: Goals) -> list[Row]:
     ]
 
 
+def row_of(case: Case, own: Contender, timings: dict[str, Timing], goals: Goals) -> Row:
+    timing = timings[own.name]
+    peers = {name: peer for name, peer in timings.items() if name != own.name}
+    times = {name: peer.ns for name, peer in peers.items()}
+    return {
+        "case": case.name,
+        "elements": case.job.elements,
+        "target": "native",
+        "kernel": own.kernel,
+        "ns": timing.ns,
+        "spread": timing.spread,
+        "samples": timing.samples,
+        "peers": times,
+        "peer_spreads": {name: peer.spread for name, peer in peers.items()},
+        "goals": judge(timing.ns, times, goals),
+    }
+
+
 def measure(
     run: Settings, case: Case, contenders: Sequence[Contender], seconds: float, goals: Goals
 ) -> Row:
     """Races the first contender, which is exactq, against the others."""
-    timings = race(contenders, seconds * (QUICK_SHARE if run.quick else 1))
-    own = timings.pop(contenders[0].name)
-    peers = {name: timing.ns for name, timing in timings.items()}
-    return {
-        "case": case.name,
-        "elements": case.job.elements,
-        "target": case.job.isa.name.lower() if case.job.isa else "native",
-        "kernel": contenders[0].kernel,
-        "ns": own.ns,
-        "spread": own.spread,
-        "samples": own.samples,
-        "peers": peers,
-        "peer_spreads": {name: timing.spread for name, timing in timings.items()},
-        "goals": judge(own.ns, peers, goals),
-    }
+    return row_of(case, contenders[0], race(contenders, run.allow(seconds)), goals)
 
 
 def resized(case: Case, elements: int) -> Case:
@@ -93,12 +98,12 @@ def sizes(run: Settings) -> Iterator[Row]:
 def isas(run: Settings) -> Iterator[Row]:
     for case in run.cases:
         arena = Arena(run.native, case.job)
-        peers = arena.limits() + arena.kernel_peers()
-        for isa in run.native.isas:
-            job = replace(case.job, isa=isa)
-            seconds = GLANCE if isa == Isa.SCALAR else SHORT
-            contenders = [arena.enter("exactq", job=job), *peers]
-            yield measure(run, replace(case, job=job), contenders, seconds, {})
+        jobs = [replace(case.job, isa=isa) for isa in run.native.isas]
+        ours = [arena.enter(job.isa.name.lower(), job=job) for job in jobs]
+        timings = race(ours + arena.limits() + arena.kernel_peers(), run.allow(2 * SHORT))
+        peers = {name: timings[name] for name in timings.keys() - {own.name for own in ours}}
+        for own in ours:
+            yield row_of(case, own, peers | {own.name: timings[own.name]}, {}) | {"target": own.name}
 
 
 def planning(run: Settings) -> Iterator[Row]:
@@ -126,11 +131,14 @@ def one_call(run: Settings) -> Iterator[Row]:
 
 
 def threads(run: Settings) -> Iterator[Row]:
+    if len(os.sched_getaffinity(0)) < 2:
+        print("bench: threads not run: only one core may be used", file=sys.stderr)
+        return
     for case in growable(planned(run.few_cases())):
         for elements in (USUAL, 1 << 20, 1 << 24):
             grown = resized(case, elements)
             arena = Arena(run.native, grown.job)
-            with run.native.threads(2) as pool:
+            with run.native.two_threads() as pool:
                 contenders = [arena.enter("exactq", pool=pool), arena.enter("one-thread")]
                 yield measure(run, grown, contenders + arena.kernel_peers(pool), 2 * SHORT, {})
 
