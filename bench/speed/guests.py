@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Literal
 
 import numpy as np
@@ -20,7 +21,7 @@ from speed.estimate import Core, estimate_cycles
 from speed.jobs import Dialect, Isa, Job, Op, Type
 from speed.sections import judge
 from speed.settings import Row, Settings
-from speed.trace import between_marks, hot_loops
+from speed.trace import QEMU_LOGGING, between_marks, hot_loops
 
 ELEMENTS = 4096
 VECTOR_GOAL = {"scalar": 1 / 3}
@@ -57,25 +58,29 @@ def program(guest: Guest) -> Path | None:
     return builds.build_guest(guest.architecture)
 
 
+def emulate(guest: Guest, stdin: bytes, *arguments: str) -> tuple[bytes, bytes]:
+    """The guest's output, and qemu's log."""
+    with NamedTemporaryFile() as log:
+        qemu = (str(shutil.which(guest.qemu)), "-cpu", guest.cpu, *QEMU_LOGGING, "-D", log.name)
+        command = (*qemu, str(program(guest)), *arguments)
+        # libc's start-up code would walk through an environment, and fill the log with that.
+        done = subprocess.run(command, input=stdin, capture_output=True, env={})
+        if done.returncode:
+            raise builds.SetupError(f"{' '.join(command)} failed: {done.stderr.decode()}")
+        return done.stdout, log.read()
+
+
 def trace(run: Settings, guest: Guest, job: Job, *arguments: str) -> list[int]:
     """The addresses of the instructions of one call, whose output has been checked."""
     x = job.usual_data()
     order = guest.byte_order
-    qemu = (guest.qemu, "-cpu", guest.cpu, "-singlestep", "-d", "exec,nochain")
-    done = subprocess.run(
-        [*qemu, str(program(guest)), *arguments],
-        input=job.packed(order) + x.astype(x.dtype.newbyteorder(order)).tobytes(),
-        capture_output=True,
-    )
-    if done.returncode or len(done.stdout) != job.y_bytes:
-        said = [line for line in done.stderr.decode().splitlines() if not line.startswith("Trace")]
-        raise builds.SetupError(f"the {guest.architecture} guest failed on {job}: {said}")
+    stdin = job.packed(order) + x.astype(x.dtype.newbyteorder(order)).tobytes()
+    output, log = emulate(guest, stdin, *arguments)
     unit = np.dtype(np.uint32 if job.result == Type.F32 else np.uint8)
-    y = np.frombuffer(done.stdout, unit.newbyteorder(order)).astype(unit).view(np.uint8)
-    require_equal(
-        " ".join((job.isa.name.lower(), *arguments)), job, y, run.native.reference(job, x)
-    )
-    return between_marks(done.stderr)
+    y = np.frombuffer(output, unit.newbyteorder(order), job.y_bytes // unit.itemsize)
+    name = " ".join((guest.architecture, *arguments))
+    require_equal(name, job, y.astype(unit).view(np.uint8), run.native.reference(job, x))
+    return between_marks(log)
 
 
 def count(run: Settings, guest: Guest, case: Case, *arguments: str) -> Row:

@@ -6,7 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-LOG_LINE = re.compile(rb"^Trace [^/]*/(\w+)/[^]]*\] ?(\S*)$", re.MULTILINE)
+from speed.builds import SetupError
+
+# qemu lists a block's instructions just before it first runs it, and then logs each run. That
+# gives the same counts as single steps, from a tenth of the log.
+QEMU_LOGGING = ("-d", "op,exec,nochain")
+LOG_LINE = re.compile(rb"\n(?: ---- (\w+)|Trace \d+: (\w+) \S+ ?(\S*))")
 MARK = b"trace_mark"
 LEAST_ITERATIONS = 8
 
@@ -18,8 +23,24 @@ class Loop:
 
 
 def between_marks(log: bytes) -> list[int]:
-    lines = LOG_LINE.findall(log[log.index(MARK) : log.rindex(MARK) + len(MARK)])
-    return [int(address, 16) for address, symbol in lines if symbol != MARK]
+    """The address of each instruction that ran from the first mark to the second."""
+    blocks: dict[bytes, list[int]] = {}
+    translated: list[int] = []
+    executed: list[int] = []
+    marks = 0
+    for address, block, symbol in LOG_LINE.findall(log):
+        if address:
+            translated.append(int(address, 16))
+            continue
+        if translated:
+            blocks[block], translated = translated, []
+        if symbol == MARK:
+            marks += 1
+        elif marks == 1:
+            executed += blocks[block]
+    if marks != 2 or not executed:
+        raise SetupError("qemu's log is not in the form that qemu 7.2 gives it")
+    return executed
 
 
 def take_hottest_loop(trace: Sequence[int]) -> tuple[Loop, list[int]] | None:

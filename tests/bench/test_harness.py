@@ -83,9 +83,16 @@ def test_a_goal_without_its_peer_is_not_met():
 
 
 def test_only_instructions_between_the_marks_count():
-    lines = [(1, "main"), (2, "trace_mark"), (10, "run"), (11, ""), (2, "trace_mark"), (3, "main")]
-    log = "".join(f"Trace 0: 0x7f00 [00/{pc:016x}/01/02] {symbol}\n" for pc, symbol in lines)
-    assert trace.between_marks(log.encode()) == [10, 11]
+    def block(name, symbol, *new):
+        listed = "".join(f"\n ---- {address:016x} 0000\n mov_i64 a,b\n" for address in new)
+        return f"{listed}\nTrace 0: {name} [00/00/01/02] {symbol}"
+
+    before = block("0xa", "main", 1) + block("0xb", "copy", 10, 11) + block("0xc", "trace_mark", 2)
+    inside = block("0xd", "", 20) + block("0xb", "copy") + block("0xd", "")
+    after = block("0xc", "trace_mark") + block("0xa", "main")
+    assert trace.between_marks((before + inside + after).encode()) == [20, 10, 11, 20]
+    with pytest.raises(trace.SetupError):
+        trace.between_marks((before + inside).encode())
 
 
 def test_each_stage_of_a_tiled_kernel_is_its_own_loop():
