@@ -35,14 +35,24 @@ if(EXACTQ_TOOLS)
   find_package(PkgConfig REQUIRED)
   enable_testing()
   include(cmake/testing.cmake)
-  foreach(part reference oracle fuzz adapters tests)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-      add_subdirectory(${part})
-    endif()
-  endforeach()
+  add_subdirectory(reference)
+  add_subdirectory(oracle)
+  add_subdirectory(fuzz)
+  add_subdirectory(adapters)
+  add_subdirectory(tests)
+
+  # What `make install` copies: `all`, less the tests and adapters.
+  add_custom_target(products)
+  add_dependencies(products exactq exactq_shared exactq_cli)
+  if(EXACTQ_FOREIGN_WORKERS)
+    add_dependencies(products workers_gcc)
+  endif()
+  if(TARGET fuzz_kernel)
+    add_dependencies(products fuzz_kernel)
+  endif()
 endif()
 
-if(EXACTQ_BENCH AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+if(EXACTQ_BENCH)
   add_subdirectory(bench)
 endif()
 
@@ -56,5 +66,6 @@ endif()
 # Lets `make fuzz` and the like work inside a Ninja build folder too.
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_GENERATOR STREQUAL "Ninja"
    AND NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
-  file(WRITE ${PROJECT_BINARY_DIR}/Makefile "all:\n.DEFAULT all:\n\t@ninja $@\n.PHONY: $(MAKECMDGOALS)\n")
+  file(WRITE ${PROJECT_BINARY_DIR}/Makefile
+       "all:\n.DEFAULT all:\n\t@ninja $@\n.PHONY: $(MAKECMDGOALS)\n")
 endif()

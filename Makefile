@@ -10,11 +10,11 @@ BUILD_PACKAGES := packages.txt tests/packages.txt
 TEST_PACKAGES := $(wildcard $(addsuffix /packages.txt,adapters fuzz reports))
 CTEST_FLAGS = --parallel $(JOBS) $(if $(TESTS),--tests-regex '$(TESTS)')
 
-# $(call build,PACKAGE_LISTS) installs what is missing, then configures and builds.
+# $(call build,CMAKE_TARGET,PACKAGE_LISTS) installs what is missing, then configures and builds.
 define build
-@scripts/install-packages $(BUILD_PACKAGES) $(wildcard $(1))
+@scripts/install-packages $(BUILD_PACKAGES) $(2)
 @cmake --preset release $(CMAKE_FLAGS) >/dev/null
-@cmake --build --preset release --parallel $(JOBS)
+@cmake --build --preset release --parallel $(JOBS) --target $(1)
 endef
 
 MAKEFLAGS += --no-print-directory
@@ -23,26 +23,26 @@ MAKEFLAGS += --no-print-directory
         clean help
 
 all: ## Build the libraries, build/exactq and the workers
-	$(call build)
+	$(call build,products)
 
 fuzz: ## Fuzz every harness against every target, for FUZZ_SECONDS in all
-	$(call build,fuzz/packages.txt)
+	$(call build,products,fuzz/packages.txt)
 	@fuzz/run
 
 fuzz-minimize: ## Minimize the grown corpus back into corpus/seeds
-	$(call build,fuzz/packages.txt)
+	$(call build,products,fuzz/packages.txt)
 	@fuzz/minimize
 
 test: ## Run the tests, or those that match the pattern TESTS
-	$(call build,$(TEST_PACKAGES))
+	$(call build,all,$(TEST_PACKAGES))
 	@ctest --preset quick $(CTEST_FLAGS)
 
 test-long: ## Run the slow tests: installing, packaging, full sweeps, AVX-512 under Bochs
-	$(call build,$(TEST_PACKAGES) cmake/packages.txt tests/packages-long.txt)
+	$(call build,all,$(TEST_PACKAGES) cmake/packages.txt tests/packages-long.txt)
 	@ctest --preset long $(CTEST_FLAGS)
 
 prove: ## Compare the kernels with the reference on every input value
-	$(call build)
+	$(call build,products)
 	@oracle/prove/run
 
 bench: ## Print the speed table and write build/bench.json
@@ -50,11 +50,11 @@ bench: ## Print the speed table and write build/bench.json
 	@bench/run
 
 report: ## Write build/report/index.html and summary.json
-	$(call build,$(TEST_PACKAGES))
+	$(call build,all,$(TEST_PACKAGES))
 	@reports/run
 
 frameworks: ## Install ONNX Runtime, PyTorch, TFLite and TVM under build/, and check them
-	$(call build,adapters/packages.txt)
+	$(call build,all,adapters/packages.txt)
 	@adapters/run
 
 lint: ## Check the format and lint of every file, or of FILES; FIX=1 reformats them
@@ -62,11 +62,11 @@ lint: ## Check the format and lint of every file, or of FILES; FIX=1 reformats t
 	@/usr/bin/python3 scripts/lint.py $(if $(FIX),--fix) $(FILES)
 
 install: ## Install under PREFIX (default /usr/local), staged under DESTDIR if that is set
-	$(call build,fuzz/packages.txt)
+	$(call build,products,fuzz/packages.txt)
 	@cmake --install build --prefix "$(PREFIX)"
 
 package: ## Make a .deb and a tarball in build/packages
-	$(call build,fuzz/packages.txt cmake/packages.txt)
+	$(call build,products,fuzz/packages.txt cmake/packages.txt)
 	@cpack --config build/CPackConfig.cmake
 
 clean: ## Delete build/, with any findings and grown corpus in it
