@@ -71,8 +71,7 @@ __attribute__((noinline)) static size_t run_in_group(const exactq_plan *plan, co
                                                      span range) {
     const geometry *shape = &plan->shape;
     const size_t group = exactq_group_at(shape, range.begin);
-    cursor start = plan->table.start;
-    start.table += group * shape->period * plan->table.copies;
+    cursor start = cursor_after(plan->table.start, group * shape->period * plan->table.copies);
 
     _Alignas(TABLE_ALIGNMENT) int32_t memory[WINDOW_WORDS];
     span whole = exactq_group_span(shape, group);

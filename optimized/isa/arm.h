@@ -57,6 +57,10 @@ INLINE vu8 min_i8(vu8 a, vu8 b) {
     return (vu8)vminq_s8((int8x16_t)a, (int8x16_t)b);
 }
 
+INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
+    return vbslq_s32((uint32x4_t)mask, if_set, otherwise);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return vminq_s32(a, b);
 }

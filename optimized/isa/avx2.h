@@ -85,6 +85,10 @@ INLINE vi16 min_i16(vi16 a, vi16 b) {
     return (vi16)_mm256_min_epi16((__m256i)a, (__m256i)b);
 }
 
+INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
+    return (vi32)_mm256_blendv_ps((__m256)otherwise, (__m256)if_set, (__m256)mask);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm256_min_epi32((__m256i)a, (__m256i)b);
 }
@@ -102,7 +106,8 @@ INLINE bool any_set(vi16 mask) {
 }
 
 INLINE __m256i odd_lanes(__m256i v) {
-    return _mm256_shuffle_epi32(v, _MM_SHUFFLE(3, 3, 1, 1));
+    /* From memory, this is only a load. */
+    return (__m256i)_mm256_movehdup_ps((__m256)v);
 }
 
 INLINE vi32 multiply_high(vi32 a, vi32 b) {

@@ -82,6 +82,11 @@ INLINE vi16 min_i16(vi16 a, vi16 b) {
     return (vi16)_mm512_min_epi16((__m512i)a, (__m512i)b);
 }
 
+INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
+    return (vi32)_mm512_mask_blend_epi32(_mm512_movepi32_mask((__m512i)mask), (__m512i)otherwise,
+                                         (__m512i)if_set);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm512_min_epi32((__m512i)a, (__m512i)b);
 }
@@ -99,7 +104,8 @@ INLINE bool any_set(vi16 mask) {
 }
 
 INLINE __m512i odd_lanes(__m512i v) {
-    return _mm512_shuffle_epi32(v, _MM_PERM_DDBB);
+    /* From memory, this is only a load. */
+    return (__m512i)_mm512_movehdup_ps((__m512)v);
 }
 
 INLINE vi32 multiply_high(vi32 a, vi32 b) {

@@ -78,6 +78,10 @@ INLINE vu8 min_i8(vu8 a, vu8 b) {
     return (vu8)vec_min((z_i8)a, (z_i8)b);
 }
 
+INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
+    return vec_sel(otherwise, if_set, (vu32)mask);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return vec_min(a, b);
 }

@@ -71,6 +71,10 @@ INLINE vi16 min_i16(vi16 a, vi16 b) {
     return (vi16)_mm_min_epi16((__m128i)a, (__m128i)b);
 }
 
+INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
+    return (vi32)_mm_blendv_ps((__m128)otherwise, (__m128)if_set, (__m128)mask);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm_min_epi32((__m128i)a, (__m128i)b);
 }

@@ -28,6 +28,8 @@ INLINE vu8 min_i8(vu8 a, vu8 b);
 INLINE vu16 load_bytes_as16(const void *from);
 INLINE void store_16_as_bytes(void *to, vu16 v);
 
+INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise);
+
 INLINE vi32 splat(int32_t value) {
     return (vi32){0} + value;
 }
@@ -68,10 +70,6 @@ INLINE vi32 is_greater(vi32 a, vi32 b) {
 
 INLINE vi32 is_equal(vi32 a, vi32 b) {
     return (vi32)(a == b);
-}
-
-INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
-    return (mask & if_set) | (~mask & otherwise);
 }
 
 INLINE vi32 shift_left_by(vi32 v, int count) {
@@ -137,13 +135,21 @@ INLINE vu8 splat8(int32_t value) {
 
 INLINE void store_bytes(void *to, const vi32 v[STEP_REGISTERS], const vi32 offset[STEP_REGISTERS],
                         int32_t min, int32_t max) {
-    /* With `min` moved to -128, narrowing does the lower clamp, whatever the type's sign. */
+    const vi16 first = narrow16(v[0], v[1]);
+    const vi16 second = narrow16(v[2], v[3]);
+    const vi16 first_offset = narrow16(offset[0], offset[1]);
+    const vi16 second_offset = narrow16(offset[2], offset[3]);
+    /* With `min` moved to -128, narrowing does the lower clamp, whatever the type's sign. For the
+     * whole range of i8 it does both. */
     const int32_t move = min + 128;
-    const vi16 first = narrow16(offset[0], offset[1]) - splat16(move);
-    const vi16 second = narrow16(offset[2], offset[3]) - splat16(move);
-    const vu8 moved = narrow8(add_saturate16(narrow16(v[0], v[1]), first),
-                              add_saturate16(narrow16(v[2], v[3]), second));
-    const vu8 bytes = min_i8(moved, splat8(max - move)) + splat8(move);
+    vu8 bytes;
+    if ((move | (max - INT8_MAX)) == 0) {
+        bytes = narrow8(add_saturate16(first, first_offset), add_saturate16(second, second_offset));
+    } else {
+        const vu8 moved = narrow8(add_saturate16(first, first_offset - splat16(move)),
+                                  add_saturate16(second, second_offset - splat16(move)));
+        bytes = min_i8(moved, splat8(max - move)) + splat8(move);
+    }
     memcpy(to, &bytes, sizeof bytes);
 }
 

@@ -84,13 +84,13 @@ enum { AHEAD_LENGTH = 2 * MAX_STEP };
 /* Which table entry each element takes: one serves `run` elements, and after `lap` entries the
  * table starts again. Kernels read up to 2 * MAX_STEP entries past the last one that they use. */
 typedef struct cursor {
-    const int32_t *table;
-    size_t stride; /* from one column to the next */
-    size_t lap;    /* at least MAX_STEP */
-    size_t run;    /* never 2: see spread() */
-    size_t entry;  /* of the first element */
-    size_t left;   /* elements that it still serves */
-    /* ahead[i] = i / min(run, MAX_STEP), for steps that cross from one run into the next. */
+    const int32_t *column[COLUMNS];
+    size_t lap;   /* at least MAX_STEP */
+    size_t run;   /* never 2: see spread() */
+    size_t entry; /* of the first element */
+    size_t left;  /* elements that it still serves */
+    /* For steps that cross from one run into the next: the quotient of i by min(run, MAX_STEP) at
+     * ahead[i], and the remainder at ahead[AHEAD_LENGTH + i]. */
     const int32_t *ahead;
 } cursor;
 

@@ -31,7 +31,7 @@ typedef enum addressing { ONE_ENTRY, ENTRY_PER_LANE, ACROSS_RUNS } addressing;
 INLINE lanes one_entry(const cursor *at) {
     lanes p = {.same = true};
     UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
-        p.column[c] = splat(at->table[c * at->stride + at->entry]);
+        p.column[c] = splat(at->column[c][at->entry]);
     }
     return p;
 }
@@ -39,7 +39,7 @@ INLINE lanes one_entry(const cursor *at) {
 INLINE lanes entry_per_lane(const cursor *at, size_t lane) {
     lanes p = {.same = false};
     UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
-        p.column[c] = load32(at->table + c * at->stride + at->entry + lane);
+        p.column[c] = load32(at->column[c] + at->entry + lane);
     }
     return p;
 }
@@ -52,11 +52,11 @@ INLINE const int32_t *entries_ahead(const cursor *at) {
 
 INLINE lanes across_runs(const cursor *at, size_t lane) {
     const int32_t *ahead = entries_ahead(at) + lane;
-    const int32_t *first = at->table + at->entry + ahead[0];
-    const vi32 index = subtract_wrap(load32(ahead), splat(ahead[0]));
+    const size_t first = at->entry + (uint32_t)ahead[0];
+    const vi32 index = load32(at->ahead + (uint32_t)ahead[AHEAD_LENGTH]);
     lanes p = {.same = false};
     UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
-        p.column[c] = spread(first + c * at->stride, index);
+        p.column[c] = spread(at->column[c] + first, index);
     }
     return p;
 }
@@ -113,10 +113,12 @@ INLINE vi32 sweep(const stage_call *call, size_t registers, compute_fn *compute,
                 advance_entry(&at, 1);
             }
         } else {
-            const size_t crossed = (size_t)entries_ahead(&at)[step];
-            sweep_step(&s, &at, ACROSS_RUNS, NULL, registers, compute, store);
-            at.left += crossed * at.run - step;
-            advance_entry(&at, crossed);
+            do {
+                const int32_t *next = entries_ahead(&at) + step;
+                sweep_step(&s, &at, ACROSS_RUNS, NULL, registers, compute, store);
+                at.left = at.run - (uint32_t)next[AHEAD_LENGTH];
+                advance_entry(&at, (uint32_t)next[0]);
+            } while (at.left < step && s.done < count);
         }
     }
     return s.seen;

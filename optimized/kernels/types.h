@@ -116,14 +116,15 @@ INLINE vi32 decode_minifloat(vi32 code, const minifloat *f) {
 INLINE vi32 encode_minifloat(vi32 bits, const minifloat *f, int32_t overflow_code) {
     const int dropped = 23 - f->mantissa_bits;
     const vi32 magnitude = bits & INT32_MAX;
-    const vi32 bounded = min_i32(magnitude, as_i32(splat_f32(0x1p20F)));
+    const int32_t overflow = (overflow_code << dropped) + ((f->min_exponent - 1) << 23);
+    const vi32 bounded = min_i32(magnitude, splat(overflow));
     const vi32 exponent = max_i32(bounded & F32_INFINITY, splat(f->min_exponent << 23));
 
     /* Adding a float whose last bit is worth the format's makes the adder do the rounding. */
     const vi32 large = exponent + (dropped << 23);
     const vi32 units = as_i32(add_f32(as_f32(bounded), as_f32(large))) - large;
     const vi32 binades = (exponent - (f->min_exponent << 23)) >> dropped;
-    const vi32 code = min_i32(units + binades, splat(overflow_code));
+    const vi32 code = units + binades;
     const vi32 sign = (bits >> 31) & f->sign_bit & ~is_equal(code, splat(f->signless));
 
     /* f4e2m1's formula adds +0, so -0 gives code 0. That is also its code for a NaN. */

@@ -14,30 +14,32 @@ static size_t lap_of(size_t period, size_t run) {
 
 table exactq_table_form(size_t count, size_t run, bool wraps) {
     if (count <= 1)
-        return (table){{.stride = 1, .lap = SIZE_MAX, .run = SIZE_MAX}, count, 1, COLUMNS};
+        return (table){{.lap = SIZE_MAX, .run = SIZE_MAX}, 1, count, 1, COLUMNS};
 
     /* spread() cannot keep up with a new set every second lane, so write each twice. */
     const size_t copies = run == 2 ? 2 : 1;
     table t = {.start.run = run / copies, .entries = count * copies, .copies = copies};
     t.start.lap = wraps ? lap_of(t.entries, t.start.run) : SIZE_MAX;
     const size_t length = wraps ? t.start.lap : t.entries;
-    t.start.stride = divide_up(length, LINE_WORDS) * LINE_WORDS + TABLE_PADDING;
-    t.words = COLUMNS * t.start.stride + AHEAD_LENGTH;
+    t.stride = divide_up(length, LINE_WORDS) * LINE_WORDS + TABLE_PADDING;
+    t.words = COLUMNS * t.stride + 2 * AHEAD_LENGTH;
     return t;
 }
 
-static void fill_ahead(int32_t *ahead, size_t run) {
-    size_t i = 0;
-    for (int32_t entry = 0; i < AHEAD_LENGTH; entry++) {
-        for (const size_t end = min_size(i + min_size(run, MAX_STEP), AHEAD_LENGTH); i < end; i++)
-            ahead[i] = entry;
+static void fill_ahead(int32_t *ahead, int32_t divisor) {
+    /* Exact for these few small dividends, and cheaper than dividing each. */
+    const int32_t reciprocal = (1 << 16) / divisor + 1;
+    for (int32_t i = 0; i < AHEAD_LENGTH; i++) {
+        ahead[i] = i * reciprocal >> 16;
+        ahead[AHEAD_LENGTH + i] = i - ahead[i] * divisor;
     }
 }
 
 /* Repeats the entries to the end of each column, so that reading past them finds valid ones. */
 static void finish(table *t, int32_t *memory) {
-    const size_t stride = t->start.stride;
-    t->start.table = memory;
+    const size_t stride = t->stride;
+    for (size_t c = 0; c < COLUMNS; c++)
+        t->start.column[c] = memory + c * stride;
     if (t->entries <= 1)
         return;
     for (int32_t *column = memory; column < memory + COLUMNS * stride; column += stride) {
@@ -46,7 +48,7 @@ static void finish(table *t, int32_t *memory) {
     }
     t->start.ahead = memory + COLUMNS * stride;
     if (t->start.run != 1)
-        fill_ahead(memory + COLUMNS * stride, t->start.run);
+        fill_ahead(memory + COLUMNS * stride, (int32_t)min_size(t->start.run, MAX_STEP));
 }
 
 void exactq_table_derive(table *t, int32_t *memory, const exactq_desc *desc, size_t first,
@@ -55,7 +57,7 @@ void exactq_table_derive(table *t, int32_t *memory, const exactq_desc *desc, siz
         int32_t entry[COLUMNS] = {0};
         derive(desc, first++, entry);
         for (size_t c = 0; c < COLUMNS; c++) {
-            int32_t *copies = memory + c * t->start.stride + i;
+            int32_t *copies = memory + c * t->stride + i;
             copies[0] = copies[t->copies - 1] = entry[c];
         }
     }
@@ -64,7 +66,6 @@ void exactq_table_derive(table *t, int32_t *memory, const exactq_desc *desc, siz
 
 void exactq_table_copy(table *t, int32_t *memory, const cursor *from) {
     for (size_t c = 0; c < COLUMNS; c++)
-        memcpy(memory + c * t->start.stride, from->table + c * from->stride,
-               t->entries * sizeof *memory);
+        memcpy(memory + c * t->stride, from->column[c], t->entries * sizeof *memory);
     finish(t, memory);
 }

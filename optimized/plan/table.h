@@ -10,11 +10,12 @@ enum {
     TABLE_PADDING = 2 * MAX_STEP,
     WINDOW = 256, /* parameter sets that a table on the stack holds */
     WINDOW_MAX_LAP = 576,
-    WINDOW_WORDS = COLUMNS * (WINDOW_MAX_LAP + TABLE_PADDING) + AHEAD_LENGTH
+    WINDOW_WORDS = COLUMNS * (WINDOW_MAX_LAP + TABLE_PADDING) + 2 * AHEAD_LENGTH
 };
 
 typedef struct table {
     cursor start;   /* at the first element */
+    size_t stride;  /* from one column to the next */
     size_t entries; /* before any are repeated */
     size_t copies;  /* of each parameter set, side by side */
     size_t words;   /* of memory */
@@ -30,5 +31,12 @@ void exactq_table_derive(table *t, int32_t *memory, const exactq_desc *desc, siz
 
 /* Fills `memory` from another table's entries, starting at a cursor's. */
 void exactq_table_copy(table *t, int32_t *memory, const cursor *from);
+
+/* The cursor of a table that starts `entries` further on. */
+static inline cursor cursor_after(cursor start, size_t entries) {
+    for (size_t c = 0; c < COLUMNS; c++)
+        start.column[c] += entries;
+    return start;
+}
 
 #endif
