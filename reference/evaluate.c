@@ -4,29 +4,46 @@
 
 #include <math.h>
 
-static double to_integer(number value, int32_t if_nan, int32_t low, int32_t high) {
-    return to_int32(clamp(is_nan(value) ? integer(if_nan) : value, integer(low), integer(high)));
+static range range_of(ref_type type) {
+    const ref_type_info *info = ref_type_of(type);
+    if (info->is_integer) /* the quicker conversion */
+        return (range){integer((long)info->min), integer((long)info->max)};
+    const number largest = from_double(info->max);
+    return (range){negate(largest), largest};
+}
+
+static range output_range(const ref_call *call) {
+    if (call->has_clamp)
+        return (range){integer(call->out_min), integer(call->out_max)};
+    return range_of(call->out);
+}
+
+static bool outside(number value, range limits) {
+    return less(value, limits.min) || less(limits.max, value);
+}
+
+static double to_integer(number value, int32_t if_nan, range limits) {
+    return to_int32(clamp(is_nan(value) ? integer(if_nan) : value, limits.min, limits.max));
 }
 
 static double to_float(ref_type type, number value, bool saturate) {
     const special_values specials = ref_format_of(type)->specials;
     if (is_nan(value))
         return specials == SPECIALS_NONE ? 0 : NAN;
-    const number rounded = ref_round_unbounded(type, value);
+    const number rounded = round_unbounded_in(type, value);
     if (is_zero(rounded) && specials == SPECIALS_FNUZ)
         return 0;
-    const number largest = from_double(ref_type_of(type)->max);
-    if (!less(largest, rounded) && !less(rounded, negate(largest)))
+    const range limits = range_of(type);
+    if (!outside(rounded, limits))
         return to_double(rounded);
     if (saturate || specials == SPECIALS_NONE)
-        return to_double(clamp(rounded, negate(largest), largest));
-    return specials == SPECIALS_IEEE ? to_double(ref_round(type, rounded)) : NAN;
+        return to_double(clamp(rounded, limits.min, limits.max));
+    return specials == SPECIALS_IEEE ? to_double(round_in(type, rounded)) : NAN;
 }
 
 double ref_round_to(ref_type type, double value) {
-    const ref_type_info *info = ref_type_of(type);
-    if (info->is_integer)
-        return to_integer(rne(from_double(value)), 0, (int32_t)info->min, (int32_t)info->max);
+    if (ref_type_of(type)->is_integer)
+        return to_integer(rne(from_double(value)), 0, range_of(type));
     return to_float(type, from_double(value), ref_format_of(type)->specials != SPECIALS_IEEE);
 }
 
@@ -50,9 +67,7 @@ static double to_output(const operands *e, number value) {
     if (!out->is_integer)
         return to_float(call->out, value, quantizing && !call->no_saturate);
     const int32_t zero_point = quantizing ? e->params->zero_point : call->out_zero_point;
-    if (call->has_clamp)
-        return to_integer(value, zero_point, call->out_min, call->out_max);
-    return to_integer(value, zero_point, (int32_t)out->min, (int32_t)out->max);
+    return to_integer(value, zero_point, output_range(call));
 }
 
 static operands operands_of(const ref_call *call, const ref_params *params, double x,
@@ -72,6 +87,16 @@ double ref_element(const ref_call *call, const ref_params *params, double x,
     if (trace)
         step(&e, "y, in the output's type and range", from_double(y));
     return y;
+}
+
+bool ref_saturates(const ref_call *call, const ref_params *params, double x) {
+    const operands e = operands_of(call, params, x, NULL);
+    const number value = formula(&e);
+    if (!ref_type_of(call->out)->is_integer)
+        return outside(round_unbounded_in(call->out, value), range_of(call->out));
+    if (call->dialect == REF_ONE && outside(e.x, ref_nudged_limits(&e, call->out)))
+        return true;
+    return outside(value, output_range(call));
 }
 
 static void evaluate_element(const ref_call *call, const ref_params *params, size_t index,

@@ -14,7 +14,7 @@ typedef struct operands {
 
 /* Names one step of a formula for the trace. */
 static inline number step(const operands *e, const char *formula, number value) {
-    ref_report(e->trace, formula, &value);
+    ref_report(e->trace, formula, view(&value));
     return value;
 }
 
@@ -24,11 +24,10 @@ number ref_dequantize(const operands *e);
 number ref_rescale(const operands *e);
 number ref_requantize(const operands *e);
 
-ref_params ref_split(ref_dialect dialect, number real);
+/* What dialect one holds x to, for a quantized `type`. */
+range ref_nudged_limits(const operands *e, ref_type type);
 
-typedef struct range {
-    number min, max;
-} range;
+ref_params ref_split(ref_dialect dialect, number real);
 
 range ref_channel_range(const ref_call *call, size_t channel);
 ref_params ref_choose(ref_dialect dialect, ref_type out, range values);

@@ -13,31 +13,32 @@ void ref_make_odd(mpfr_ptr value, int inexact) {
         mpfr_nextbelow(value);
 }
 
-number ref_round_unbounded(ref_type type, number value) {
-    if (!mpfr_regular_p(view(&value)))
-        return value;
+void ref_round_unbounded(ref_type type, mpfr_ptr value) {
+    if (!mpfr_regular_p(value))
+        return;
     const float_format *format = ref_format_of(type);
     const long least_normal = 1 - format->bias;
-    const long leading_bit = exponent_of(value) - 1;
+    const long leading_bit = mpfr_get_exp(value) - 1;
     const long last_bit =
         (leading_bit > least_normal ? leading_bit : least_normal) - format->fraction_bits;
-    return times_two_to(rne(times_two_to(value, -last_bit)), last_bit);
+    mpfr_mul_2si(value, value, -last_bit, MPFR_RNDN);
+    mpfr_roundeven(value, value);
+    mpfr_mul_2si(value, value, last_bit, MPFR_RNDN);
 }
 
-number ref_round(ref_type type, number value) {
-    number result = ref_round_unbounded(type, value);
+void ref_round(ref_type type, mpfr_ptr value) {
+    ref_round_unbounded(type, value);
     /* In an IEEE format, the largest exponent equals the bias. */
-    if (mpfr_regular_p(view(&result)) && exponent_of(result) - 1 > ref_format_of(type)->bias)
-        mpfr_set_inf(view(&result), MPFR_SIGN(view(&result)));
-    return result;
+    if (mpfr_regular_p(value) && mpfr_get_exp(value) - 1 > ref_format_of(type)->bias)
+        mpfr_set_inf(value, MPFR_SIGN(value));
 }
 
-void ref_report(const ref_trace *trace, const char *formula, number *value) {
+void ref_report(const ref_trace *trace, const char *formula, mpfr_srcptr value) {
     if (!trace)
         return;
     /* Within these exponents, 200 decimal digits are exact. Beyond them, hexadecimal is. */
-    const bool is_extreme = mpfr_regular_p(view(value)) && labs(exponent_of(*value)) > 80;
+    const bool is_extreme = mpfr_regular_p(value) && labs(mpfr_get_exp(value)) > 80;
     char text[256];
-    mpfr_snprintf(text, sizeof text, is_extreme ? "%Ra" : "%.200Rg", view(value));
+    mpfr_snprintf(text, sizeof text, is_extreme ? "%Ra" : "%.200Rg", value);
     trace->step(trace->context, formula, text);
 }

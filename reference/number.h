@@ -19,17 +19,21 @@ typedef struct number {
     mp_limb_t limbs[LIMBS];
 } number;
 
+typedef struct range {
+    number min, max;
+} range;
+
 /* `inexact` is the ternary value of the operation that rounded `value` towards zero. */
 void ref_make_odd(mpfr_ptr value, int inexact);
 
 /* Rounds to nearest-even in a float type, with subnormals, as if it had no largest value. */
-number ref_round_unbounded(ref_type type, number value);
+void ref_round_unbounded(ref_type type, mpfr_ptr value);
 
 /* The same, but overflow gives an infinity. */
-number ref_round(ref_type type, number value);
+void ref_round(ref_type type, mpfr_ptr value);
 
 /* Tells the trace, if there is one. */
-void ref_report(const ref_trace *trace, const char *formula, number *value);
+void ref_report(const ref_trace *trace, const char *formula, mpfr_srcptr value);
 
 /* A copied header still points at the limbs of the original. */
 static inline mpfr_ptr view(number *value) {
@@ -48,10 +52,14 @@ static inline number from_double(double value) {
     return result;
 }
 
-static inline number integer(long value) {
+static inline number dyadic(long value, long exponent) {
     number result = blank();
-    mpfr_set_si_2exp(view(&result), value, 0, MPFR_RNDN);
+    mpfr_set_si_2exp(view(&result), value, exponent, MPFR_RNDN);
     return result;
+}
+
+static inline number integer(long value) {
+    return dyadic(value, 0);
 }
 
 static inline double to_double(number value) {
@@ -59,7 +67,7 @@ static inline double to_double(number value) {
 }
 
 static inline int32_t to_int32(number value) {
-    return (int32_t)mpfr_get_si(view(&value), MPFR_RNDN);
+    return (int32_t)to_double(value); /* mpfr_get_si would allocate */
 }
 
 /* Arithmetic. */
@@ -100,7 +108,7 @@ static inline number times_two_to(number a, long exponent) {
 }
 
 static inline number half(void) {
-    return times_two_to(integer(1), -1);
+    return dyadic(1, -1);
 }
 
 /* Order. minimum and maximum skip a NaN, and put -0 below +0. */
@@ -140,12 +148,22 @@ static inline long exponent_of(number a) {
 
 /* Roundings: to a float, or to an integer with ties to even, away from zero, or upward. */
 
+static inline number round_in(ref_type type, number a) {
+    ref_round(type, view(&a));
+    return a;
+}
+
+static inline number round_unbounded_in(ref_type type, number a) {
+    ref_round_unbounded(type, view(&a));
+    return a;
+}
+
 static inline number f32(number a) {
-    return ref_round(REF_F32, a);
+    return round_in(REF_F32, a);
 }
 
 static inline number f64(number a) {
-    return ref_round(REF_F64, a);
+    return round_in(REF_F64, a);
 }
 
 static inline number rne(number a) {

@@ -6,7 +6,7 @@ static number quotient(const operands *e) {
                                            [REF_F32] = "v = f32(x / s)",
                                            [REF_F16] = "v = f16(x / s)",
                                            [REF_BF16] = "v = bf16(x / s)"};
-    return step(e, formulas[e->call->in], ref_round(e->call->in, divide(e->x, e->s)));
+    return step(e, formulas[e->call->in], round_in(e->call->in, divide(e->x, e->s)));
 }
 
 static number reciprocal(const operands *e) {
@@ -52,45 +52,46 @@ static number tflite(const operands *e) {
 static number tvm(const operands *e) {
     const number v = quotient(e);
     const number n = step(e, "n = rha(v)", rha(v));
-    const number z = step(e, "z' = F(z)", ref_round(e->call->in, e->z));
-    return step(e, "F(n + z')", ref_round(e->call->in, add(n, z)));
+    const number z = step(e, "z' = F(z)", round_in(e->call->in, e->z));
+    return step(e, "F(n + z')", round_in(e->call->in, add(n, z)));
 }
 
-static number nudged_min(const operands *e) {
+range ref_nudged_limits(const operands *e, ref_type type) {
+    const number hi = from_double(ref_type_of(type)->max);
+    if (type != REF_U8) {
+        const number nmax = step(e, "nmax = f32(hi * s)", f32(multiply(hi, e->s)));
+        return (range){negate(nmax), nmax};
+    }
     if (e->call->has_nudged)
-        return from_double(e->params->nudged_min);
-    return step(e, "nmin = f32(-z * s)", f32(multiply(subtract(integer(0), e->z), e->s)));
+        return (range){from_double(e->params->nudged_min), from_double(e->params->nudged_max)};
+    const number below = subtract(integer(0), e->z);
+    const number above = subtract(hi, e->z);
+    const number nmin = step(e, "nmin = f32(-z * s)", f32(multiply(below, e->s)));
+    const number nmax = step(e, "nmax = f32((255 - z) * s)", f32(multiply(above, e->s)));
+    return (range){nmin, nmax};
 }
 
-static number nudged_max(const operands *e) {
-    if (e->call->has_nudged)
-        return from_double(e->params->nudged_max);
-    return step(e, "nmax = f32((255 - z) * s)", f32(multiply(subtract(integer(255), e->z), e->s)));
-}
-
-static number clamp_keeping_nan(number value, number low, number high) {
-    return is_nan(value) ? value : clamp(value, low, high);
+static number clamp_keeping_nan(number value, range limits) {
+    return is_nan(value) ? value : clamp(value, limits.min, limits.max);
 }
 
 static number one_asymmetric(const operands *e) {
-    const number nmin = nudged_min(e);
-    const number nmax = nudged_max(e);
+    const range nudged = ref_nudged_limits(e, REF_U8);
     const number r = reciprocal(e);
-    const number c = step(e, "c = clamp(x, nmin, nmax)", clamp_keeping_nan(e->x, nmin, nmax));
-    const number d = step(e, "d = f32(c - nmin)", f32(subtract(c, nmin)));
+    const number c = step(e, "c = clamp(x, nmin, nmax)", clamp_keeping_nan(e->x, nudged));
+    const number d = step(e, "d = f32(c - nmin)", f32(subtract(c, nudged.min)));
     const number v = step(e, "v = f32(d * r)", f32(multiply(d, r)));
     return step(e, "rha(v)", rha(v));
 }
 
 static number one_symmetric(const operands *e) {
     const number hi = from_double(ref_type_of(e->call->out)->max);
-    const number nmax = step(e, "nmax = f32(hi * s)", f32(multiply(hi, e->s)));
+    const range nudged = ref_nudged_limits(e, e->call->out);
     const number r = reciprocal(e);
-    const number c =
-        step(e, "c = clamp(x, -nmax, nmax)", clamp_keeping_nan(e->x, negate(nmax), nmax));
+    const number c = step(e, "c = clamp(x, -nmax, nmax)", clamp_keeping_nan(e->x, nudged));
     const number v = step(e, "v = f32(c * r)", f32(multiply(c, r)));
     const number n = step(e, "n = rha(v)", rha(v));
-    return step(e, "clamp(n, -hi, hi)", clamp_keeping_nan(n, negate(hi), hi));
+    return step(e, "clamp(n, -hi, hi)", clamp_keeping_nan(n, (range){negate(hi), hi}));
 }
 
 number ref_quantize(const operands *e) {
@@ -111,7 +112,7 @@ number ref_quantize(const operands *e) {
 }
 
 static number dequantize_one_asymmetric(const operands *e) {
-    const number nmin = nudged_min(e);
+    const number nmin = ref_nudged_limits(e, REF_U8).min;
     const number v = step(e, "v = f32(x * s)", f32(multiply(e->x, e->s)));
     return step(e, "f32(v + nmin)", f32(add(v, nmin)));
 }

@@ -95,18 +95,18 @@ static number xnnpack_cvt(const operands *e) {
 
 /* The value that TVM's float flows round, in the float type F. */
 static number tvm_float_value(const operands *e, ref_type F) {
-    const number ratio = step(e, "ratio' = F(ratio)", ref_round(F, ratio_f64(e)));
-    const number x = step(e, "x' = F(x)", ref_round(F, e->x));
-    const number z = step(e, "z' = F(z)", ref_round(F, e->z));
-    const number zo = step(e, "zo' = F(zo)", ref_round(F, integer(e->call->out_zero_point)));
-    const number d = step(e, "d = F(x' - z')", ref_round(F, subtract(x, z)));
-    const number p = step(e, "p = F(d * ratio')", ref_round(F, multiply(d, ratio)));
-    return step(e, "v = F(p + zo')", ref_round(F, add(p, zo)));
+    const number ratio = step(e, "ratio' = F(ratio)", round_in(F, ratio_f64(e)));
+    const number x = step(e, "x' = F(x)", round_in(F, e->x));
+    const number z = step(e, "z' = F(z)", round_in(F, e->z));
+    const number zo = step(e, "zo' = F(zo)", round_in(F, integer(e->call->out_zero_point)));
+    const number d = step(e, "d = F(x' - z')", round_in(F, subtract(x, z)));
+    const number p = step(e, "p = F(d * ratio')", round_in(F, multiply(d, ratio)));
+    return step(e, "v = F(p + zo')", round_in(F, add(p, zo)));
 }
 
 static number tvm_float_upward(const operands *e, ref_type F) {
     const number v = tvm_float_value(e, F);
-    const number w = step(e, "w = F(v + 1/2)", ref_round(F, add(v, half())));
+    const number w = step(e, "w = F(v + 1/2)", round_in(F, add(v, half())));
     return step(e, "floor(w)", round_down(w));
 }
 

@@ -155,4 +155,7 @@ typedef struct ref_trace {
 double ref_element(const ref_call *call, const ref_params *params, double x,
                    const ref_trace *trace);
 
+/* Whether that element lies beyond the output's range or clamp, or dialect one's nudged limits. */
+bool ref_saturates(const ref_call *call, const ref_params *params, double x);
+
 #endif

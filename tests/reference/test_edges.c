@@ -1,0 +1,97 @@
+/* The reference against corpus/edges, whose results were worked out from the formulas. */
+#include "case/lines.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static void expect_all_cases(const char *path) {
+    line_reader reader;
+    message error = {0};
+    assert_true(lines_open(&reader, path, &error));
+    size_t count = 0;
+    for (test_case item; lines_next_case(&reader, &item, &error) == LINE_READ; count++) {
+        ref_result result = result_allocate(&item.call);
+        assert_true(item.has_expect);
+        assert_null(ref_evaluate(&item.call, &result));
+        const difference found = result_compare(&item.call, &item.expect, &result, false);
+        if (found.count > 0)
+            fail_msg("%s:%zu: %s[%zu]: %s", path, reader.number, found.field, found.index,
+                     item.note);
+        result_free(&result);
+        case_free(&item);
+    }
+    assert_string_equal(error.text, "");
+    assert_true(count > 0);
+    lines_close(&reader);
+}
+
+/* Verifies: QUANT-1, QUANT-4, QUANT-5, QUANT-6, QUANT-7, RULE-2, RULE-3, RULE-4 */
+static void test_quantize(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/quantize.jsonl");
+}
+
+/* Verifies: DEQUANT-1, RULE-2, RULE-6 */
+static void test_dequantize(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/dequantize.jsonl");
+}
+
+/* Verifies: QUANT-8, QUANT-9, DEQUANT-3 */
+static void test_one(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/one.jsonl");
+}
+
+/* Verifies: QUANT-2, QUANT-3, DEQUANT-2, RULE-3 */
+static void test_narrow_types(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/narrow_types.jsonl");
+}
+
+/* Verifies: SPLIT-1, SPLIT-2, SPLIT-3 */
+static void test_split_multiplier(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/split_multiplier.jsonl");
+}
+
+/* Verifies: RESCALE-1, RESCALE-2, RESCALE-3, RESCALE-4, RULE-1, RULE-4 */
+static void test_rescale(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/rescale.jsonl");
+}
+
+/* Verifies: REQUANT-1, REQUANT-2, REQUANT-3, REQUANT-4, REQUANT-5, RULE-3 */
+static void test_requantize(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/requantize.jsonl");
+}
+
+/* Verifies: LAYOUT-1, LAYOUT-2, LAYOUT-3 */
+static void test_layouts(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/layouts.jsonl");
+}
+
+/* Verifies: CHOOSE-1, CHOOSE-2, CHOOSE-3, CHOOSE-4, CHOOSE-5, CHOOSE-6, RULE-7, RULE-8 */
+static void test_ranges(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/ranges.jsonl");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_quantize),
+        cmocka_unit_test(test_dequantize),
+        cmocka_unit_test(test_one),
+        cmocka_unit_test(test_narrow_types),
+        cmocka_unit_test(test_split_multiplier),
+        cmocka_unit_test(test_rescale),
+        cmocka_unit_test(test_requantize),
+        cmocka_unit_test(test_layouts),
+        cmocka_unit_test(test_ranges),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
