@@ -21,6 +21,8 @@ bool call_from_json(const json_t *object, ref_call *out, message *error);
 /* These spell everything out, and return a new reference. */
 json_t *case_to_json(const test_case *item);
 json_t *result_to_json(const ref_call *call, const ref_result *result);
+json_t *result_params_to_json(const ref_call *call, const ref_result *result); /* all but `y` */
+json_t *shape_to_json(size_t rank, const size_t *shape);
 json_t *value_to_json(ref_type type, double value);
 
 /* Writes one compact line and flushes it. Takes over the reference to `value`. */

@@ -81,6 +81,20 @@ static bool read_type(const json_t *object, const char *key, ref_op op, ref_type
            (read_text(object, key, &name, error) && type_from_name(key, name, out, error));
 }
 
+/* The reference would refuse these too, but its messages are fixed and name no type. */
+static bool check_types(const ref_call *call, message *error) {
+    if (ref_has_types(call->op, call->dialect, call->in, call->out))
+        return true;
+    const char *in = ref_type_of(call->in)->name, *out = ref_type_of(call->out)->name;
+    if (call->op == REF_MIN_MAX)
+        return message_fail(error, "in: min_max does not take %s", in);
+    const char *op = ref_op_name(call->op), *dialect = ref_dialect_name(call->dialect);
+    if (call->op == REF_CHOOSE_PARAMS)
+        return message_fail(error, "out: %s %s does not take %s", dialect, op, out);
+    return message_fail(error, "in, out: %s %s does not take the types %s to %s", dialect, op, in,
+                        out);
+}
+
 static bool read_names(const json_t *object, ref_call *call, message *error) {
     const char *name = NULL;
     if (!read_text(object, "op", &name, error) || !op_from_name(name, &call->op, error) ||
@@ -91,7 +105,7 @@ static bool read_names(const json_t *object, ref_call *call, message *error) {
           dialect_from_name("dialect", call->op, name, &call->dialect, error)))
         return false;
     return read_type(object, "in", call->op, &call->in, error) &&
-           read_type(object, "out", call->op, &call->out, error);
+           read_type(object, "out", call->op, &call->out, error) && check_types(call, error);
 }
 
 /* Leaves `out` as it is if the key is missing. */
@@ -272,7 +286,7 @@ static bool read_expect(const json_t *object, test_case *item, message *error) {
 
 static bool read_free_text(const json_t *object, const char *key, char **out, message *error) {
     const char *text = NULL;
-    if (!has(object, key))
+    if (!has(object, key) || json_is_null(json_object_get(object, key)))
         return true;
     if (!read_text(object, key, &text, error))
         return false;
@@ -291,12 +305,23 @@ bool case_from_json(const json_t *object, test_case *out, message *error) {
     return false;
 }
 
+static const char *advice_on(const json_error_t *problem) {
+    if (strstr(problem->text, "NaN'") || strstr(problem->text, "Infinity'") ||
+        strstr(problem->text, "near '-'"))
+        return "; write \"nan\", \"inf\" and \"-inf\" as strings";
+    const enum json_error_code code = json_error_code(problem);
+    if (code == json_error_premature_end_of_input || code == json_error_end_of_input_expected)
+        return "; each line must hold one whole object";
+    return "";
+}
+
 json_t *json_from_text(const char *text, size_t length, message *error) {
     json_error_t problem;
     json_t *value = json_loadb(
         text, length, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL | JSON_DECODE_ANY, &problem);
     if (!value)
-        message_set(error, "not valid JSON at column %d: %s", problem.column, problem.text);
+        message_set(error, "not valid JSON at column %d: %s%s", problem.column, problem.text,
+                    advice_on(&problem));
     return value;
 }
 

@@ -42,11 +42,15 @@ static void put_text(json_t *object, const char *key, const char *text) {
         json_object_set_new(object, key, json_string(text));
 }
 
+json_t *shape_to_json(size_t rank, const size_t *shape) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < rank; i++)
+        json_array_append_new(list, json_integer((json_int_t)shape[i]));
+    return list;
+}
+
 static void put_form(json_t *object, const ref_call *call) {
-    json_t *shape = json_array();
-    for (size_t i = 0; i < call->rank; i++)
-        json_array_append_new(shape, json_integer((json_int_t)call->shape[i]));
-    json_object_set_new(object, "shape", shape);
+    json_object_set_new(object, "shape", shape_to_json(call->rank, call->shape));
     put_text(object, "layout", layout_name(call->layout));
     if (call->layout == REF_PER_AXIS)
         put_integer(object, "axis", call->axis);
@@ -101,13 +105,18 @@ json_t *case_to_json(const test_case *item) {
     return object;
 }
 
-json_t *result_to_json(const ref_call *call, const ref_result *result) {
+json_t *result_params_to_json(const ref_call *call, const ref_result *result) {
     json_t *object = json_object();
+    put_params(object, result_fields(call), result->params, result->param_count,
+               call->layout != REF_PER_TENSOR);
+    return object;
+}
+
+json_t *result_to_json(const ref_call *call, const ref_result *result) {
+    json_t *object = result_params_to_json(call, result);
     if (op_gives_tensor(call->op))
         json_object_set_new(object, "y",
                             tensor_to_json(call->out, result->y, ref_element_count(call)));
-    put_params(object, result_fields(call), result->params, result->param_count,
-               call->layout != REF_PER_TENSOR);
     return object;
 }
 

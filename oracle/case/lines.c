@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAX_SKIPPED_BYTES = 1 << 29 };
+
 line_reader lines_from_stream(FILE *stream, const char *name) {
     return (line_reader){.stream = stream, .name = name};
 }
@@ -39,16 +41,41 @@ static void append(line_reader *reader, char byte) {
     reader->buffer[reader->length++] = byte;
 }
 
-/* Not getline, which has no limit. Past the limit reading stops, as the line may never end. */
+/* Every kind of line ending comes out as one '\n', without waiting to see what follows a CR. */
+static int next_byte(line_reader *reader) {
+    int byte = getc_unlocked(reader->stream);
+    if (byte == '\n' && reader->after_cr)
+        byte = getc_unlocked(reader->stream);
+    reader->after_cr = byte == '\r';
+    return reader->after_cr ? '\n' : byte;
+}
+
+/* It gives up in the end, since the line may be endless. */
+static bool skip_rest_of_line(line_reader *reader) {
+    for (size_t i = 0; i < MAX_SKIPPED_BYTES; i++) {
+        const int byte = next_byte(reader);
+        if (byte == EOF || byte == '\n')
+            return true;
+    }
+    return false;
+}
+
+/* Not getline, which has no limit. */
 static line_status read_raw_line(line_reader *reader, message *error) {
+    if (reader->inside_long_line && !skip_rest_of_line(reader)) {
+        message_set(error, "%s:%zu: the line does not end", reader->name, reader->number);
+        return LINE_FAILED;
+    }
+    reader->inside_long_line = false;
     reader->length = 0;
     reader->number++;
     int byte = 0;
-    while ((byte = getc_unlocked(reader->stream)) != EOF && byte != '\n') {
+    while ((byte = next_byte(reader)) != EOF && byte != '\n') {
         if (reader->length == (size_t)MAX_LINE_MIB << 20) {
             message_set(error, "%s:%zu: the line is longer than the limit of %d MiB", reader->name,
                         reader->number, MAX_LINE_MIB);
-            return LINE_FAILED;
+            reader->inside_long_line = true;
+            return LINE_BAD;
         }
         append(reader, (char)byte);
     }
@@ -68,14 +95,12 @@ static bool starts_with(const line_reader *reader, const char *prefix) {
     return strncmp(reader->text, prefix, strlen(prefix)) == 0;
 }
 
-static void trim(line_reader *reader) {
-    /* On any line, since files get joined with cat. */
+/* On any line, since files get joined with cat. */
+static void skip_byte_order_mark(line_reader *reader) {
     if (starts_with(reader, "\xef\xbb\xbf")) {
         reader->text += 3;
         reader->length -= 3;
     }
-    while (reader->length > 0 && reader->text[reader->length - 1] == '\r')
-        reader->text[--reader->length] = '\0';
 }
 
 line_status lines_next(line_reader *reader, message *error) {
@@ -86,7 +111,7 @@ line_status lines_next(line_reader *reader, message *error) {
                         reader->number);
             return LINE_FAILED;
         }
-        trim(reader);
+        skip_byte_order_mark(reader);
         if (strspn(reader->text, " \t") < reader->length)
             break;
     }

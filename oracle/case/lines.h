@@ -1,4 +1,5 @@
-/* Files with one case a line. A byte order mark, CRLF and blank lines read like a clean file. */
+/* Files with one case a line. A byte order mark, CRLF or CR, and blank lines read like a clean
+ * file. */
 #ifndef ORACLE_CASE_LINES_H
 #define ORACLE_CASE_LINES_H
 
@@ -17,6 +18,7 @@ typedef struct line_reader {
     size_t length;
     char *buffer;
     size_t capacity;
+    bool after_cr, inside_long_line;
 } line_reader;
 
 typedef enum line_status {

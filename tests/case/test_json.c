@@ -1,0 +1,151 @@
+/* Cases are written here with ' for ", to keep them readable. */
+#include "case/json.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define QUANTIZE "{'op':'quantize','dialect':'onnx','in':'f32','out':'i8',"
+#define ONE_VALUE QUANTIZE "'shape':[1],'scale':[1],"
+#define DEQUANTIZE(in)                                                                             \
+    "{'op':'dequantize','dialect':'onnx','in':'" in "','out':'f32','shape':[1],'scale':[1],"
+
+static message with_double_quotes(const char *text) {
+    message copy;
+    message_set(&copy, "%s", text);
+    for (char *quote = copy.text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return copy;
+}
+
+static bool read_case(const char *text, test_case *item, message *error) {
+    const message json = with_double_quotes(text);
+    return case_from_text(json.text, strlen(json.text), item, error);
+}
+
+static void expect_written_as(const char *text, const char *expected) {
+    test_case item;
+    message error;
+    if (!read_case(text, &item, &error))
+        fail_msg("%s", error.text);
+    json_t *object = case_to_json(&item);
+    char *written = json_dumps(object, JSON_COMPACT);
+    const message wanted = with_double_quotes(expected);
+    assert_string_equal(written, wanted.text);
+    free(written);
+    json_decref(object);
+    case_free(&item);
+}
+
+static void test_a_written_case_spells_everything_out(void **state) {
+    (void)state;
+    expect_written_as(QUANTIZE "'shape':[2],'axis':-1,'scale':[0.1,2],'out_min':0,'x':[-0,'-inf']}",
+                      QUANTIZE "'shape':[2],'axis':-1,'scale':[0.10000000149011612,2.0],"
+                               "'zero_point':[0,0],'out_min':0,'out_max':127,'x':[-0.0,'-inf']}");
+}
+
+static void test_full_cases_are_written_as_they_were_read(void **state) {
+    (void)state;
+    static const char *const cases[] = {
+        "{'op':'quantize','dialect':'onnx','in':'f64','out':'f8e5m2','shape':[1],'axis':0,'block':"
+        "4,"
+        "'scale':[4.9406564584124654e-324],'zero_point':[0],'saturate':false,'x':['nan'],"
+        "'expect':{'y':['nan']},'note':'n','source':'s'}",
+        "{'op':'rescale','dialect':'tflite','in':'i32','out':'u8','shape':[1,1],'layout':'OI',"
+        "'multiplier':[5],'shift':[-2147483648],'zero_point':[-1],'out_zero_point':3,'x':[7]}",
+        "{'op':'requantize','dialect':'onnx','in':'i8','out':'i8','shape':[],'scale':[1.0],"
+        "'zero_point':[0],'out_scale':2.0,'out_zero_point':0,'x':[7]}",
+        "{'op':'dequantize','dialect':'one','in':'u8','out':'f32','shape':[0],'scale':[1.0],"
+        "'zero_point':[0],'nudged_min':['-inf'],'nudged_max':[1.0],'x':[]}",
+        "{'op':'split_multiplier','dialect':'tvm','real':0.5,'expect':{'multiplier':1,'shift':0}}",
+        "{'op':'choose_params','dialect':'tflite','out':'i8','min':-0.0,'max':1.0,"
+        "'expect':{'scale':0.10000000000000001,'zero_point':0}}",
+        "{'op':'min_max','in':'f32','shape':[1],'axis':0,'x':[1.0],'expect':{'min':[1.0],'max':[1."
+        "0]}}",
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++)
+        expect_written_as(cases[i], cases[i]);
+}
+
+static void test_long_integers_are_floats_too(void **state) {
+    (void)state;
+    test_case item;
+    message error;
+    assert_true(read_case(ONE_VALUE "'x':[1267650600228229401496703205376]}", &item, &error));
+    assert_true(ref_load(REF_F32, item.call.x, 0) == 0x1p100);
+    case_free(&item);
+}
+
+/* Verifies: REFUSE-6, REFUSE-16 */
+static void test_errors_start_with_the_field(void **state) {
+    (void)state;
+    static const char *const bad[][2] = {
+        {"{'op':", "not valid JSON"},
+        {"{'op':'quantize','op':'rescale'}", "not valid JSON"},
+        {"[]", "a case must be a JSON object"},
+        {"{}", "op: missing"},
+        {"{'op':3}", "op: must be a string"},
+        {"{'op':'quantise'}", "op: \"quantise\" is not one of quantize, dequantize"},
+        {"{'op':'quantize'}", "dialect: missing"},
+        {"{'op':'split_multiplier','dialect':'onnx'}", "dialect: \"onnx\" is not one of tflite"},
+        {"{'op':'quantize','dialect':'tvm','in':'float32'}", "in: \"float32\" is not one of f64"},
+        {"{'op':'quantize','dialect':'tvm','in':'f32','out':'i4'}", "in, out: tvm quantize"},
+        {"{'op':'choose_params','dialect':'onnx','out':'i8'}", "out: onnx choose_params"},
+        {"{'op':'choose_params','dialect':'onnx','out':'u8','min':0,'max':1e39}", "max:"},
+        {"{'op':'min_max','in':'f16'}", "in: min_max"},
+        {"{'op':'min_max','in':'f32','shape':[0,1e15],'axis':1,'x':[]}", "shape: an empty"},
+        {ONE_VALUE "'x':[1],'axes':0}", "axes: not a field"},
+        {ONE_VALUE "'x':[1],'shift':[0]}", "shift: not a field of quantize"},
+        {QUANTIZE "'x':[1]}", "shape: missing"},
+        {QUANTIZE "'shape':1}", "shape: must be an array"},
+        {QUANTIZE "'shape':[-1]}", "shape:"},
+        {QUANTIZE "'shape':[1.5]}", "shape:"},
+        {QUANTIZE "'shape':[1,1,1,1,1,1,1,1,1]}", "shape: the rank"},
+        {QUANTIZE "'shape':[1e15,1e15]}", "shape: the element count"},
+        {QUANTIZE "'shape':[1e15],'scale':[1],'x':[]}", "x: needs 1000000000000000 values"},
+        {QUANTIZE "'shape':[1e15],'axis':0,'scale':[1]}", "scale: needs 1000000000000000 values"},
+        {QUANTIZE "'shape':[2],'scale':[1,2]}", "scale: needs 1 value (there is no axis)"},
+        {QUANTIZE "'shape':[3],'axis':0,'scale':[1,2,3],'zero_point':[0,0]}", "zero_point: needs"},
+        {QUANTIZE "'shape':[1],'scale':[1e-50]}", "scale: must be positive"},
+        {QUANTIZE "'shape':[1],'scale':['1']}", "scale[0]: must be a number"},
+        {ONE_VALUE "'axis':0,'layout':'OI'}", "layout:"},
+        {ONE_VALUE "'layout':'NHWC'}", "layout: \"NHWC\" is not one of OHWI, IHWC, OI"},
+        {ONE_VALUE "'axis':4294967296}", "axis:"},
+        {ONE_VALUE "'axis':null}", "axis:"},
+        {ONE_VALUE "'axis':0,'block':-1}", "block:"},
+        {ONE_VALUE "'saturate':0}", "saturate:"},
+        {ONE_VALUE "'zero_point':[0.5]}", "zero_point[0]:"},
+        {ONE_VALUE "'nudged_min':[0]}", "nudged_max: missing"},
+        {ONE_VALUE "'x':[[1]]}", "x[0]:"},
+        {ONE_VALUE "'x':[1],'note':1}", "note:"},
+        {ONE_VALUE "'x':[1],'expect':[1]}", "expect: a result must be"},
+        {ONE_VALUE "'x':[1],'expect':{}}", "expect: y: missing"},
+        {ONE_VALUE "'x':[1],'expect':{'y':[128]}}", "expect: y[0]: 128 is not a value of i8"},
+        {ONE_VALUE "'x':[1],'expect':{'y':[1],'scale':1}}", "expect: scale: not a field"},
+        {DEQUANTIZE("u4") "'x':[16]}", "x[0]: 16 is not a value of u4"},
+        {DEQUANTIZE("i8") "'x':['nan']}", "x[0]:"},
+        {DEQUANTIZE("f8e4m3fn") "'x':['inf']}", "x[0]:"},
+        {DEQUANTIZE("f4e2m1") "'x':['nan']}", "x[0]:"},
+        {"{'op':'dynamic_quantize','dialect':'one','in':'f32','out':'u8','shape':[],'x':['inf']}",
+         "x:"},
+    };
+    for (size_t i = 0; i < sizeof bad / sizeof bad[0]; i++) {
+        test_case item;
+        message error = {0};
+        if (read_case(bad[i][0], &item, &error) || strstr(error.text, bad[i][1]) != error.text)
+            fail_msg("%s gave \"%s\"", bad[i][0], error.text);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_written_case_spells_everything_out),
+        cmocka_unit_test(test_full_cases_are_written_as_they_were_read),
+        cmocka_unit_test(test_long_integers_are_floats_too),
+        cmocka_unit_test(test_errors_start_with_the_field),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
