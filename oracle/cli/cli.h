@@ -74,6 +74,10 @@ json_t *cli_fields_to_json(const field_flags *fields, ref_op op);
  * and i8 out (u8 for dynamic_quantize). xnnpack-cvt takes one type for both. */
 field_flags cli_default_types(const field_flags *fields, ref_op op);
 
+/* Builds a call of this shape from the flags, with no `x`. Free it with call_free. */
+bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, size_t rank,
+                               const size_t *shape, ref_call *out, message *error);
+
 /* Builds a valid call of an element-wise op from the flags, with one zero element for each set of
  * parameters: shape [N] and axis 0, or per tensor if N is 1. A list of one serves every set.
  * Types have their defaults. Free it with call_free. */

@@ -20,13 +20,14 @@ enum {
     OUT_MAX,
     NUDGED_MIN,
     NUDGED_MAX,
-    NUMERIC_END,
-    DIALECT = NUMERIC_END,
+    DIALECT,
     IN,
     OUT,
     LAYOUT,
     SATURATE
 };
+
+enum { NUMERIC_END = DIALECT };
 
 const struct poptOption cli_dialect_options[] = {
     {"dialect", 0, POPT_ARG_STRING, NULL, DIALECT, "a name from `exactq dialects`", "D"},
@@ -210,6 +211,20 @@ field_flags cli_default_types(const field_flags *fields, ref_op op) {
     return typed;
 }
 
+/* Takes over the reference to `object`. */
+static bool read_call(json_t *object, size_t rank, const size_t *shape, ref_call *out,
+                      message *error) {
+    json_object_set_new(object, "shape", shape_to_json(rank, shape));
+    const bool valid = call_from_json(object, out, error);
+    json_decref(object);
+    return valid;
+}
+
+bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, size_t rank,
+                               const size_t *shape, ref_call *out, message *error) {
+    return read_call(to_json(fields, op, 1), rank, shape, out, error);
+}
+
 bool cli_fields_to_call(const field_flags *fields, ref_op op, ref_call *out, message *error) {
     *out = (ref_call){0};
     if (!op_takes_params(op))
@@ -222,10 +237,7 @@ bool cli_fields_to_call(const field_flags *fields, ref_op op, ref_call *out, mes
     flat.layout = REF_PER_TENSOR;
     flat.fixed.axis = (fixed_list){sets > 1, &(double){0}};
     flat.fixed.block.count = 0;
-    json_t *object = to_json(&flat, op, sets);
-    json_object_set_new(object, "shape", json_pack("[I]", (json_int_t)sets));
-    const bool valid = call_from_json(object, out, error);
-    json_decref(object);
+    const bool valid = read_call(to_json(&flat, op, sets), 1, &sets, out, error);
     if (valid)
         out->x = allocate(ref_bytes(out->in, sets), 1);
     return valid;

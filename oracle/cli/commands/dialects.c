@@ -34,14 +34,15 @@ static const struct description {
     [REF_QUANTIZE][REF_TVM] = {"F(rha(F(x / s)) + F(z))", NORMAL},
     [REF_QUANTIZE][REF_ONE] = {"with c = x held to the nudged limits and r = f32(1 / s): "
                                "u8 rha(f32(f32(c - nudged_min) * r)); i8, i16 rha(f32(c * r))",
-                               "x is not NaN; r is finite"},
+                               "x is not NaN; r and the nudged limits are finite"},
 
     [REF_DEQUANTIZE][REF_ONNX] = {"F(" DEQUANTIZED ")", "z = 0 for i32"},
     [REF_DEQUANTIZE][REF_PYTORCH] = {DEQUANTIZED, "d fits i32"},
-    [REF_DEQUANTIZE][REF_XNNPACK] = {DEQUANTIZED, "s is normal"},
-    [REF_DEQUANTIZE][REF_TFLITE] = {DEQUANTIZED, "8-bit input, or i16 with z = 0"},
+    [REF_DEQUANTIZE][REF_XNNPACK] = {DEQUANTIZED, "d fits i32; s is normal"},
+    [REF_DEQUANTIZE][REF_TFLITE] = {DEQUANTIZED, "d fits i32"},
     [REF_DEQUANTIZE][REF_TVM] = {DEQUANTIZED, "d fits i32"},
-    [REF_DEQUANTIZE][REF_ONE] = {"u8 f32(f32(x * s) + nudged_min); i8, i16 f32(x * s)", "all"},
+    [REF_DEQUANTIZE][REF_ONE] = {"u8 f32(f32(x * s) + nudged_min); i8, i16 f32(x * s)",
+                                 "the nudged limits are finite"},
 
     [REF_RESCALE][REF_TFLITE] = {TWO_ROUNDINGS, DOUBLE_DOMAIN},
     [REF_RESCALE][REF_TOSA_DOUBLE] = {TWO_ROUNDINGS, "-31 <= shift <= 29; "
@@ -60,7 +61,8 @@ static const struct description {
     [REF_REQUANTIZE][REF_TVM_NEAREST_F32] = {"rha(v)" TVM_V("f32"), "it fits i32"},
     [REF_REQUANTIZE][REF_TVM_UPWARD_F64] = {"floor(f64(v + 1/2))" TVM_V("f64"), "it fits i32"},
     [REF_REQUANTIZE][REF_TVM_NEAREST_F64] = {"rha(v)" TVM_V("f64"), "it fits i32"},
-    [REF_REQUANTIZE][REF_ONNX] = {"rne(f32(f32(d) * f32(s / so))) + zo", "d fits i32"},
+    [REF_REQUANTIZE][REF_ONNX] = {"rne(f32(f32(d) * f32(s / so))) + zo",
+                                  "d fits i32; the ratio is normal"},
     [REF_REQUANTIZE][REF_XNNPACK_CVT] = {"rup(d * rne(256 * f32(s / so)) / 256) + zo",
                                          "2^-8 <= f32(s / so) <= 2^7; other ratios are refused"},
 
@@ -80,7 +82,7 @@ static const struct description {
     [REF_CHOOSE_PARAMS][REF_ONE] = {"u8 S = max(f64(f64(b - a) / 255), 1e-5), s = f32(S), "
                                     "z = rha(f64(-a / S)); i8, i16 s = f32(f64(max(-a, b) / hi)), "
                                     "for i8 at least 1e-5",
-                                    "u8 min < 0 < max or min >= 0; i16 min < max"},
+                                    "u8 max >= -min * 2^-40; i8, i16 min < max"},
 
     [REF_DYNAMIC_QUANTIZE][REF_ONNX] = DYNAMIC,
     [REF_DYNAMIC_QUANTIZE][REF_PYTORCH] = DYNAMIC,

@@ -33,6 +33,8 @@ static bool report(replay *state, const test_case *item, const char *who, const 
     fprintf(state->out, "%s:%zu: %s: %s\n", state->place->name, state->place->number, who, what);
     if (item->note)
         fprintf(state->out, "note: %s\n", item->note);
+    if (!domain_has_call(&item->call))
+        fputs("This case leaves the domain in which the upstream promises a result.\n", state->out);
     return true;
 }
 
@@ -147,7 +149,8 @@ static bool open_every_isa(replay *state) {
                                 listing.why_not.text);
         row *entry = &state->rows[state->row_count++];
         entry->listing = listing;
-        if (listing.available && !(entry->runner = target_open(listing.name, &state->error)))
+        entry->runner = listing.available ? target_open(listing.name, &state->error) : NULL;
+        if (listing.available && !entry->runner)
             return false;
     }
     return true;

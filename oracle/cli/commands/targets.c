@@ -1,8 +1,9 @@
 #include "cli/cli.h"
 
 static json_t *listing_to_json(const target_listing *listing) {
-    return json_pack("{s:s, s:b, s:b, s:o*}", "name", listing->name, "emulated", listing->emulated,
-                     "available", listing->available, "reason",
+    return json_pack("{s:s, s:b, s:b, s:b, s:b, s:o*}", "name", listing->name, "emulated",
+                     listing->emulated, "required", target_is_required(listing), "cpu_lacks_it",
+                     listing->cpu_lacks_it, "available", listing->available, "reason",
                      listing->available ? NULL : cli_json_text(listing->why_not.text));
 }
 

@@ -1,0 +1,52 @@
+#include "run/pieces.h"
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* A run of positions on the axis must start at a block's edge, or stay inside one block. */
+static size_t positions_from(const ref_call *whole, size_t position, size_t wanted) {
+    if (whole->block == 0)
+        return wanted;
+    const size_t rest_of_block = whole->block - position % whole->block;
+    if (rest_of_block < whole->block || wanted < whole->block)
+        return least(wanted, rest_of_block);
+    return wanted - wanted % whole->block;
+}
+
+/* Sees the tensor as [outer, length, inner], and takes whole slabs, whole rows or part of a row. */
+static void cut_around_axis(const ref_call *whole, size_t begin, size_t limit, size_t *shape) {
+    const size_t axis = ref_axis_of(whole);
+    const size_t length = whole->shape[axis];
+    size_t inner = 1;
+    for (size_t i = axis + 1; i < whole->rank; i++)
+        inner *= whole->shape[i];
+    const size_t position = begin / inner % length;
+    shape[0] = shape[1] = 1;
+    shape[2] = least(limit, inner - begin % inner);
+    if (length * inner <= limit) {
+        shape[0] = least(limit, ref_element_count(whole) - begin) / (length * inner);
+        shape[1] = length;
+    } else if (inner <= limit) {
+        shape[1] = positions_from(whole, position, least(limit / inner, length - position));
+    }
+}
+
+ref_call piece_at(const ref_call *whole, size_t begin, size_t limit) {
+    ref_call piece = *whole;
+    const size_t count = ref_element_count(whole);
+    if (count <= limit)
+        return piece;
+    if (whole->layout == REF_PER_TENSOR) {
+        piece.rank = 1;
+        piece.shape[0] = least(limit, count - begin);
+        return piece;
+    }
+    cut_around_axis(whole, begin, limit, piece.shape);
+    piece.rank = 3;
+    piece.layout = REF_PER_AXIS;
+    piece.axis = 1;
+    piece.params += ref_channel_of(whole, begin);
+    piece.param_count = ref_channel_count(&piece);
+    return piece;
+}

@@ -1,0 +1,3 @@
+exactq_c_test(pieces)
+exactq_script_test(run)
+exactq_script_test(gibibyte LONG)

@@ -1,0 +1,25 @@
+"""A tensor of 1 GiB streams through `exactq run`."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+EXACTQ = Path(os.environ["EXACTQ_BUILD"]) / "exactq"
+
+
+def test_it_needs_under_100_mb(tmp_path):
+    x_path, y_path = tmp_path / "x.npy", tmp_path / "y.npy"
+    x = np.lib.format.open_memmap(x_path, "w+", np.float32, (2**14, 2**14))
+    x[0, 0], x[-1, -1] = -20, 490
+    x.flush()
+    words = ["dynamic_quantize", x_path, "-o", y_path, "--dialect", "onnx"]
+    with subprocess.Popen([EXACTQ, "run", *words]) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0
+    assert usage.ru_maxrss * 1024 < 100e6
+    y = np.load(y_path, mmap_mode="r").ravel()
+    assert (y[0], y[1:-1].min(), y[1:-1].max(), y[-1]) == (0, 10, 10, 255)
+    x_path.unlink()
+    y_path.unlink()
