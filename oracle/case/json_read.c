@@ -186,12 +186,42 @@ static bool read_params(const json_t *object, ref_call *call, message *error) {
     return true;
 }
 
+/* The index of the first set of parameters that is refused on its own, or else their count. */
+static size_t first_refused(const ref_call *call) {
+    ref_call one = *call;
+    one.layout = REF_PER_TENSOR;
+    one.axis = 0;
+    one.block = 0;
+    one.param_count = 1;
+    while (one.params < call->params + call->param_count && !ref_refusal(&one))
+        one.params++;
+    return (size_t)(one.params - call->params);
+}
+
+/* The reference's messages are fixed, so this adds the entry at fault and its rounded value. */
+static bool check_params(const ref_call *call, message *error) {
+    if (unless_refused(ref_refusal(call), error))
+        return true;
+    const size_t index = first_refused(call);
+    const param_fields fields = call_fields(call);
+    for (size_t f = 0; f < fields.count && index < call->param_count; f++) {
+        const param_field *field = &fields.items[f];
+        if (strncmp(error->text, field->name, strlen(field->name)) != 0)
+            continue;
+        message_set(error, "%s; %s[%zu] is %.10g", error->text, field->name, index,
+                    field_get(field, &call->params[index]));
+        if (field->type != REF_I32)
+            message_set(error, "%s in %s", error->text, ref_type_of(field->type)->name);
+    }
+    return false;
+}
+
 static bool read_tensor_call(const json_t *object, ref_call *call, message *error) {
     if (!read_shape(object, call, error) || !read_layout(object, call, error) ||
         !read_output_params(object, call, error) || !unless_refused(ref_form_refusal(call), error))
         return false;
     if (op_takes_params(call->op))
-        return read_params(object, call, error) && unless_refused(ref_refusal(call), error);
+        return read_params(object, call, error) && check_params(call, error);
     if (ref_element_count(call) == 0 && ref_channel_count(call) > MAX_EMPTY_CHANNELS)
         return message_fail(error, "shape: an empty tensor may have at most %d channels",
                             MAX_EMPTY_CHANNELS);

@@ -56,6 +56,8 @@ bool read_text(const json_t *object, const char *key, const char **out, message 
 bool read_number(const json_t *object, const char *key, ref_type type, double *out,
                  message *error) {
     const json_t *value = require(object, key, error);
+    if (json_array_size(value) == 1)
+        value = json_array_get(value, 0);
     return value &&
            (read_value(value, type, out, error) || message_fail(error, "%s: %s", key, error->text));
 }

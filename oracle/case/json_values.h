@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/* Each of these fails if the key is missing. */
+/* Each of these fails if the key is missing. A list of one counts as a plain number. */
 bool read_text(const json_t *object, const char *key, const char **out, message *error);
 bool read_number(const json_t *object, const char *key, ref_type type, double *out, message *error);
 

@@ -10,6 +10,7 @@
 
 #define QUANTIZE "{'op':'quantize','dialect':'onnx','in':'f32','out':'i8',"
 #define ONE_VALUE QUANTIZE "'shape':[1],'scale':[1],"
+#define REQUANTIZE "{'op':'requantize','dialect':'onnx','in':'i8','out':'i8','shape':[],"
 #define DEQUANTIZE(in)                                                                             \
     "{'op':'dequantize','dialect':'onnx','in':'" in "','out':'f32','shape':[1],'scale':[1],"
 
@@ -47,24 +48,29 @@ static void test_a_written_case_spells_everything_out(void **state) {
                                "'zero_point':[0,0],'out_min':0,'out_max':127,'x':[-0.0,'-inf']}");
 }
 
+static void test_a_number_and_a_list_of_one_are_alike(void **state) {
+    (void)state;
+    expect_written_as(REQUANTIZE "'scale':1,'out_scale':[2],'out_zero_point':[3],'x':7}",
+                      REQUANTIZE "'scale':[1.0],'zero_point':[0],'out_scale':2.0,"
+                                 "'out_zero_point':3,'x':[7]}");
+}
+
 static void test_full_cases_are_written_as_they_were_read(void **state) {
     (void)state;
     static const char *const cases[] = {
-        "{'op':'quantize','dialect':'onnx','in':'f64','out':'f8e5m2','shape':[1],'axis':0,'block':"
-        "4,"
-        "'scale':[4.9406564584124654e-324],'zero_point':[0],'saturate':false,'x':['nan'],"
+        "{'op':'quantize','dialect':'onnx','in':'f64','out':'f8e5m2','shape':[1],'axis':0,"
+        "'block':4,'scale':[4.9406564584124654e-324],'zero_point':[0],'saturate':false,'x':['nan'],"
         "'expect':{'y':['nan']},'note':'n','source':'s'}",
         "{'op':'rescale','dialect':'tflite','in':'i32','out':'u8','shape':[1,1],'layout':'OI',"
         "'multiplier':[5],'shift':[-2147483648],'zero_point':[-1],'out_zero_point':3,'x':[7]}",
-        "{'op':'requantize','dialect':'onnx','in':'i8','out':'i8','shape':[],'scale':[1.0],"
-        "'zero_point':[0],'out_scale':2.0,'out_zero_point':0,'x':[7]}",
+        REQUANTIZE "'scale':[1.0],'zero_point':[0],'out_scale':2.0,'out_zero_point':0,'x':[7]}",
         "{'op':'dequantize','dialect':'one','in':'u8','out':'f32','shape':[0],'scale':[1.0],"
         "'zero_point':[0],'nudged_min':['-inf'],'nudged_max':[1.0],'x':[]}",
         "{'op':'split_multiplier','dialect':'tvm','real':0.5,'expect':{'multiplier':1,'shift':0}}",
         "{'op':'choose_params','dialect':'tflite','out':'i8','min':-0.0,'max':1.0,"
         "'expect':{'scale':0.10000000000000001,'zero_point':0}}",
-        "{'op':'min_max','in':'f32','shape':[1],'axis':0,'x':[1.0],'expect':{'min':[1.0],'max':[1."
-        "0]}}",
+        "{'op':'min_max','in':'f32','shape':[1],'axis':0,'x':[1.0],"
+        "'expect':{'min':[1.0],'max':[1.0]}}",
     };
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++)
         expect_written_as(cases[i], cases[i]);
@@ -110,6 +116,10 @@ static void test_errors_start_with_the_field(void **state) {
         {QUANTIZE "'shape':[2],'scale':[1,2]}", "scale: needs 1 value (there is no axis)"},
         {QUANTIZE "'shape':[3],'axis':0,'scale':[1,2,3],'zero_point':[0,0]}", "zero_point: needs"},
         {QUANTIZE "'shape':[1],'scale':[1e-50]}", "scale: must be positive"},
+        {QUANTIZE "'shape':[3],'axis':0,'scale':[1,1e-50,0]}",
+         "scale: must be positive and finite in its type; scale[1] is 0 in f32"},
+        {QUANTIZE "'shape':[2],'axis':0,'scale':[1,1],'zero_point':[0,128]}",
+         "zero_point: outside its type; zero_point[1] is 128"},
         {QUANTIZE "'shape':[1],'scale':['1']}", "scale[0]: must be a number"},
         {ONE_VALUE "'axis':0,'layout':'OI'}", "layout:"},
         {ONE_VALUE "'layout':'NHWC'}", "layout: \"NHWC\" is not one of OHWI, IHWC, OI"},
@@ -143,6 +153,7 @@ static void test_errors_start_with_the_field(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_written_case_spells_everything_out),
+        cmocka_unit_test(test_a_number_and_a_list_of_one_are_alike),
         cmocka_unit_test(test_full_cases_are_written_as_they_were_read),
         cmocka_unit_test(test_long_integers_are_floats_too),
         cmocka_unit_test(test_errors_start_with_the_field),
