@@ -28,12 +28,21 @@ static void print_overview(FILE *out) {
           out);
 }
 
+static int run_named(int argc, const char **argv) {
+    for (size_t i = 0; commands[i]; i++)
+        if (strcmp(argv[0], commands[i]->name) == 0)
+            return cli_run_command(commands[i], argc, argv);
+    return cli_fail("\"%s\" is not a command; see exactq --help", argv[0]);
+}
+
 static int dispatch(int argc, const char **argv) {
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_BAD_INPUT;
     }
     const char *word = argv[1];
+    if (argc > 2 && strcmp(word, "help") == 0)
+        return run_named(2, (const char *[]){argv[2], "--help"});
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
         print_overview(stdout);
         return EXIT_AGREE;
@@ -42,10 +51,7 @@ static int dispatch(int argc, const char **argv) {
         printf("exactq %s\n", exactq_version());
         return EXIT_AGREE;
     }
-    for (size_t i = 0; commands[i]; i++)
-        if (strcmp(word, commands[i]->name) == 0)
-            return cli_run_command(commands[i], argc - 1, argv + 1);
-    return cli_fail("\"%s\" is not a command; see exactq --help", word);
+    return run_named(argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv) {

@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from helpers import EXACTQ
 
-EXACTQ = Path(os.environ["EXACTQ_BUILD"]) / "exactq"
 EDGES = sorted(Path("corpus/edges").glob("*.jsonl"))
 CASE = {
     "op": "quantize",
@@ -41,6 +41,7 @@ def test_every_command_has_help_with_an_example():
     for name in names:
         shown = exactq(name, "--help")
         assert shown.returncode == 0
+        assert exactq("help", name).stdout == shown.stdout
         assert f"exactq {name}" in shown.stdout.partition("Example:")[2]
 
 
