@@ -19,6 +19,13 @@ enum {
     TAKES_FIELDS = 8 /* --in, --out, --scale, --zero-point and a case's other fields */
 };
 
+/* The shape of a list that came from a .npy file. Other lists have rank 0. */
+typedef struct list_shape {
+    size_t rank, shape[REF_MAX_RANK];
+} list_shape;
+
+enum { LIST_FLAG_COUNT = 12 };
+
 /* A case's fields, as flags. A list that was not given is empty. Numbers are as typed, not yet
  * rounded to their type; those of integer fields are known to fit int32. */
 typedef struct field_flags {
@@ -29,6 +36,7 @@ typedef struct field_flags {
     bool no_saturate;
     fixed_params fixed;
     fixed_list nudged_min, nudged_max;
+    list_shape shapes[LIST_FLAG_COUNT];
 } field_flags;
 
 typedef struct invocation {
@@ -74,7 +82,8 @@ json_t *cli_fields_to_json(const field_flags *fields, ref_op op);
  * and i8 out (u8 for dynamic_quantize). xnnpack-cvt takes one type for both. */
 field_flags cli_default_types(const field_flags *fields, ref_op op);
 
-/* Builds a call of this shape from the flags, with no `x`. Free it with call_free. */
+/* Builds a call of this shape from the flags, with no `x`. Free it with call_free. A file of
+ * parameters that has the call's rank must also have the shape that the axis and blocks give. */
 bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, size_t rank,
                                const size_t *shape, ref_call *out, message *error);
 

@@ -28,6 +28,7 @@ enum {
 };
 
 enum { NUMERIC_END = DIALECT };
+_Static_assert(NUMERIC_END - SCALE == LIST_FLAG_COUNT, "each list has a shape");
 
 const struct poptOption cli_dialect_options[] = {
     {"dialect", 0, POPT_ARG_STRING, NULL, DIALECT, "a name from `exactq dialects`", "D"},
@@ -102,10 +103,12 @@ static bool parse_list(const char *text, fixed_list *list, message *error) {
     }
 }
 
-static bool load_list(const char *path, fixed_list *list, message *error) {
+static bool load_list(const char *path, fixed_list *list, list_shape *form, message *error) {
     npy_reader file;
     if (!npy_open(&file, path, error))
         return false;
+    form->rank = file.rank;
+    memcpy(form->shape, file.shape, sizeof form->shape);
     list->count = file.count;
     list->values = npy_read_all(&file, REF_F64, error);
     npy_close(&file);
@@ -127,8 +130,9 @@ static bool set_list(field_flags *fields, int option, const char *text, message 
     const bool is_file = suffix && strcasecmp(suffix, ".npy") == 0;
     if (list->values)
         return message_fail(error, "--%s: given twice", flag_name(option));
-    if ((is_file ? load_list : parse_list)(text, list, error) &&
-        check_list(&numeric_fields[option], list, error))
+    const bool read = is_file ? load_list(text, list, &fields->shapes[option - SCALE], error)
+                              : parse_list(text, list, error);
+    if (read && check_list(&numeric_fields[option], list, error))
         return true;
     return message_fail(error, "--%s: %s", flag_name(option), error->text);
 }
@@ -220,9 +224,32 @@ static bool read_call(json_t *object, size_t rank, const size_t *shape, ref_call
     return valid;
 }
 
+/* The count alone would let a transposed file through. */
+static bool check_list_shape(const field_flags *fields, int option, const ref_call *call,
+                             message *error) {
+    const list_shape *file = &fields->shapes[option - SCALE];
+    if (file->rank != call->rank || list_of(fields, option)->count <= 1)
+        return true;
+    for (size_t i = 0; i < call->rank; i++) {
+        const size_t wanted = call->block > 0 ? call->shape[i] : 1;
+        if (i != ref_axis_of(call) && file->shape[i] != wanted)
+            return message_fail(error,
+                                "--%s: dimension %zu of the file is %zu, but must be %zu for %s "
+                                "along axis %zu",
+                                flag_name(option), i, file->shape[i], wanted,
+                                call->block > 0 ? "blocks" : "channels", ref_axis_of(call));
+    }
+    return true;
+}
+
 bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, size_t rank,
                                const size_t *shape, ref_call *out, message *error) {
-    return read_call(to_json(fields, op, 1), rank, shape, out, error);
+    bool valid = read_call(to_json(fields, op, 1), rank, shape, out, error);
+    for (int option = SCALE; valid && option < NUMERIC_END; option++)
+        valid = check_list_shape(fields, option, out, error);
+    if (!valid)
+        call_free(out);
+    return valid;
 }
 
 bool cli_fields_to_call(const field_flags *fields, ref_op op, ref_call *out, message *error) {

@@ -38,8 +38,8 @@ void npy_close(npy_reader *reader);
 bool npy_type(const npy_reader *reader, ref_type *type, message *error);
 
 /* Reads the next `count` elements, in C order, into a tensor of `type`. Values are rounded to a
- * float type, and must fit an integer type. Raw bytes, and unsigned integers of a narrow float
- * type's own size, are taken as its bits. */
+ * float type, and must fit an integer type. Raw bytes, and integers of a narrow float type's own
+ * size, are taken as its bits. */
 bool npy_read(npy_reader *reader, ref_type type, void *tensor, size_t count, message *error);
 
 /* Reads every element into new memory, or returns NULL. */

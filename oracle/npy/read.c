@@ -116,7 +116,13 @@ static double stored_value(npy_dtype dtype, ref_type stored, const uint8_t *byte
 static bool holds_bits_of(npy_dtype dtype, ref_type type) {
     const bool is_narrow_float = !ref_type_of(type)->is_integer && ref_type_of(type)->bits <= 16;
     return dtype.size == ref_bytes(type, 1) &&
-           (dtype.kind == 'V' || (dtype.kind == 'u' && is_narrow_float));
+           (dtype.kind == 'V' || (dtype.kind != 'f' && is_narrow_float));
+}
+
+/* A byte that stands for one 4-bit or 2-bit value has no other bit set, but for a sign's copies. */
+static bool holds_one_value(ref_type type, uint8_t byte) {
+    const ref_type_info *info = ref_type_of(type);
+    return byte >> info->bits == 0 || (info->is_integer && (int8_t)byte == ref_load(type, &byte, 0));
 }
 
 static bool convert(npy_reader *reader, double value, ref_type type, double *out) {
@@ -146,6 +152,9 @@ static bool store(npy_reader *reader, const uint8_t *bytes, size_t count, ref_ty
         return true;
     }
     for (size_t i = 0; i < count; i++) {
+        if (as_bits && !holds_one_value(type, bytes[i]))
+            return message_fail(error, "byte %zu is 0x%02x, which is not one %s; unpack it first",
+                                reader->position + i, bytes[i], ref_type_of(type)->name);
         const double given =
             as_bits ? ref_load(type, &bytes[i], 0) : stored_value(dtype, stored, bytes, i);
         double value = 0;

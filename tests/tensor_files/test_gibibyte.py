@@ -2,11 +2,9 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
-
-EXACTQ = Path(os.environ["EXACTQ_BUILD"]) / "exactq"
+from helpers import EXACTQ
 
 
 def test_it_needs_under_100_mb(tmp_path):

@@ -1,8 +1,8 @@
 """`exactq run`, on files that NumPy writes and reads back."""
 
 import json
-import os
 import pickle
+import resource
 import signal
 import subprocess
 import time
@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import EXACTQ
 
-EXACTQ = Path(os.environ["EXACTQ_BUILD"]) / "exactq"
 QUANTIZE = "quantize x.npy -o y.npy --dialect onnx --scale 0.5"
 X = (np.arange(24, dtype=np.float32).reshape(2, 3, 4) - 12) * 6.25
 
@@ -21,8 +21,9 @@ def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def run(words):
-    return subprocess.run([EXACTQ, "run", *words.split()], capture_output=True, text=True)
+def run(words, **options):
+    command = [EXACTQ, "run", *words.split()]
+    return subprocess.run(command, capture_output=True, text=True, **options)
 
 
 def summary(words, status=0):
@@ -37,10 +38,10 @@ def expect_saved(expected, path="y.npy"):
     assert saved.tobytes() == expected.tobytes()
 
 
-def expect_refused(words, cause):
+def expect_refused(words, cause, **options):
     Path("y.npy").write_text("old")
     before = set(Path().iterdir())
-    done = run(words)
+    done = run(words, **options)
     assert done.returncode == 2
     assert cause in done.stderr
     assert Path("y.npy").read_text() == "old"
@@ -145,10 +146,39 @@ def test_float8_is_written_as_values_and_read_as_values_or_bits():
     assert summary(QUANTIZE + " --out f8e4m3fn")["saturated"] == 1
     expect_saved(np.float32([1, -448]))
     bits = np.uint8([0x38, 0xFE])
-    for stored in (np.load("y.npy"), bits, bits.view("V1")):
+    for stored in (np.load("y.npy"), bits, bits.view("i1"), bits.view("V1")):
         np.save("x.npy", stored)
         summary("dequantize x.npy -o y.npy --dialect onnx --in f8e4m3fn --out f16 --scale 2")
         expect_saved(np.float16([2, -896]))
+
+
+@pytest.mark.parametrize("dtype", ["i2", "u2", "V2"])
+def test_bfloat16_is_read_as_bits(dtype):
+    np.save("x.npy", np.uint16([0x3FC0, 0xC000]).view(dtype))
+    assert summary(QUANTIZE + " --in bf16")["rounded_inputs"] == 0
+    expect_saved(np.int8([3, -4]))
+
+
+def test_packed_bytes_are_not_taken_for_single_values():
+    dequantize = "dequantize x.npy -o y.npy --dialect onnx --scale 1 --in "
+    np.save("x.npy", np.uint8([0x07, 0x0E, 0xFE]).view("V1"))
+    summary(dequantize + "i4")
+    expect_saved(np.float32([7, -2, -2]))
+    expect_refused(dequantize + "u4", "byte 2 is 0xfe")
+    np.save("x.npy", np.uint8([0x21]))
+    expect_refused(dequantize + "f4e2m1", "unpack")
+
+
+@pytest.mark.parametrize(
+    ("shape", "flags"), [((1, 4), "--axis 0"), ((2, 4), "--axis 1 --block 2")]
+)
+def test_transposed_parameters_are_refused(shape, flags):
+    words = f"{QUANTIZE.replace('0.5', 's.npy')} {flags}"
+    np.save("x.npy", np.ones((4, 4), np.float32))
+    np.save("s.npy", np.ones(shape).T)
+    summary(words)
+    np.save("s.npy", np.ones(shape))
+    expect_refused(words, "--scale: dimension")
 
 
 @pytest.mark.parametrize("dialect", ["onnx", "pytorch", "tflite", "one"])
@@ -264,6 +294,14 @@ def test_a_late_bad_value_leaves_no_output():
     expect_refused("dequantize x.npy -o y.npy --dialect onnx --scale 1", "element 300000")
     np.save("x.npy", np.append(np.zeros(300_000, np.float32), np.inf))
     expect_refused("dynamic_quantize x.npy -o y.npy --dialect onnx", "infinity")
+
+
+def test_running_out_of_memory_leaves_no_output():
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**28, 2**28))
+
+    np.lib.format.open_memmap("x.npy", "w+", np.float32, (2**14, 2**14), fortran_order=True)
+    expect_refused(QUANTIZE, "out of memory", preexec_fn=limit_memory)
 
 
 def test_an_interruption_leaves_no_output():

@@ -25,23 +25,28 @@ typedef struct job {
     message error;
 } job;
 
-/* Static, so that a signal can remove its unfinished file. */
+/* Static, so that a signal, or running out of memory, can remove its unfinished file. */
 static npy_writer writer;
 
-static void remove_unfinished(int signal_number) {
+static void remove_unfinished(void) {
     if (writer.temporary)
         unlink(writer.temporary);
+}
+
+static void on_signal(int signal_number) {
+    remove_unfinished();
     raise(signal_number);
 }
 
-static void remove_unfinished_on_signals(void) {
-    static const int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-    const struct sigaction action = {.sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND};
+static void remove_unfinished_at_any_end(void) {
+    static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXFSZ};
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND};
     for (size_t i = 0; i < sizeof signals / sizeof signals[0]; i++) {
         struct sigaction old;
         if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
             sigaction(signals[i], &action, NULL);
     }
+    atexit(remove_unfinished);
 }
 
 /* The types that were not given come from the files. As in the frameworks, data to be quantized is
@@ -161,8 +166,12 @@ static void print_chosen(const job *state) {
         for (size_t i = 0; i < shown; i++)
             printf("%s %.*g", i > 0 ? "," : "", field->type == REF_F64 ? 17 : 9,
                    field_get(field, &state->chosen.params[i]));
-        puts(count > shown ? ", ... (--save-params or --json gives them all)" : "");
+        puts(count > shown ? ", ..." : "");
     }
+    if (count > shown && !flags.save_params)
+        printf("--save-params or --json gives those of all %zu channels\n", count);
+    for (size_t f = 0; flags.save_params && f < fields.count; f++)
+        printf("wrote %s.%s.npy\n", flags.save_params, fields.items[f].name);
 }
 
 static void print_text(const job *state) {
@@ -244,7 +253,7 @@ static int run(const invocation *given) {
     if (flags.save_params && op != REF_DYNAMIC_QUANTIZE)
         return cli_fail("--save-params: only dynamic_quantize chooses parameters");
 
-    remove_unfinished_on_signals();
+    remove_unfinished_at_any_end();
     const int status =
         work(&state, given, op) ? report(&state, given) : cli_fail("%s", state.error.text);
     npy_discard(&writer);
