@@ -1,6 +1,6 @@
 /* test_dispatch ARCHITECTURE WORKER: steps qemu's CPU down, and asserts the kernels chosen. */
-#include "target/kinds.h"
 #include "probe.h"
+#include "target/kinds.h"
 
 #include <stdio.h>
 #include <stdlib.h>

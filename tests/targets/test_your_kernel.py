@@ -84,7 +84,9 @@ def test_the_walk_finds_the_overflow_and_then_passes(shell, project):
 
 
 def test_undefined_behaviour_is_traced_to_its_line(shell, project):
-    replace(project / "rescale.c", "(int32_t)((uint32_t)x + (1U << (bits - 1)))", "x + (1 << -shift)")
+    replace(
+        project / "rescale.c", "(int32_t)((uint32_t)x + (1U << (bits - 1)))", "x + (1 << -shift)"
+    )
     shell("cmake -B build")
     output = shell("make -C build fuzz_rescale_neon", status=2)
     address = re.search(r"at (0x[0-9a-f]+) \(UBSan", output)[1]
