@@ -1,23 +1,31 @@
 #include "check/hunt.h"
 
-/* After this many calls in a row whose kind has its finding, no other kind is left. */
-enum { MOST_DISCARDS = 2000 };
+/* After a finding, the kinds that are left may be none, or ones that the target hardly takes. The
+ * hunt ends once it has wasted this many calls, and this many more for each that was judged. */
+enum { WASTE_ALLOWED = 1000, WASTE_PER_CASE = 20 };
+
+static bool is_worth_going_on(const hunt *self, case_counts before, size_t discarded) {
+    const case_counts now = self->supply.total;
+    const size_t wasted = discarded + now.skipped - before.skipped;
+    return now.judged < self->cases &&
+           (before.judged == 0 ||
+            wasted < WASTE_ALLOWED + WASTE_PER_CASE * (now.judged - before.judged));
+}
 
 hunt_result hunt_next(hunt *self, trial *finding, message *error) {
-    size_t discards = 0;
-    while (self->supply.total.judged < self->cases && discards < MOST_DISCARDS) {
+    const case_counts before = self->supply.total;
+    size_t discarded = 0;
+    while (is_worth_going_on(self, before, discarded)) {
         ref_call call;
         if (!supply_next(&self->supply, &call, error))
             return HUNT_BROKEN;
         if (self->has_finding[kind_of(&call)]) {
             call_free(&call);
-            discards++;
+            discarded++;
             continue;
         }
         const modifiers how = generate_modifiers(&self->supply.random);
         *finding = trial_run(self->judged, call, &how);
-        if (finding->outcome != OUTCOME_SKIPPED)
-            discards = 0;
         const bool can_go_on = supply_count(&self->supply, finding, error);
         if (trial_is_finding(finding)) {
             self->has_finding[kind_of(&call)] = true;

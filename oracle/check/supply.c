@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-/* A kind that was never taken is sent this often, and ever more rarely after that. It is never
- * dropped, since its skips may have had other causes. */
+/* A kind may have this many skips for each answer, and once more. Past that it is sent ever more
+ * rarely, but never dropped, since its skips may have had other causes. */
 enum { FREE_SKIPS = 8, MOST_SKIPS_IN_A_ROW = 3000 };
 
 size_t kind_of(const ref_call *call) {
@@ -39,24 +39,25 @@ static support narrowed_to(support within, size_t kind) {
     return within;
 }
 
+/* Picks among the kinds that the target has taken, by how readily it takes them. */
 static bool generate_taken_kind(supply *self, ref_call *call) {
-    size_t chosen = 0;
-    size_t taken = 0;
-    for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        if (self->kinds[kind].judged && rng_below(&self->random, ++taken) == 0)
-            chosen = kind;
+    unsigned weights[KIND_COUNT] = {0};
+    for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+        const case_counts counts = self->kinds[kind];
+        if (counts.judged)
+            weights[kind] = 1 + (unsigned)(100 * counts.judged / (counts.judged + counts.skipped));
+    }
     generator_options narrow = self->options;
-    narrow.within = narrowed_to(narrow.within, chosen);
+    narrow.within = narrowed_to(narrow.within, RNG_WEIGHTED(&self->random, weights));
     message ignored;
-    return taken > 0 && generate_call(&self->random, &narrow, call, &ignored);
+    return self->total.judged > 0 && generate_call(&self->random, &narrow, call, &ignored);
 }
 
 bool supply_next(supply *self, ref_call *call, message *error) {
     if (!generate_call(&self->random, &self->options, call, error))
         return false;
-    const size_t kind = kind_of(call);
-    if (self->kinds[kind].judged ||
-        rng_below(&self->random, self->kinds[kind].skipped) < FREE_SKIPS)
+    const case_counts counts = self->kinds[kind_of(call)];
+    if (rng_below(&self->random, counts.skipped) < FREE_SKIPS * (counts.judged + 1))
         return true;
     ref_call likelier;
     if (generate_taken_kind(self, &likelier)) {
