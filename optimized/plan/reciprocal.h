@@ -33,11 +33,13 @@ static inline bool reciprocal_is_exact(float scale) {
     return scale >= 0x1p-60F && scale <= 0x1p60F;
 }
 
-/* The f64 products and the difference are exact. */
+/* The f64 products and the difference are exact. Doubling the scale changes no result, and keeps
+ * compilers for s390x from MDEBR, the f32 by f32 to f64 multiply, which qemu 7.2 gets wrong. */
 static inline split_reciprocal split_reciprocal_of(float scale) {
     const float nearest = 1 / scale;
-    const float high = f32_of_bits(bits_of_f32(nearest) - ((double)nearest * scale >= 1));
-    return (split_reciprocal){high, (float)((1 - (double)high * scale) / scale)};
+    const double doubled = 2.0 * scale;
+    const float high = f32_of_bits(bits_of_f32(nearest) - (nearest * doubled >= 2));
+    return (split_reciprocal){high, (float)((2 - high * doubled) / doubled)};
 }
 
 #endif
