@@ -2,10 +2,14 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 # Debian's interpreter, which sees the Python packages that apt installs.
 find_program(EXACTQ_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-# Tests are named FOLDER/NAME. LONG moves one from `make test` to `make test-long`.
+# Tests are named FOLDER/NAME. A LONG one runs only in `make test-long`, or with `ctest -C long`.
 function(exactq_register_test name long)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME suite)
-  add_test(NAME ${suite}/${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(only "")
+  if(long)
+    set(only CONFIGURATIONS long)
+  endif()
+  add_test(NAME ${suite}/${name} COMMAND ${ARGN} ${only} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${suite}/${name} PROPERTIES
     ENVIRONMENT "EXACTQ_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
   if(long)
