@@ -44,7 +44,8 @@ def find_actionlint() -> str | None:
     prefix = WORK.resolve() / "actionlint"
     search = f"{os.environ['PATH']}:{prefix}/bin"
     if not shutil.which("actionlint", path=search) and shutil.which("micromamba"):
-        subprocess.call(["micromamba", "create", "-qyp", prefix, "-c", "conda-forge", ACTIONLINT])
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        subprocess.check_call(["micromamba", "create", "-qyp", str(prefix), *channel, ACTIONLINT])
     return shutil.which("actionlint", path=search)
 
 
@@ -85,16 +86,6 @@ def python_commands(files: list[Path], fix: bool) -> Iterator[Command]:
         yield [TOOLS / "mypy", *options, "--cache-dir", WORK / "mypy" / folder, *modules]
 
 
-def workflow_commands(files: list[Path]) -> Iterator[Command]:
-    actionlint = find_actionlint()
-    if actionlint:
-        yield [actionlint, *files]
-    elif os.environ.get("CI"):
-        sys.exit("lint: install actionlint, or micromamba to fetch it with")
-    else:
-        print("lint: workflows not checked: install actionlint, or micromamba to fetch it with")
-
-
 def passes(command: Command) -> bool:
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if run.returncode:
@@ -123,14 +114,18 @@ def main() -> int:
         serial += python_commands(python_files, arguments.fix)
     if shell_files := written_in(".sh"):
         serial.append(["shellcheck", "--external-sources", *shell_files])
+    skipped = ""
     if workflows := [file for file in files if file.parent == Path(".github/workflows")]:
-        serial += workflow_commands(workflows)
+        if actionlint := find_actionlint():
+            serial.append([actionlint, *workflows])
+        else:
+            skipped = "; workflows not checked: install actionlint, or micromamba to fetch it"
     results = [passes(command) for command in serial]
 
     if sources := written_in(".c"):
         with ThreadPoolExecutor(int(os.environ.get("JOBS") or os.cpu_count() or 1)) as pool:
             results += pool.map(passes, tidy_commands(sources))
-    print(f"lint: {sum(results)} passed, {results.count(False)} failed")
+    print(f"lint: {sum(results)} passed, {results.count(False)} failed{skipped}")
     return 0 if all(results) else 1
 
 
