@@ -102,7 +102,8 @@ typedef struct minifloat {
     int32_t largest;
     int32_t infinity; /* or -1 */
     int32_t nan;      /* what a NaN becomes */
-    int32_t signless; /* the code that is never written with a sign, or -1 */
+    /* The bits of the least and greatest f32 magnitudes that keep their sign when rounded. */
+    int32_t least_signed, greatest_signed;
 } minifloat;
 
 /* What does not vary by channel. Masks are 0 or -1. */

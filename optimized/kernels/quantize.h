@@ -50,6 +50,7 @@ INLINE vi32 round_and_add_zero(const sweeper *s, size_t i, const lanes *p) {
 
 INLINE void store_clamped8(sweeper *s, const vi32 *v, const vi32 *out_zero) {
     (void)out_zero;
+    prefetch_input(s);
     write8(s->y, s->done, v, &s->k);
 }
 
@@ -99,8 +100,8 @@ INLINE vi32 quotient_careful(const sweeper *s, size_t i, const lanes *p) {
 #define sweep_hastily(call, hasty, redo) sweep(call, STEP_REGISTERS, hasty, store8)
 #else
 INLINE void store8_watching(sweeper *s, const vi32 *v, const vi32 *out_zero) {
-    s->seen = note_lowest(s->seen, v);
     store8(s, v, out_zero);
+    s->seen = note_lowest(s->seen, v);
 }
 
 /* NaNs and overflows are rare, and masking them costs four instructions a register. So convert
@@ -132,7 +133,7 @@ static void stage_divide8(const stage_call *call) {
 #if HAS_FMA
 /* Stands in for x / scale where the output has at most 8 bits. plan/reciprocal.h says why. */
 INLINE vi32 fma_quotient(const sweeper *s, size_t i, const lanes *p) {
-    const vf32 x = input_f32(s, i);
+    const vf32 x = p->same ? input_f32(s, i) : loaded_once(input_f32(s, i));
     const vf32 low = multiply_f32(x, column_f32(p, SCALE_LOW));
     return as_i32(fused_multiply_add(x, column_f32(p, SCALE), low));
 }

@@ -3,6 +3,8 @@
 #ifndef EXACTQ_KERNELS_SWEEP_H
 #define EXACTQ_KERNELS_SWEEP_H
 
+#include "isa/hints.h"
+
 enum { STEP = STEP_REGISTERS * LANES };
 _Static_assert((int)STEP <= (int)MAX_STEP, "tables are padded for steps of at most MAX_STEP");
 
@@ -51,12 +53,12 @@ INLINE const int32_t *entries_ahead(const cursor *at) {
 }
 
 INLINE lanes across_runs(const cursor *at, size_t lane) {
-    const int32_t *ahead = entries_ahead(at) + lane;
-    const size_t first = at->entry + (uint32_t)ahead[0];
-    const vi32 index = load32(at->ahead + (uint32_t)ahead[AHEAD_LENGTH]);
+    const int32_t *ahead = entries_ahead(at);
+    const size_t first = (uint32_t)ahead[lane];
+    const vi32 index = load32(at->ahead + (uint32_t)ahead[AHEAD_LENGTH + lane]);
     lanes p = {.same = false};
     UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
-        p.column[c] = spread(at->column[c] + first, index);
+        p.column[c] = spread(at->column[c] + at->entry + first, index);
     }
     return p;
 }
@@ -152,8 +154,17 @@ INLINE void store_step_of_words(sweeper *s, const vi32 *v, const vi32 *out_zero)
     }
 }
 
+/* From 32-bit input to bytes, the work is mostly waiting for input that is not in the caches. */
+INLINE void prefetch_input(const sweeper *s) {
+    enum { DISTANCE = 1536, LINE = 64 };
+    UNROLLED for (size_t at = LINE; at <= 4 * (size_t)STEP; at += LINE) {
+        prefetch((uintptr_t)s->x + 4 * s->done + DISTANCE + at);
+    }
+}
+
 /* Adds each lane's zero point, and clamps. */
 INLINE void store8(sweeper *s, const vi32 *v, const vi32 *out_zero) {
+    prefetch_input(s);
     store_bytes(s->y + s->done, v, out_zero, s->k.min, s->k.max);
 }
 
@@ -166,6 +177,7 @@ INLINE void store_offset_bytes(void *to, const vi32 *v, int32_t offset, const co
 /* Adds the tensor's one output zero point, and clamps. */
 INLINE void store8_one_zero(sweeper *s, const vi32 *v, const vi32 *out_zero) {
     (void)out_zero;
+    prefetch_input(s);
     store_offset_bytes(s->y + s->done, v, s->k.out_zero_point, &s->k);
 }
 

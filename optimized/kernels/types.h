@@ -120,17 +120,17 @@ INLINE vi32 encode_minifloat(vi32 bits, const minifloat *f, int32_t overflow_cod
     const vi32 bounded = min_i32(magnitude, splat(overflow));
     const vi32 exponent = max_i32(bounded & F32_INFINITY, splat(f->min_exponent << 23));
 
-    /* Adding a float whose last bit is worth the format's makes the adder do the rounding. */
-    const vi32 large = exponent + (dropped << 23);
-    const vi32 units = as_i32(add_f32(as_f32(bounded), as_f32(large))) - large;
-    const vi32 binades = (exponent - (f->min_exponent << 23)) >> dropped;
-    const vi32 code = units + binades;
-    const vi32 sign = (bits >> 31) & f->sign_bit & ~is_equal(code, splat(f->signless));
+    /* Adding a float whose last bit is worth the format's makes the adder do the rounding. Its low
+     * bits start at the count of codes below this binade, which is even, and so end as the code. */
+    const vi32 large = exponent + shift_right(exponent, splat(dropped), true) +
+                       ((dropped << 23) - (f->min_exponent << f->mantissa_bits));
+    const vi32 code = as_i32(add_f32(as_f32(bounded), as_f32(large))) & 0xffff;
 
-    /* f4e2m1's formula adds +0, so -0 gives code 0. That is also its code for a NaN. */
-    const vi32 special = is_greater(magnitude, splat(F32_INFINITY)) |
-                         is_equal(bits, splat(f->nan == 0 ? INT32_MIN : F32_NAN));
-    return choose(special, splat(f->nan), code | sign);
+    /* Negative floats come first in the order of int32, by magnitude. */
+    const vi32 is_signed = is_greater(splat(INT32_MIN + (f->greatest_signed - f->least_signed + 1)),
+                                      subtract_wrap(bits, splat(f->least_signed)));
+    return choose(is_greater(magnitude, splat(F32_INFINITY)), splat(f->nan),
+                  code | (is_signed & f->sign_bit));
 }
 
 INLINE vi32 read_minifloat(const char *x, size_t i, const constants *k) {
@@ -146,7 +146,7 @@ INLINE void write_minifloat(char *y, size_t i, const vi32 *v, const constants *k
 }
 
 #if !HAS_F16
-static const minifloat f16_format = {10, 113, 0x8000, 0x7bff, 0x7c00, 0x7e00, -1};
+static const minifloat f16_format = {10, 113, 0x8000, 0x7bff, 0x7c00, 0x7e00, 0, F32_INFINITY};
 
 INLINE vf32 load_f16(const void *from) {
     return as_f32(decode_minifloat(load_u16(from), &f16_format));

@@ -102,6 +102,9 @@ static void set_minifloat_output(const exactq_desc *desc, constants *k) {
     k->format = exactq_type_info(desc->out)->format;
     /* In each float8 the code after the largest is its infinity or NaN. */
     k->overflow_code = k->format.largest + (desc->no_saturate && desc->out != EXACTQ_F4E2M1);
+    /* What overflows to f8e4m3fn's NaN has no sign. The tie at 464 still rounds down. */
+    if (desc->no_saturate && desc->out == EXACTQ_F8E4M3FN)
+        k->format.greatest_signed = bits_of_f32(464);
     k->max = UINT8_MAX;
 }
 
