@@ -140,6 +140,23 @@ INLINE vf32 column_f32(const lanes *p, int column) {
     return as_f32(p->column[column]);
 }
 
+/* Between 32 bits and 8, a kernel mostly waits for the wide side. The distances were measured. */
+
+INLINE void prefetch_step_of_words(uintptr_t address) {
+    enum { LINE = 64 };
+    UNROLLED for (size_t end = LINE; end <= sizeof(vi32[STEP_REGISTERS]); end += LINE) {
+        prefetch(address + end);
+    }
+}
+
+INLINE void prefetch_input(const sweeper *s) {
+    prefetch_step_of_words((uintptr_t)s->x + 4 * s->done + 1536);
+}
+
+INLINE void prefetch_output(const sweeper *s) {
+    prefetch_step_of_words((uintptr_t)s->y + 4 * s->done + 448);
+}
+
 /* Stores. */
 
 INLINE void store_words(sweeper *s, const vi32 *v, const vi32 *out_zero) {
@@ -149,18 +166,13 @@ INLINE void store_words(sweeper *s, const vi32 *v, const vi32 *out_zero) {
 
 INLINE void store_step_of_words(sweeper *s, const vi32 *v, const vi32 *out_zero) {
     (void)out_zero;
+    prefetch_output(s);
     UNROLLED for (size_t r = 0; r < STEP_REGISTERS; r++) {
         store32(s->y + 4 * (s->done + r * LANES), v[r]);
     }
 }
 
-/* From 32-bit input to bytes, the work is mostly waiting for input that is not in the caches. */
-INLINE void prefetch_input(const sweeper *s) {
-    enum { DISTANCE = 1536, LINE = 64 };
-    UNROLLED for (size_t at = LINE; at <= 4 * (size_t)STEP; at += LINE) {
-        prefetch((uintptr_t)s->x + 4 * s->done + DISTANCE + at);
-    }
-}
+
 
 /* Adds each lane's zero point, and clamps. */
 INLINE void store8(sweeper *s, const vi32 *v, const vi32 *out_zero) {
