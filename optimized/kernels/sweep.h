@@ -116,10 +116,12 @@ INLINE vi32 sweep(const stage_call *call, size_t registers, compute_fn *compute,
             }
         } else {
             do {
+                /* Advancing first lets the next step's table lookups start early. */
+                const cursor here = at;
                 const int32_t *next = entries_ahead(&at) + step;
-                sweep_step(&s, &at, ACROSS_RUNS, NULL, registers, compute, store);
                 at.left = at.run - (uint32_t)next[AHEAD_LENGTH];
                 advance_entry(&at, (uint32_t)next[0]);
+                sweep_step(&s, &here, ACROSS_RUNS, NULL, registers, compute, store);
             } while (at.left < step && s.done < count);
         }
     }
