@@ -174,8 +174,6 @@ INLINE void store_step_of_words(sweeper *s, const vi32 *v, const vi32 *out_zero)
     }
 }
 
-
-
 /* Adds each lane's zero point, and clamps. */
 INLINE void store8(sweeper *s, const vi32 *v, const vi32 *out_zero) {
     prefetch_input(s);

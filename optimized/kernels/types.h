@@ -122,7 +122,7 @@ INLINE vi32 encode_minifloat(vi32 bits, const minifloat *f, int32_t overflow_cod
 
     /* Adding a float whose last bit is worth the format's makes the adder do the rounding. Its low
      * bits start at the count of codes below this binade, which is even, and so end as the code. */
-    const vi32 large = exponent + shift_right(exponent, splat(dropped), true) +
+    const vi32 large = exponent + (exponent >> dropped) +
                        ((dropped << 23) - (f->min_exponent << f->mantissa_bits));
     const vi32 code = as_i32(add_f32(as_f32(bounded), as_f32(large))) & 0xffff;
 

@@ -85,12 +85,18 @@ static bool can_divide_by_fma(const exactq_desc *desc, const recipe *r) {
     return true;
 }
 
+/* A table that outgrows the caches and the tensor costs more to read than dividing does, and
+ * dividing needs one column fewer. */
+static bool table_is_the_cost(const exactq_desc *desc, const recipe *r) {
+    return desc->param_count >= 1 << 15 && r->elements / 2 <= desc->param_count;
+}
+
 static stage choose_f32_scaling(const exactq_desc *desc, bool to_bytes, recipe *r) {
     if (exactq_dialect_info(desc->dialect)->quantize == MULTIPLIES) {
         r->derive = derive_reciprocal;
         return to_bytes ? STAGE_multiply8 : STAGE_multiply;
     }
-    if (!can_divide_by_fma(desc, r))
+    if (table_is_the_cost(desc, r) || !can_divide_by_fma(desc, r))
         return to_bytes ? STAGE_divide8 : STAGE_divide;
     r->derive = derive_split_reciprocal;
     if (!to_bytes)

@@ -46,7 +46,7 @@ static void add_op(const exactq_desc *desc, recipe *r) {
 void exactq_make_recipe(const exactq_desc *desc, size_t elements, recipe *r) {
     const type_info *in = exactq_type_info(desc->in);
     const type_info *out = exactq_type_info(desc->out);
-    *r = (recipe){.in_bits = in->bits, .out_bits = out->bits};
+    *r = (recipe){.elements = elements, .in_bits = in->bits, .out_bits = out->bits};
     r->isa = exactq_resolve_isa(desc->isa);
     r->kernels = exactq_kernels_of(r->isa);
     if (r->kernels->flushes_subnormals && !survives_flushing(desc))

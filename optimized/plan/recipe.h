@@ -13,6 +13,7 @@ typedef void derive_fn(const exactq_desc *desc, size_t index, int32_t entry[COLU
 typedef struct recipe {
     exactq_isa isa;
     const kernel_set *kernels; /* the scalar set, where the ISA's own would flush subnormals */
+    size_t elements;
     unsigned in_bits, out_bits;
     size_t stage_count;
     uint8_t stages[MAX_STAGES];

@@ -19,9 +19,11 @@ static const type_info types[TYPE_COUNT] = {
     /* The fields are those of `minifloat`. The fnuz types have no -0, so a sign starts above half
      * their least value. f4e2m1's formula adds +0, so only -0 itself loses its sign. */
     [EXACTQ_F8E4M3FN] = {KIND_MINIFLOAT, 8, .format = {3, 121, 0x80, 0x7e, -1, 0x7f, 0, ALL}},
-    [EXACTQ_F8E4M3FNUZ] = {KIND_MINIFLOAT, 8, .format = {3, 120, 0x80, 0x7f, -1, 0x80, (116 << 23) + 1, ALL}},
+    [EXACTQ_F8E4M3FNUZ] = {KIND_MINIFLOAT, 8,
+                           .format = {3, 120, 0x80, 0x7f, -1, 0x80, (116 << 23) + 1, ALL}},
     [EXACTQ_F8E5M2] = {KIND_MINIFLOAT, 8, .format = {2, 113, 0x80, 0x7b, 0x7c, 0x7e, 0, ALL}},
-    [EXACTQ_F8E5M2FNUZ] = {KIND_MINIFLOAT, 8, .format = {2, 112, 0x80, 0x7f, -1, 0x80, (109 << 23) + 1, ALL}},
+    [EXACTQ_F8E5M2FNUZ] = {KIND_MINIFLOAT, 8,
+                           .format = {2, 112, 0x80, 0x7f, -1, 0x80, (109 << 23) + 1, ALL}},
     [EXACTQ_F4E2M1] = {KIND_MINIFLOAT, 4, .format = {1, 127, 0x8, 0x7, -1, 0, 1, ALL}},
 };
 

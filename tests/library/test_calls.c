@@ -126,6 +126,21 @@ static void planning_chooses_the_cheapest_core(void **state) {
     assert_kernel(&desc, has_fma ? "fma_divide8" : "divide8");
     desc.scale = (float[]){0x1.7ffffep0F};
     assert_kernel(&desc, "divide8");
+
+    enum { MANY = 1 << 15 };
+    static float scales[MANY];
+    for (size_t i = 0; i < MANY; i++)
+        scales[i] = 0.1F;
+    desc.scale = scales;
+    desc.layout = EXACTQ_OI;
+    for (size_t channels = MANY - 1; channels <= MANY; channels++) {
+        for (size_t run = 2; run <= 3; run++) {
+            desc.shape = (size_t[]){channels, run};
+            desc.param_count = channels;
+            const bool divides = !has_fma || (channels == MANY && run == 2);
+            assert_kernel(&desc, divides ? "divide8" : "fma_divide8");
+        }
+    }
 }
 
 /* Verifies: LIB-3 */

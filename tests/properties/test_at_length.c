@@ -54,11 +54,35 @@ static void a_streamed_output_has_the_same_bits(void **state) {
     }
 }
 
+/* From 2^15 sets that serve two elements each, planning divides even where it could multiply. */
+// Verifies: LIB-1, QUANT-1
+static void a_long_table_has_the_same_bits(void **state) {
+    (void)state;
+    for (size_t channels = (1 << 15) - 1; channels <= 1 << 15; channels++) {
+        for (size_t run = 1; run <= 3; run++) {
+            ref_call call = {REF_QUANTIZE, REF_ONNX, REF_F32, REF_I8, 2, .shape = {channels, run}};
+            call.layout = REF_PER_AXIS;
+            call_allocate(&call);
+            for (size_t i = 0; i < channels; i++)
+                call.params[i] = (ref_params){.scale = 0x1p-20 * (double)(40001 + i),
+                                              .zero_point = (int32_t)(i % 7)};
+            generate_values(&(rng){1}, false, &call);
+            ref_result expected = result_allocate(&call);
+            assert_null(ref_evaluate(&call, &expected));
+            for (target **judged = targets; *judged; judged++)
+                expect_answer(*judged, &call, &(modifiers){0}, &expected);
+            result_free(&expected);
+            call_free(&call);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_f16_and_bf16_quantizes_to_every_type),
         cmocka_unit_test(every_16_bit_integer_rescales_and_requantizes),
         cmocka_unit_test(a_streamed_output_has_the_same_bits),
+        cmocka_unit_test(a_long_table_has_the_same_bits),
     };
     return cmocka_run_group_tests(tests, open_targets, close_targets);
 }
