@@ -1,12 +1,21 @@
 # The harnesses build wherever libFuzzer is installed. In an ordinary build only workers report
 # coverage. fuzz/run builds them again with sanitizers and coverage in CMAKE_C_FLAGS.
 set(EXACTQ_FUZZ_ENGINE "" CACHE STRING "What the harnesses link for their main; default libFuzzer")
+option(EXACTQ_FUZZ_HOST_ONLY "The harnesses leave out emulated targets unless they are named" OFF)
+
+add_custom_target(fuzz
+  COMMAND scripts/install-packages fuzz/packages.txt
+  COMMAND ${CMAKE_COMMAND} -E env EXACTQ_BUILD=${PROJECT_BINARY_DIR} fuzz/run
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} USES_TERMINAL VERBATIM)
+# For the command that replays a finding.
+add_dependencies(fuzz exactq_cli workers_gcc)
 
 add_library(fuzz_engine STATIC
   engine/damage.c engine/input.c engine/mutate.c engine/panel.c engine/report.c engine/scope.c
   engine/steering.c)
 target_include_directories(fuzz_engine PUBLIC .)
 target_link_libraries(fuzz_engine PUBLIC oracle)
+target_compile_definitions(fuzz_engine PRIVATE HOST_ONLY=$<BOOL:${EXACTQ_FUZZ_HOST_ONLY}>)
 
 add_executable(fuzz_decode decode.c)
 set_target_properties(fuzz_decode PROPERTIES OUTPUT_NAME exactq-fuzz-decode)

@@ -118,6 +118,8 @@ class Campaign:
             turn.statistics = json.loads(statistics.read_text())
         elif executed := re.search(r"^stat::number_of_executed_units: (\d+)", log, re.MULTILINE):
             turn.statistics = {"cases": int(executed[1])}
+        if notice := re.search(r"^fuzz: (passed over .*)", log, re.MULTILINE):
+            print(f"{turn.harness.name}: {notice[1]}", file=sys.stderr)
         artifact = re.search(r"Test unit written to (.*)", log)
         if artifact:
             turn.statistics["input"] = artifact[1]

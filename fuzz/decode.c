@@ -13,8 +13,11 @@ static const char *print_case(const char *path) {
     const size_t size = fread(bytes, 1, sizeof bytes, file);
     fclose(file);
     fuzz_input input;
-    if (!input_decode(bytes, size, &input))
-        return "not a valid call in this version of the encoding";
+    if (!input_decode(bytes, size, &input)) {
+        static message why;
+        why = input_refusal(bytes, size);
+        return why.text;
+    }
     test_case item = {.call = input.call, .has_expect = true};
     item.expect = result_allocate(&item.call);
     ref_evaluate(&item.call, &item.expect);

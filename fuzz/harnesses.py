@@ -79,31 +79,57 @@ def chosen_harnesses() -> list[Harness]:
     return [known[name] for name in wanted]
 
 
-def cmake(*arguments: str | Path) -> None:
-    """Runs CMake, and shows its output only if it fails."""
-    done = subprocess.run(
-        ["cmake", *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
+def commit() -> str | None:
+    """The checkout's commit, or None outside one."""
+    if not (ROOT / ".git").exists():
+        return None
+    described = ["git", "-C", str(ROOT), "describe", "--always", "--abbrev=40", "--dirty"]
+    return subprocess.run(described, capture_output=True, text=True).stdout.strip() or None
+
+
+def build_step(*command: str | Path) -> None:
+    """Runs a command, and shows its output only if it fails."""
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:
         fail(f"the build failed:\n{done.stdout[-6000:]}")
 
 
 def build_targets(folder: Path, *targets: str) -> None:
-    cmake("--build", folder, "--parallel", str(jobs()), "--target", *targets)
+    build_step("cmake", "--build", folder, "--parallel", str(jobs()), "--target", *targets)
+
+
+def given_programs() -> Path | None:
+    """The folder of ready-built harnesses that FUZZ_PROGRAMS names."""
+    if not (name := os.environ.get("FUZZ_PROGRAMS")):
+        return None
+    folder = Path(name).resolve()
+    for harness in chosen_harnesses():
+        if not harness.program(folder).exists():
+            fail(f"FUZZ_PROGRAMS: there is no {harness.program(folder)}")
+    return folder
 
 
 def build_harnesses() -> Path:
     """Builds the harnesses and the workers that report coverage, and returns the former's folder."""
-    if os.environ.get("FUZZ_PROGRAMS"):
-        return Path(os.environ["FUZZ_PROGRAMS"]).resolve()
+    if given := given_programs():
+        return given
     print("Building the instrumented harnesses and workers", file=sys.stderr)
-    cmake(
-        *("-S", ROOT, "-B", INSTRUMENTED, "-G", "Ninja", f"-DCMAKE_C_COMPILER={CLANG}"),
+    build_step(
+        *("cmake", "-S", ROOT, "-B", INSTRUMENTED, "-G", "Ninja", f"-DCMAKE_C_COMPILER={CLANG}"),
         *("-DCMAKE_BUILD_TYPE=None", f"-DCMAKE_C_FLAGS={FLAGS}"),
         "-DEXACTQ_FUZZ_ENGINE=-fsanitize=fuzzer",
     )
     build_targets(INSTRUMENTED, "fuzz_harnesses", "fuzz_decode", "workers_fuzz")
     return INSTRUMENTED
+
+
+def build_plain_programs() -> Path:
+    """The same harnesses from the ordinary build, which are enough when only workers are judged."""
+    if given := given_programs():
+        return given
+    build_step("cmake", "-S", ROOT, "-B", BUILD)
+    build_targets(BUILD, "fuzz_harnesses", "fuzz_uniform")
+    return BUILD
 
 
 def environment(**settings: str | Path) -> dict[str, str]:

@@ -2,12 +2,26 @@
 
 #include <string.h>
 
+/* A stored code is a place in one of these lists, so that it outlives a change to the enumeration.
+ * Add to their ends only. */
+static const uint8_t ops[] = {REF_QUANTIZE, REF_DEQUANTIZE, REF_RESCALE, REF_REQUANTIZE,
+    REF_SPLIT_MULTIPLIER, REF_CHOOSE_PARAMS, REF_DYNAMIC_QUANTIZE, REF_MIN_MAX};
+static const uint8_t dialects[] = {REF_ONNX, REF_PYTORCH, REF_XNNPACK, REF_TFLITE, REF_TVM, REF_ONE,
+    REF_TFLITE_SINGLE, REF_TOSA_DOUBLE, REF_NEON_DOUBLE, REF_TVM_UPWARD, REF_TVM_NEAREST,
+    REF_TVM_UPWARD_F32, REF_TVM_NEAREST_F32, REF_TVM_UPWARD_F64, REF_TVM_NEAREST_F64, REF_XNNPACK_CVT};
+static const uint8_t types[] = {REF_F64, REF_F32, REF_F16, REF_BF16, REF_I32, REF_I16, REF_U16, REF_I8, REF_U8,
+    REF_I4, REF_U4, REF_I2, REF_U2, REF_F8E4M3FN, REF_F8E4M3FNUZ, REF_F8E5M2, REF_F8E5M2FNUZ, REF_F4E2M1};
+static const uint8_t layouts[] = {REF_PER_TENSOR, REF_PER_AXIS, REF_OHWI, REF_IHWC, REF_OI};
+_Static_assert(sizeof ops == REF_OP_COUNT && sizeof dialects == REF_DIALECT_COUNT &&
+                   sizeof types == REF_TYPE_COUNT, "each enumerator needs a code");
+
 /* The layout is written once: each `pass` function stores its value when the cursor has a
  * destination, and returns the stored one either way. */
 typedef struct cursor {
     const uint8_t *source;
     uint8_t *destination;
     size_t size, position;
+    bool met_unknown_code;
 } cursor;
 
 static uint64_t pass(cursor *at, size_t width, uint64_t value) {
@@ -25,6 +39,13 @@ static uint64_t pass(cursor *at, size_t width, uint64_t value) {
 
 static bool pass_flag(cursor *at, bool value) {
     return pass(at, 1, value) & 1;
+}
+
+static unsigned pass_code(cursor *at, const uint8_t *list, size_t count, unsigned value) {
+    const uint8_t *entry = memchr(list, (int)value, count);
+    const size_t code = pass(at, 1, entry ? (size_t)(entry - list) : count);
+    at->met_unknown_code |= code >= count;
+    return code < count ? list[code] : value;
 }
 
 static int32_t pass_int32(cursor *at, int32_t value) {
@@ -56,7 +77,7 @@ static void pass_shape(cursor *at, ref_call *call) {
     call->rank = pass(at, 1, call->rank) % (REF_MAX_RANK + 1);
     for (size_t i = 0; i < call->rank; i++)
         call->shape[i] = pass(at, 4, call->shape[i]);
-    call->layout = (ref_layout)pass(at, 1, call->layout);
+    call->layout = (ref_layout)pass_code(at, layouts, sizeof layouts, call->layout);
     call->axis = pass_int32(at, call->axis);
     call->block = pass(at, 4, call->block);
 }
@@ -77,10 +98,10 @@ static void pass_output(cursor *at, ref_call *call) {
 
 static void pass_head(cursor *at, fuzz_input *input) {
     ref_call *call = &input->call;
-    call->op = (ref_op)(pass(at, 1, call->op) % REF_OP_COUNT);
-    call->dialect = (ref_dialect)pass(at, 1, call->dialect);
-    call->in = (ref_type)pass(at, 1, call->in);
-    call->out = (ref_type)pass(at, 1, call->out);
+    call->op = (ref_op)pass_code(at, ops, sizeof ops, call->op);
+    call->dialect = (ref_dialect)pass_code(at, dialects, sizeof dialects, call->dialect);
+    call->in = (ref_type)pass_code(at, types, sizeof types, call->in);
+    call->out = (ref_type)pass_code(at, types, sizeof types, call->out);
     pass_modifiers(at, &input->how);
     if (op_takes_tensor(call->op))
         pass_shape(at, call);
@@ -137,7 +158,7 @@ bool input_decode(const uint8_t *bytes, size_t size, fuzz_input *input) {
     if (pass(&at, 1, 0) != INPUT_VERSION)
         return false;
     pass_head(&at, input);
-    if (at.position > size || !is_small(&input->call) || ref_form_refusal(&input->call))
+    if (at.position > size || at.met_unknown_code || !is_small(&input->call) || ref_form_refusal(&input->call))
         return false;
     call_allocate(&input->call);
     pass_body(&at, &input->call);
@@ -145,6 +166,14 @@ bool input_decode(const uint8_t *bytes, size_t size, fuzz_input *input) {
         return true;
     call_free(&input->call);
     return false;
+}
+
+message input_refusal(const uint8_t *bytes, size_t size) {
+    message why = {"it does not hold a valid call"};
+    if (size > 0 && bytes[0] != INPUT_VERSION)
+        message_set(&why, "its encoding is version %d, and this exactq reads version %d", bytes[0],
+                    INPUT_VERSION);
+    return why;
 }
 
 size_t input_encode(const fuzz_input *input, uint8_t *bytes, size_t capacity) {

@@ -73,6 +73,8 @@ bool panel_open(panel *targets, message *error) {
     if (list || targets->worker)
         return open_listed(targets, list ? list : "native", error);
     for (seat *place = targets->seats; place < targets->seats + targets->count; place++) {
+        if (HOST_ONLY && place->listing.emulated)
+            continue;
         if (!open_seat(targets, place) && target_is_required(&place->listing)) {
             *error = place->listing.why_not;
             return false;

@@ -15,6 +15,8 @@
 static panel targets;
 static scope calls;
 static uint64_t cases, elements;
+static uint64_t passed_over; /* stored inputs that could not be used */
+static message first_excuse;
 
 static void write_statistics(const char *finding) {
     const char *path = setting("EXACTQ_FUZZ_STATISTICS");
@@ -34,6 +36,11 @@ static _Noreturn void give_up(const char *why) {
 static void finish(void) {
     write_statistics(NULL);
     panel_close(&targets);
+    if (passed_over)
+        fprintf(stderr, "fuzz: passed over %" PRIu64 " of the stored inputs, the first because %s\n",
+                passed_over, first_excuse.text);
+    if (passed_over && cases == 0)
+        give_up("nothing was compared");
     if (!targets.worker)
         return;
     if (cases == 0)
@@ -138,11 +145,23 @@ static bool compare(const fuzz_input *input) {
     return compared;
 }
 
+/* The mutator makes only usable inputs, so this one was stored: unless it is one of the two, of at
+ * most a byte, that libFuzzer starts with. */
+static void pass_over(size_t size, message why) {
+    if (size > 1 && passed_over++ == 0)
+        first_excuse = why;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_input input;
-    if (!input_decode(data, size, &input))
+    if (!input_decode(data, size, &input)) {
+        pass_over(size, input_refusal(data, size));
         return REJECT_INPUT;
-    const bool compared = scope_includes(&calls, &input.call) && compare(&input);
+    }
+    const bool in_scope = scope_includes(&calls, &input.call);
+    if (!in_scope)
+        pass_over(size, (message){"its call is not one that this harness makes"});
+    const bool compared = in_scope && compare(&input);
     cases += compared;
     elements += compared ? ref_element_count(&input.call) : 0;
     call_free(&input.call);

@@ -1,0 +1,1 @@
+"""Plants faults in a copy of libexactq, and has the harnesses find them."""

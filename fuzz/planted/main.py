@@ -1,0 +1,198 @@
+"""Plants each fault in a copy of libexactq, and has a harness find it from an empty corpus.
+Exits with 1 if one survives or the median is over the limit, and with 2 if one is stale."""
+
+import argparse
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from harnesses import WORK, build_plain_programs, commit, environment, fail, jobs, names, number
+
+from planted.faults import LIST, Fault, read_faults
+from planted.workers import ARCHITECTURES, SoundWorker
+
+Record = dict[str, Any]
+CASE_LIMIT = 50_000
+MEDIAN_LIMIT = 1_000
+UNIFORM_CASES = 2_000
+
+
+class Hunter:
+    """Runs the harnesses, and the usual practice beside them, on a given worker."""
+
+    def __init__(self, programs: Path, seed: int) -> None:
+        self.programs, self.seed = programs, seed
+
+    def run(self, fault: Fault, worker: Path, folder: Path, *command: str) -> bool:
+        """Returns whether the program noticed anything."""
+        settings = environment(
+            EXACTQ_FUZZ_WORKER=worker,
+            EXACTQ_FUZZ_TARGET=fault.target,
+            EXACTQ_FUZZ_FINDINGS=folder,
+            EXACTQ_FUZZ_STATISTICS=folder / "statistics.json",
+            EXACTQ_FUZZ_SHRINK_SECONDS="0",
+        )
+        done = subprocess.run(
+            [self.programs / command[0], *command[1:]],
+            cwd=folder,
+            env=settings,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode not in (0, 1):
+            fail(f"{fault.name}: {command[0]} broke down:\n{done.stderr[-3000:]}")
+        return done.returncode == 1
+
+    def hunt(self, fault: Fault, sound: SoundWorker, folder: Path) -> Record:
+        worker, harness = sound.plant(fault, folder), f"fuzz_{fault.harness}"
+        self.run(fault, worker, folder, harness, f"-seed={self.seed}", f"-runs={CASE_LIMIT}")
+        outcome = json.loads((folder / "statistics.json").read_text())
+        cases, stem = outcome["cases"], outcome["finding"]
+        # Otherwise the fault would get the credit for what was wrong without it.
+        if stem and self.run(fault, sound.program, folder, harness, f"{stem}.input"):
+            fail(f"{fault.name}: the worker without the fault fails too: see {stem}.txt")
+        kind = stem and re.findall(r"FINDING: (.*) from ", Path(f"{stem}.txt").read_text())[0]
+        uniform = ["fuzz_uniform", fault.harness, str(max(cases, UNIFORM_CASES)), str(self.seed)]
+        return {
+            "result": "found" if stem else "survived",
+            "cases": cases,
+            "finding": kind,
+            "uniform": self.run(fault, worker, folder, *uniform),
+        }
+
+
+def describe(fault: Fault, target: Record) -> Record:
+    return {
+        **{key: getattr(fault, key) for key in ("name", "summary", "origin", "old", "new")},
+        "file": f"optimized/{fault.file}",
+        "line": fault.line(),
+        "target": fault.target,
+        "emulated": target["emulated"],
+        "harness": fault.harness,
+        "result": "not run",
+        "why": None if can_run(target) else target["why"],
+        **dict.fromkeys(["cases", "finding", "uniform"]),
+    }
+
+
+def print_row(name: str, target: str, harness: str, cases: str, uniform: str, result: str) -> None:
+    print(f"{name:34}{target:8}{harness:17}{cases:>6}  {uniform:9}{result}", flush=True)
+
+
+def print_record(row: Record) -> None:
+    cases = f"{row['cases']:,}" if row["cases"] else "-"
+    uniform = {True: "found", False: "missed", None: "-"}[row["uniform"]]
+    result = ": ".join(filter(None, [row["result"], row["finding"], row["why"]]))
+    print_row(row["name"], row["target"], row["harness"], cases, uniform, result)
+
+
+def list_targets(programs: Path) -> dict[str, Record]:
+    """Asks a harness which ISAs are emulated here, and which the CPU lacks."""
+    with tempfile.NamedTemporaryFile("r") as answer:
+        settings = environment(
+            EXACTQ_FUZZ_STATISTICS=answer.name, EXACTQ_FUZZ_TARGET="", CI="", REQUIRE_TARGETS=""
+        )
+        probe: list[str | Path] = [programs / "fuzz_min_max", "-runs=0"]
+        subprocess.run(probe, env=settings, capture_output=True, check=True)
+        return {target["name"]: target for target in json.load(answer)["targets"]}
+
+
+def can_run(target: Record) -> bool:
+    """Only a CPU's lack is excused: a missing toolchain or emulator stops the run."""
+    if target["status"] == "not run" and target["name"] in names("REQUIRE_TARGETS"):
+        fail(f"REQUIRE_TARGETS: {target['why']}")
+    return bool(target["status"] != "not run")
+
+
+def try_faults(faults: list[Fault], seed: int, keep_workers: bool) -> list[Record]:
+    print("Building the harnesses and the workers without faults", file=sys.stderr)
+    hunter = Hunter(build_plain_programs(), seed)
+    targets = list_targets(hunter.programs)
+    needed = {ARCHITECTURES[fault.target] for fault in faults if can_run(targets[fault.target])}
+    workers = {architecture: SoundWorker(architecture) for architecture in sorted(needed)}
+
+    def try_fault(fault: Fault) -> Record:
+        row = describe(fault, targets[fault.target])
+        if row["why"]:
+            return row
+        sound, folder = workers[ARCHITECTURES[fault.target]], WORK / "planted" / fault.name
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        row |= hunter.hunt(fault, sound, folder)
+        if not keep_workers:
+            (folder / sound.name).unlink()
+        return row
+
+    print_row("Fault", "Target", "Harness", "Cases", "Uniform", "Result")
+    rows = []
+    with ThreadPoolExecutor(jobs()) as pool:
+        for row in pool.map(try_fault, faults):
+            print_record(row)
+            rows.append(row)
+    return rows
+
+
+def summarize(rows: list[Record]) -> Record:
+    ran = [row for row in rows if row["result"] != "not run"]
+    if not ran:
+        fail("none of these faults can run here")
+    found = sum(row["result"] == "found" for row in ran)
+    median = statistics.median_high(row["cases"] for row in ran)
+    return {
+        "case_limit": CASE_LIMIT,
+        "median_limit": MEDIAN_LIMIT,
+        "uniform_cases": UNIFORM_CASES,
+        "result": "passed" if found == len(ran) and median <= MEDIAN_LIMIT else "failed",
+        "found": found,
+        "total": len(ran),
+        "not_run": len(rows) - len(ran),
+        "median_cases": median,
+        "uniform_found": sum(row["uniform"] for row in ran),
+        "faults": rows,
+    }
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="fuzz/planted/run", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="only these; keeps their workers")
+    parser.add_argument("--quick", action="store_true", help="only the subset for CI")
+    parser.add_argument("--check", action="store_true", help="only check that none is stale")
+    parser.add_argument("--faults", type=Path, default=LIST, metavar="FILE", help="another list")
+    parser.add_argument(
+        "--json", type=Path, default=WORK / "planted.json", metavar="FILE", help="for the results"
+    )
+    return parser.parse_args()
+
+
+def main() -> int:
+    arguments, seed = parse_arguments(), number("FUZZ_SEED", 1)
+    faults = read_faults(arguments.faults)
+    for name in set(arguments.names) - {fault.name for fault in faults}:
+        fail(f"{arguments.faults} has no fault named {name!r}")
+    if arguments.check:
+        print(f"All {len(faults)} faults apply")
+        return 0
+    chosen = [f for f in faults if f.name in arguments.names or (arguments.quick and f.quick)]
+    is_subset = arguments.quick or bool(arguments.names)
+    rows = try_faults(chosen if is_subset else faults, seed, keep_workers=bool(arguments.names))
+    record = {"commit": commit(), "seed": seed, "quick": is_subset} | summarize(rows)
+    arguments.json.parent.mkdir(parents=True, exist_ok=True)
+    arguments.json.write_text(json.dumps(record, indent=1) + "\n")
+    print(
+        f"\nResult: {record['result']}. Found {record['found']} of {record['total']} in a median of "
+        f"{record['median_cases']:,} cases (limit {MEDIAN_LIMIT:,}), with {record['not_run']} not run."
+        f"\nUniform inputs with a tolerance of 1 found {record['uniform_found']}."
+        f"\nRecord: {arguments.json}"
+    )
+    return 0 if record["result"] == "passed" else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
