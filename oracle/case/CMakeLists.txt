@@ -1,2 +1,2 @@
 target_sources(oracle PRIVATE
-  case.c compare.c fields.c json_read.c json_values.c json_write.c lines.c names.c)
+  case.c compare.c fields.c json_read.c json_text.c json_values.c json_write.c lines.c names.c)

@@ -122,7 +122,8 @@ static bool holds_bits_of(npy_dtype dtype, ref_type type) {
 /* A byte that stands for one 4-bit or 2-bit value has no other bit set, but for a sign's copies. */
 static bool holds_one_value(ref_type type, uint8_t byte) {
     const ref_type_info *info = ref_type_of(type);
-    return byte >> info->bits == 0 || (info->is_integer && (int8_t)byte == ref_load(type, &byte, 0));
+    return byte >> info->bits == 0 ||
+           (info->is_integer && (int8_t)byte == ref_load(type, &byte, 0));
 }
 
 static bool convert(npy_reader *reader, double value, ref_type type, double *out) {

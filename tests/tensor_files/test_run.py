@@ -169,9 +169,7 @@ def test_packed_bytes_are_not_taken_for_single_values():
     expect_refused(dequantize + "f4e2m1", "unpack")
 
 
-@pytest.mark.parametrize(
-    ("shape", "flags"), [((1, 4), "--axis 0"), ((2, 4), "--axis 1 --block 2")]
-)
+@pytest.mark.parametrize(("shape", "flags"), [((1, 4), "--axis 0"), ((2, 4), "--axis 1 --block 2")])
 def test_transposed_parameters_are_refused(shape, flags):
     words = f"{QUANTIZE.replace('0.5', 's.npy')} {flags}"
     np.save("x.npy", np.ones((4, 4), np.float32))

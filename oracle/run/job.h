@@ -1,0 +1,26 @@
+/* The state of one `exactq run`. */
+#ifndef ORACLE_RUN_JOB_H
+#define ORACLE_RUN_JOB_H
+
+#include "run/compare.h"
+#include "run/statistics.h"
+#include "target/target.h"
+
+typedef struct run_flags {
+    char *output, *compare, *save_params; /* paths, or NULL */
+    int everywhere;
+} run_flags;
+
+typedef struct run_job {
+    const run_flags *flags;
+    npy_reader x;
+    ref_call asked;    /* as the user described it */
+    ref_call call;     /* what runs on each piece: for dynamic_quantize, a quantize */
+    ref_result chosen; /* by dynamic_quantize */
+    target *runner;
+    statistics seen;
+    comparison compared;
+    message error;
+} run_job;
+
+#endif
