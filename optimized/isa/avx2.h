@@ -89,6 +89,10 @@ INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
     return (vi32)_mm256_blendv_ps((__m256)otherwise, (__m256)if_set, (__m256)mask);
 }
 
+INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
+    return choose(v, if_negative, otherwise); /* which reads only the signs */
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm256_min_epi32((__m256i)a, (__m256i)b);
 }
@@ -123,6 +127,14 @@ INLINE vi32 multiply_high_round(vi32 a, vi32 b) {
     const __m256i odd_sum = (__m256i)((vi64)odd + (1 << 30));
     return (vi32)_mm256_blend_epi32(_mm256_srli_epi64(even_sum, 31),
                                     _mm256_add_epi64(odd_sum, odd_sum), 0xaa);
+}
+
+INLINE vi32 multiply_round_unsigned(vi32 a, vi32 b) {
+    const __m256i half = _mm256_set1_epi64x(1LL << 31);
+    const __m256i even_sum = _mm256_add_epi64(_mm256_mul_epu32((__m256i)a, (__m256i)b), half);
+    const __m256i odd_sum =
+        _mm256_add_epi64(_mm256_mul_epu32(odd_lanes((__m256i)a), odd_lanes((__m256i)b)), half);
+    return (vi32)_mm256_blend_epi32(odd_lanes(even_sum), odd_sum, 0xaa);
 }
 
 INLINE vi32 shift_left(vi32 v, vi32 count, bool same) {

@@ -87,6 +87,10 @@ INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
                                          (__m512i)if_set);
 }
 
+INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
+    return choose(v, if_negative, otherwise); /* which reads only the signs */
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm512_min_epi32((__m512i)a, (__m512i)b);
 }
@@ -121,6 +125,14 @@ INLINE vi32 multiply_high_round(vi32 a, vi32 b) {
     const __m512i odd_sum = (__m512i)((vi64)odd + (1 << 30));
     return (vi32)_mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(even_sum, 31),
                                          _mm512_add_epi64(odd_sum, odd_sum));
+}
+
+INLINE vi32 multiply_round_unsigned(vi32 a, vi32 b) {
+    const __m512i half = _mm512_set1_epi64(1LL << 31);
+    const __m512i even_sum = _mm512_add_epi64(_mm512_mul_epu32((__m512i)a, (__m512i)b), half);
+    const __m512i odd_sum =
+        _mm512_add_epi64(_mm512_mul_epu32(odd_lanes((__m512i)a), odd_lanes((__m512i)b)), half);
+    return (vi32)_mm512_mask_shuffle_epi32(odd_sum, 0x5555, even_sum, _MM_PERM_DDBB);
 }
 
 INLINE vi32 shift_left(vi32 v, vi32 count, bool same) {

@@ -82,6 +82,10 @@ INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
     return vec_sel(otherwise, if_set, (vu32)mask);
 }
 
+INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
+    return choose(v >> 31, if_negative, otherwise);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return vec_min(a, b);
 }
@@ -104,6 +108,10 @@ INLINE vi32 multiply_high_round(vi32 a, vi32 b) {
     const z_i64 odd = vec_moadd(a, b, half) >> 31;
     const vu8 low_words = {4, 5, 6, 7, 20, 21, 22, 23, 12, 13, 14, 15, 28, 29, 30, 31};
     return vec_perm((vi32)even, (vi32)odd, low_words);
+}
+
+INLINE vi32 multiply_round_unsigned(vi32 a, vi32 b) {
+    return (vi32)vec_mhadd((vu32)a, (vu32)b, (vu32)splat(INT32_MIN));
 }
 
 INLINE vi32 shift_left(vi32 v, vi32 count, bool same) {

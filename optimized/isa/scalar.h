@@ -97,6 +97,11 @@ INLINE vi32 multiply_high_round(vi32 a, vi32 b) {
     return (vi32)(((int64_t)a * b + (1 << 30)) >> 31);
 }
 
+/* a * b / 2^32 with ties upward, all three unsigned */
+INLINE vi32 multiply_round_unsigned(vi32 a, vi32 b) {
+    return (vi32)(((uint64_t)(uint32_t)a * (uint32_t)b + (1U << 31)) >> 32);
+}
+
 INLINE vi32 is_greater(vi32 a, vi32 b) {
     return -(a > b);
 }
@@ -107,6 +112,10 @@ INLINE vi32 is_equal(vi32 a, vi32 b) {
 
 INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
     return mask ? if_set : otherwise;
+}
+
+INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
+    return choose(v >> 31, if_negative, otherwise);
 }
 
 INLINE vi32 min_i32(vi32 a, vi32 b) {

@@ -75,6 +75,10 @@ INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
     return (vi32)_mm_blendv_ps((__m128)otherwise, (__m128)if_set, (__m128)mask);
 }
 
+INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
+    return choose(v, if_negative, otherwise); /* which reads only the signs */
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm_min_epi32((__m128i)a, (__m128i)b);
 }
@@ -108,6 +112,14 @@ INLINE vi32 multiply_high_round(vi32 a, vi32 b) {
     const __m128i odd_sum = (__m128i)((vi64)odd + (1 << 30));
     return (vi32)_mm_blend_epi16(_mm_srli_epi64(even_sum, 31), _mm_add_epi64(odd_sum, odd_sum),
                                  0xcc);
+}
+
+INLINE vi32 multiply_round_unsigned(vi32 a, vi32 b) {
+    const __m128i half = _mm_set1_epi64x(1LL << 31);
+    const __m128i even_sum = _mm_add_epi64(_mm_mul_epu32((__m128i)a, (__m128i)b), half);
+    const __m128i odd_sum =
+        _mm_add_epi64(_mm_mul_epu32(odd_lanes((__m128i)a), odd_lanes((__m128i)b)), half);
+    return (vi32)_mm_blend_epi16(odd_lanes(even_sum), odd_sum, 0xcc);
 }
 
 /* SSE shifts all lanes by one count, so unequal counts take a shift each. */

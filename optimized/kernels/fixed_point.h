@@ -63,6 +63,24 @@ FIXED_POINT_STAGES(twice_up)
 FIXED_POINT_STAGES(twice_away)
 FIXED_POINT_STAGES(power_of_two)
 
+#if ROUNDS_WHILE_SHIFTING
+#define stage_twice_biased8 NULL
+#else
+/* Both two-rounding multiplies, in fewer steps. The multiplier is doubled and x is taken as
+ * unsigned, so that the first rounding is the product's high word. A bias then makes up for a
+ * negative x, and turns the shift into the second rounding. */
+INLINE vi32 twice_biased(const sweeper *s, size_t i, const lanes *p) {
+    const vi32 x = input_i32(s, i);
+    const vi32 bias = choose_by_sign(x, p->column[NEGATIVE_BIAS], p->column[BIAS]);
+    return shift_right(add_wrap(multiply_round_unsigned(x, p->column[MULTIPLIER]), bias),
+                       p->column[RIGHT_SHIFT], p->same);
+}
+
+static void stage_twice_biased8(const stage_call *call) {
+    sweep(call, STEP_REGISTERS, twice_biased, store8_one_zero);
+}
+#endif
+
 /* The general core, for 33-bit differences and results. It works in f64, on whole numbers that
  * fit. LEFT_SHIFT is the exponent of the first rounding's divisor, negated: -80..40. RIGHT_SHIFT
  * is the second's: 0..49. */

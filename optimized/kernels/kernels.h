@@ -55,6 +55,7 @@ enum { STEP_REGISTERS = 4, MAX_STEP = 64 };
     STAGE(once_away8)                                                                              \
     STAGE(twice_up8)                                                                               \
     STAGE(twice_away8)                                                                             \
+    STAGE(twice_biased8)                                                                           \
     STAGE(power_of_two8)                                                                           \
     STAGE(tvm_f32)                                                                                 \
     STAGE(tvm_f64)                                                                                 \
@@ -69,8 +70,10 @@ typedef enum stage { EXACTQ_STAGES(STAGE_ID) STAGE_COUNT } stage;
 enum {
     OUT_ZERO = 0,
     LEFT_SHIFT = 0,
+    BIAS = 0,
     IN_ZERO = 1,
     NUDGED_MAX = 1,
+    NEGATIVE_BIAS = 1,
     SCALE = 2, /* a scale, reciprocal or ratio; or the high part of one */
     MULTIPLIER = 2,
     SCALE_LOW = 3,
@@ -139,7 +142,7 @@ enum { KEY_INFINITY = 0x7f800000, KEY_MINUS_INFINITY = ~0x7f800000 };
 typedef struct kernel_set {
     size_t step;
     bool flushes_subnormals;
-    /* NULL for those that need FMA or streaming stores, where the ISA has none. */
+    /* NULL for those that the ISA cannot do, or has no use for. */
     void (*stages[STAGE_COUNT])(const stage_call *call);
     void (*fence)(void); /* orders streaming stores before later ones */
     /* Widens `range` to hold `count` floats. */

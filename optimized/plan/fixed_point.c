@@ -50,6 +50,28 @@ static void derive_lanes(const exactq_desc *desc, size_t index, int32_t entry[CO
     entry[RIGHT_SHIFT] = form.right;
 }
 
+static int32_t half_unit_of(lane_form form) {
+    return (1 << 30) >> (31 - form.right);
+}
+
+/* The first rounding is at most the multiplier in magnitude, so then no bias overflows it. */
+static bool has_room_for_bias(lane_form form) {
+    return form.multiplier <= INT32_MAX - half_unit_of(form);
+}
+
+/* Taken as unsigned, a negative x is 2^32 too large, and so the high word is `doubled` too large.
+ * One less turns its ties downward, which changes nothing if the first rounding gave 0. */
+static void derive_biased(const exactq_desc *desc, size_t index, int32_t entry[COLUMNS]) {
+    const lane_form form = lane_form_of(desc, fixed_point_of(desc, index));
+    const uint32_t doubled = 2 * (uint32_t)form.multiplier;
+    const int32_t half = half_unit_of(form);
+    const bool turns_ties = exactq_dialect_info(desc->dialect)->ties_away && half != 0;
+    entry[BIAS] = half;
+    entry[NEGATIVE_BIAS] = (int32_t)((uint32_t)half - turns_ties - doubled);
+    entry[MULTIPLIER] = (int32_t)doubled;
+    entry[RIGHT_SHIFT] = form.right;
+}
+
 static void derive_power_of_two(const exactq_desc *desc, size_t index, int32_t entry[COLUMNS]) {
     entry[IN_ZERO] = zero_point_of(desc, index);
     entry[RIGHT_SHIFT] = 1 - fixed_point_of(desc, index).shift;
@@ -68,23 +90,28 @@ static void derive_wide(const exactq_desc *desc, size_t index, int32_t entry[COL
 }
 
 typedef struct survey {
-    bool fits_lanes, shifts_left, powers_of_two;
+    bool fits_lanes, shifts_left, powers_of_two, fits_bias;
 } survey;
 
 static survey survey_parameters(const exactq_desc *desc, const recipe *r) {
-    survey found = {true, false, true};
+    survey found = {true, false, true, true};
     for (size_t i = 0; i < desc->param_count; i++) {
         const fixed_point f = fixed_point_of(desc, i);
         const lane_form form = lane_form_of(desc, f);
         found.fits_lanes &= left_shift_is_harmless(form, r);
         found.shifts_left |= form.left != 0;
+        found.fits_bias &= has_room_for_bias(form);
         found.powers_of_two &= f.multiplier == 1 << 30 && f.shift >= -30 && f.shift <= 1;
     }
     return found;
 }
 
+static bool takes_bare_core(bool shifts_left, const recipe *r) {
+    return r->in_bits == 32 && r->out_bits == 8 && !shifts_left;
+}
+
 static void add_lane_core(stage whole, stage to_bytes, bool shifts_left, recipe *r) {
-    if (r->in_bits == 32 && r->out_bits == 8 && !shifts_left) {
+    if (takes_bare_core(shifts_left, r)) {
         add_stage(r, to_bytes);
     } else {
         add_stage(r, whole);
@@ -106,6 +133,10 @@ void exactq_plan_fixed_point(const exactq_desc *desc, recipe *r) {
     if (difference_fits && found.powers_of_two && core[0] == STAGE_once_up) {
         r->derive = derive_power_of_two;
         add_lane_core(STAGE_power_of_two, STAGE_power_of_two8, false, r);
+    } else if (difference_fits && dialect->rounds_twice && found.fits_bias &&
+               takes_bare_core(found.shifts_left, r) && r->kernels->stages[STAGE_twice_biased8]) {
+        r->derive = derive_biased;
+        add_stage(r, STAGE_twice_biased8);
     } else if (difference_fits && found.fits_lanes) {
         r->derive = derive_lanes;
         add_lane_core(core[0], core[1], found.shifts_left, r);

@@ -163,13 +163,17 @@ static void aim_fixed_point(const drawing *draw, ref_params *params) {
     double multiplier = rint(ldexp(aim_ratio_significand(draw, 31), 30));
     if (draw->wild && rng_percent(random, 35))
         multiplier = aim_integer(random, (interval){0, INT32_MAX});
-    const interval multipliers = {fmax(within->min_multiplier, 0), within->max_multiplier};
-    params->multiplier = (int32_t)integer_within(random, multiplier, multipliers);
-
     interval shifts = {within->min_shift, within->max_shift};
     if (draw->options->inside_domain)
         shifts = intersection(shifts, domain_shifts(draw->call->dialect));
     params->shift = (int32_t)integer_within(random, aim_shift(draw), shifts);
+
+    /* Where the largest product and a rounding term together just fit 32 bits, or just do not. */
+    if (params->shift < 0 && params->shift >= -31 && !draw->power_of_two_ratios &&
+        rng_percent(random, 5))
+        multiplier = INT32_MAX - ldexp(1, -params->shift - 1) + (double)rng_between(random, 0, 2);
+    const interval multipliers = {fmax(within->min_multiplier, 0), within->max_multiplier};
+    params->multiplier = (int32_t)integer_within(random, multiplier, multipliers);
 }
 
 static double aim_ratio(const drawing *draw) {

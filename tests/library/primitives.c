@@ -143,6 +143,9 @@ static void check_shifts(bool same) {
                away(product, 31 + (c < 2 ? 2 : c)));
 #if !ROUNDS_WHILE_SHIFTING
         EXPECT(multiply_high(v, load32(&y)), (p * y.i[n]) >> 32);
+        EXPECT(multiply_round_unsigned(v, load32(&y)),
+               (int32_t)(((uint64_t)(uint32_t)p * (uint32_t)y.i[n] / 0x80000000 + 1) / 2));
+        EXPECT(choose_by_sign(v, count, load32(&y)), p < 0 ? c : y.i[n]);
         EXPECT(shift_left(v, count, same), (int32_t)(p * ((int64_t)1 << c)));
         EXPECT(shift_right(v, count, same), p >> c);
         EXPECT(shift_magnitude(v, splat(0), count, same), p / ((int64_t)1 << c));

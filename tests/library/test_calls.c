@@ -119,6 +119,13 @@ static void planning_chooses_the_cheapest_core(void **state) {
     desc.out = EXACTQ_I32;
     assert_kernel(&desc, "fixed_point_wide");
 
+    desc = job_of(EXACTQ_RESCALE, EXACTQ_TFLITE);
+    desc.isa = EXACTQ_ISA_SCALAR;
+    desc.multiplier = (int32_t[]){INT32_MAX - 128};
+    assert_kernel(&desc, "twice_biased8");
+    desc.multiplier = (int32_t[]){INT32_MAX - 127};
+    assert_kernel(&desc, "twice_away8");
+
     desc = job_of(EXACTQ_QUANTIZE, EXACTQ_ONNX);
     const exactq_isa best = exactq_best_isa();
     const bool has_fma =
