@@ -26,8 +26,8 @@ __attribute__((noinline)) static void scan_columns(const tensor *t, size_t first
     const size_t fold =
         count == shape->period ? min_size(COLUMN_TILE / shape->row_length, shape->rows) : 1;
     const size_t width = count * shape->run;
-    int32_t min[COLUMN_TILE];
-    int32_t max[COLUMN_TILE];
+    _Alignas(TABLE_ALIGNMENT) int32_t min[COLUMN_TILE];
+    _Alignas(TABLE_ALIGNMENT) int32_t max[COLUMN_TILE];
     for (size_t i = 0; i < COLUMN_TILE; i++) {
         min[i] = empty_range.min;
         max[i] = empty_range.max;
