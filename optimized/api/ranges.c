@@ -36,12 +36,15 @@ __attribute__((noinline)) static void scan_columns(const tensor *t, size_t first
         t->kernels->range_of_columns(t->x + 4 * (row * shape->row_length + first * shape->run),
                                      min_size(fold, shape->rows - row) * width, min, max);
     }
-    for (size_t column = 0, channel = 0; column < fold * width; channel++) {
-        key_range *range = &ranges[channel % count];
-        for (size_t i = 0; i < shape->run; i++, column++) {
-            range->min = min[column] < range->min ? min[column] : range->min;
-            range->max = max[column] > range->max ? max[column] : range->max;
+    for (size_t channel = 0; channel < count; channel++) {
+        key_range range = empty_range;
+        for (size_t column = channel * shape->run; column < (channel + 1) * shape->run; column++) {
+            for (size_t i = column; i < fold * width; i += width) {
+                range.min = min[i] < range.min ? min[i] : range.min;
+                range.max = max[i] > range.max ? max[i] : range.max;
+            }
         }
+        ranges[channel] = range;
     }
 }
 
