@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -67,8 +68,9 @@ def tidy_commands(sources: list[Path]) -> Iterator[Command]:
     host = compiled_files("host", "-DCMAKE_C_COMPILER=clang-19")
     builds = [host]
     for toolchain in sorted(Path("cmake/toolchains").glob("*.cmake")):
-        options = ["--toolchain", str(toolchain.resolve()), "-DEXACTQ_TOOLS=OFF"]
-        builds.append(compiled_files(toolchain.stem, *options, "-DEXACTQ_WORKER=gcc"))
+        if toolchain.stem != platform.machine():
+            options = ["--toolchain", str(toolchain.resolve()), "-DEXACTQ_TOOLS=OFF"]
+            builds.append(compiled_files(toolchain.stem, *options, "-DEXACTQ_WORKER=clang"))
     for source in sources:
         databases = [database for database, files in builds if source.resolve() in files]
         for database in databases or [host[0]]:

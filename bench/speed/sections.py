@@ -103,7 +103,8 @@ def isas(run: Settings) -> Iterator[Row]:
         timings = race(ours + arena.limits() + arena.kernel_peers(), run.allow(2 * SHORT))
         peers = {name: timings[name] for name in timings.keys() - {own.name for own in ours}}
         for own in ours:
-            yield row_of(case, own, peers | {own.name: timings[own.name]}, {}) | {"target": own.name}
+            row = row_of(case, own, peers | {own.name: timings[own.name]}, {})
+            yield row | {"target": own.name}
 
 
 def planning(run: Settings) -> Iterator[Row]:
