@@ -52,8 +52,23 @@ void arena_free(arena *self) {
     *self = (arena){0};
 }
 
+bool bytes_equal(const void *first, const void *second, size_t count) {
+    const uint8_t *a = first;
+    const uint8_t *b = second;
+    uint64_t differing = 0;
+    size_t i = 0;
+    for (uint64_t words[2]; i + sizeof *words <= count; i += sizeof *words) {
+        memcpy(&words[0], a + i, sizeof *words);
+        memcpy(&words[1], b + i, sizeof *words);
+        differing |= words[0] ^ words[1];
+    }
+    for (; i < count; i++)
+        differing |= a[i] ^ b[i];
+    return !differing;
+}
+
 static const uint8_t *first_damage(const uint8_t *canaries, size_t count) {
-    if (count == 0 || (*canaries == CANARY && memcmp(canaries, canaries + 1, count - 1) == 0))
+    if (count == 0 || (*canaries == CANARY && bytes_equal(canaries, canaries + 1, count - 1)))
         return NULL;
     while (*canaries == CANARY)
         canaries++;

@@ -30,4 +30,7 @@ const uint8_t *arena_damage(const arena *self);
 /* Whether the address is in the mapping, guards included. */
 bool arena_holds(const arena *self, uintptr_t address);
 
+/* memcmp would do, but qemu runs s390x's a byte at a time, which took half of a worker's time. */
+bool bytes_equal(const void *first, const void *second, size_t count);
+
 #endif

@@ -20,14 +20,24 @@ static size_t collect_counters(uint8_t *begin, const uint8_t *end, size_t count)
     return count;
 }
 
+static uint64_t word_at(const uint8_t *bytes) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 feedback coverage_collect(void) {
+    enum { WORD = sizeof(uint64_t), BLOCK = 16 * WORD };
     size_t count = 0;
     uint8_t *next = counters;
-    /* Nearly all are 0, so they are skipped several words at a time. */
-    for (uint64_t words[4]; (size_t)(counters_end - next) >= sizeof words; next += sizeof words) {
-        memcpy(words, next, sizeof words);
-        if (words[0] | words[1] | words[2] | words[3])
-            count = collect_counters(next, next + sizeof words, count);
+    /* Nearly all are 0, so they are skipped a block at a time, and then a word at a time. */
+    for (; counters_end - next >= BLOCK; next += BLOCK) {
+        uint64_t any = 0;
+        for (size_t i = 0; i < BLOCK; i += WORD)
+            any |= word_at(next + i);
+        for (size_t i = 0; any && i < BLOCK; i += WORD)
+            if (word_at(next + i))
+                count = collect_counters(next + i, next + i + WORD, count);
     }
     feedback seen = {edges, collect_counters(next, counters_end, count), operands, pair_count};
     pair_count = 0;

@@ -15,4 +15,12 @@ if(EXACTQ_WORKER STREQUAL fuzz)
     set_property(TARGET ${part} APPEND PROPERTY COMPILE_OPTIONS
                  ${EXACTQ_COVERAGE_FLAGS} ${EXACTQ_UBSAN_FLAGS})
   endforeach()
+  # Reporting a comparison is a call, which is slow under qemu. These files compare loop bounds,
+  # UBSan's addresses and the limits of a valid call, none of which steers. They keep their counters.
+  file(GLOB unsteering ${PROJECT_SOURCE_DIR}/optimized/isa/*.c)
+  foreach(name table validate)
+    list(APPEND unsteering ${PROJECT_SOURCE_DIR}/optimized/plan/${name}.c)
+  endforeach()
+  set_property(SOURCE ${unsteering} TARGET_DIRECTORY exactq_objects
+               APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 endif()

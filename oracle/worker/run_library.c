@@ -85,10 +85,10 @@ static void run_one_range(stage *self, const exactq_plan *plan, tensors data, si
     bool untouched = false;
     if (data.y == data.x) {
         memcpy(y + first, (const uint8_t *)self->task.x + first, bytes);
-        untouched = memcmp(y, self->task.x, all) == 0;
+        untouched = bytes_equal(y, self->task.x, all);
     } else {
         memset(y + first, STAGE_FILL, bytes);
-        untouched = *y == STAGE_FILL && memcmp(y, y + 1, all - 1) == 0;
+        untouched = *y == STAGE_FILL && bytes_equal(y, y + 1, all - 1);
     }
     if (!untouched)
         answer_set(self->reply, OUTCOME_FAILED, "wrote outside its range, elements [%zu, %zu)",

@@ -111,7 +111,7 @@ static void check_buffer(stage *self, buffer_id id) {
     if (damage)
         report_access(self, "wrote", id, (uintptr_t)damage);
     if (buffer->must_equal &&
-        memcmp(buffer->memory.data, buffer->must_equal, buffer->memory.bytes) != 0)
+        !bytes_equal(buffer->memory.data, buffer->must_equal, buffer->memory.bytes))
         answer_set(self->reply, OUTCOME_FAILED, "changed its input, %s", buffer_names[id]);
     buffer->in_use = false;
 }
