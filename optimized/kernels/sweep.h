@@ -6,7 +6,7 @@
 #include "isa/hints.h"
 
 enum { STEP = STEP_REGISTERS * LANES };
-_Static_assert((int)STEP <= (int)MAX_STEP, "tables are padded for steps of at most MAX_STEP");
+_Static_assert(MAX_STEP >= STEP_REGISTERS * LANES, "tables are padded for no longer a step");
 
 /* The parameters of one register. Compilers drop the columns that a core does not read. */
 typedef struct lanes {

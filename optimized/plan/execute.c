@@ -13,7 +13,7 @@ static cursor cursor_at(const cursor *start, size_t offset) {
     cursor at = *start;
     at.left = at.run - offset;
     if (offset >= at.run) {
-        at.entry = offset / at.run % at.lap;
+        at.entry = offset / at.run % at.lap; // NOLINT(*.DivideZero): no table has a run of 0
         at.left = at.run - offset % at.run;
     }
     return at;
@@ -47,7 +47,7 @@ static void copy_elements(char *to, size_t to_index, const char *from, size_t fr
     const unsigned mask = (1U << bits) - 1;
     for (size_t source = from_index, target = to_index; source < from_index + count;
          source++, target++) {
-        const unsigned value =
+        const unsigned value = // NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): stages wrote it
             (uint8_t)from[source / per_byte] >> (source % per_byte * bits) & mask;
         const size_t place = target % per_byte * bits;
         to[target / per_byte] =

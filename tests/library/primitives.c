@@ -50,8 +50,7 @@ static int32_t awkward_float(void) {
 
 static int32_t unflushed_float(void) {
     const int32_t bits = awkward_float();
-    const int32_t exponent = bits >> 23 & 0xff;
-    return FLUSHES_SUBNORMALS && exponent < 70 ? bits & INT32_MIN : bits;
+    return FLUSHES_SUBNORMALS && (bits & INT32_MAX) < 70 << 23 ? bits & INT32_MIN : bits;
 }
 
 static lanes draw(int32_t (*source)(void)) {
