@@ -17,12 +17,15 @@ INLINE uint8x8_t load_four_bytes(const void *from) {
     return vreinterpret_u8_u32(vdup_n_u32(word));
 }
 
-INLINE vi32 load_i8(const void *from) {
-    return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_u8(load_four_bytes(from)))));
-}
-
 INLINE vi32 load_u8(const void *from) {
     return (vi32)vmovl_u16(vget_low_u16(vmovl_u8(load_four_bytes(from))));
+}
+
+INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
+    const uint8x16_t bytes = (uint8x16_t)load32(step);
+    const uint8x8_t half = r < 2 ? vget_low_u8(bytes) : vget_high_u8(bytes);
+    const vi16 wide = is_signed ? (vi16)vmovl_s8(vreinterpret_s8_u8(half)) : (vi16)vmovl_u8(half);
+    return vmovl_s16(r % 2 == 0 ? vget_low_s16(wide) : vget_high_s16(wide));
 }
 
 INLINE vi32 load_u16(const void *from) {

@@ -14,12 +14,14 @@
 
 #include <immintrin.h>
 
-INLINE vi32 load_i8(const void *from) {
-    return (vi32)_mm512_cvtepi8_epi32(_mm_loadu_si128(from));
-}
-
 INLINE vi32 load_u8(const void *from) {
     return (vi32)_mm512_cvtepu8_epi32(_mm_loadu_si128(from));
+}
+
+INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
+    const char *from = step + r * LANES;
+    return is_signed ? (vi32)_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)from))
+                     : load_u8(from);
 }
 
 INLINE vi32 load_u16(const void *from) {

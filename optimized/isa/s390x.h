@@ -35,12 +35,16 @@ INLINE void store_eight_bytes(void *to, vi64 v) {
     memcpy(to, &bytes, sizeof bytes);
 }
 
-INLINE vi32 load_i8(const void *from) {
-    return vec_unpackh(vec_unpackh((z_i8)load_four_bytes(from)));
-}
-
 INLINE vi32 load_u8(const void *from) {
     return (vi32)vec_unpackh(vec_unpackh(load_four_bytes(from)));
+}
+
+INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
+    const vu8 bytes = (vu8)load32(step);
+    const vi16 first = is_signed ? vec_unpackh((z_i8)bytes) : (vi16)vec_unpackh(bytes);
+    const vi16 second = is_signed ? vec_unpackl((z_i8)bytes) : (vi16)vec_unpackl(bytes);
+    const vi16 wide = r < 2 ? first : second;
+    return r % 2 == 0 ? vec_unpackh(wide) : vec_unpackl(wide);
 }
 
 INLINE vi32 load_u16(const void *from) {

@@ -51,12 +51,13 @@ INLINE vi32 load_u16(const void *from) {
     return v;
 }
 
-INLINE vi32 load_i8(const void *from) {
-    return (vi32) * (const int8_t *)from;
-}
-
 INLINE vi32 load_u8(const void *from) {
     return *(const uint8_t *)from;
+}
+
+/* Register r of a step of bytes. ISAs that widen by halves share the work between registers. */
+INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
+    return is_signed ? (int8_t)step[r] : load_u8(step + r);
 }
 
 INLINE void store32(void *to, vi32 v) {

@@ -14,16 +14,17 @@
 
 #include <immintrin.h>
 
-INLINE vi32 load_i8(const void *from) {
-    int32_t word;
-    memcpy(&word, from, sizeof word);
-    return (vi32)_mm_cvtepi8_epi32(_mm_cvtsi32_si128(word));
-}
-
 INLINE vi32 load_u8(const void *from) {
     int32_t word;
     memcpy(&word, from, sizeof word);
     return (vi32)_mm_cvtepu8_epi32(_mm_cvtsi32_si128(word));
+}
+
+INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
+    const char *from = step + r * LANES;
+    int32_t word;
+    memcpy(&word, from, sizeof word);
+    return is_signed ? (vi32)_mm_cvtepi8_epi32(_mm_cvtsi32_si128(word)) : load_u8(from);
 }
 
 INLINE vi32 load_u16(const void *from) {

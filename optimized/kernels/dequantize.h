@@ -6,14 +6,18 @@ INLINE vi32 scale_narrow(vi32 q, const lanes *p) {
     return as_i32(multiply_f32(to_f32(q - p->column[IN_ZERO]), column_f32(p, SCALE)));
 }
 
+INLINE vi32 input_byte(const sweeper *s, size_t i, bool is_signed) {
+    return load_of_step(s->x + s->done, (i - s->done) / LANES, is_signed);
+}
+
 INLINE vi32 scaled_i8(const sweeper *s, size_t i, const lanes *p) {
-    return scale_narrow(load_i8(s->x + i), p);
+    return scale_narrow(input_byte(s, i, true), p);
 }
 
 /* Flipping a signed type's sign bit adds that bit's worth, and planning adds it to IN_ZERO too. */
 
 INLINE vi32 scaled8(const sweeper *s, size_t i, const lanes *p) {
-    return scale_narrow(load_u8(s->x + i) ^ s->k.in_sign_bit, p);
+    return scale_narrow(input_byte(s, i, false) ^ s->k.in_sign_bit, p);
 }
 
 INLINE vi32 scaled16(const sweeper *s, size_t i, const lanes *p) {

@@ -241,7 +241,11 @@ static void check_loads_and_stores(void) {
 
     for (int n = 0; n < LANES; n++) {
         EXPECT(load_u8(bytes + 1), bytes[n + 1]);
-        EXPECT(load_i8(bytes + 1), (bytes[n + 1] ^ 128) - 128);
+        for (size_t r = 0; r < STEP_REGISTERS; r++) {
+            const uint8_t byte = bytes[r * LANES + n];
+            EXPECT(load_of_step((const char *)bytes, r, false), byte);
+            EXPECT(load_of_step((const char *)bytes, r, true), (byte ^ 128) - 128);
+        }
         EXPECT(load_u16(halves + 1), halves[n + 1]);
         expect("store_low16", stored[n], x.i[n] & 0xffff);
         EXPECT(spread(table, load32(&index)), table[index.i[n]]);
