@@ -7,6 +7,11 @@ exactq_c_test(refusals)
 exactq_c_test(reciprocal LONG)
 target_include_directories(test_library_reciprocal PRIVATE ${includes})
 
+include(../foreign/foreign.cmake)
+exactq_foreign_test(calls SKIP large_outputs) # slow there, and only x86 streams
+exactq_foreign_test(choosing)
+exactq_foreign_test(refusals)
+
 # One static program an ISA tests its primitives. It exits with 77 on a CPU that lacks the ISA.
 function(register_primitives isa)
   exactq_register_test(primitives_${isa} FALSE ${ARGN})

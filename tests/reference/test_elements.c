@@ -32,6 +32,7 @@ static void test_trace_gives_each_step_exactly(void **state) {
                                     "y, in the output's type and range: 127\n");
 }
 
+/* Verifies: REF-1 */
 static void test_trace_gives_extreme_values_in_hexadecimal(void **state) {
     (void)state;
     const ref_call call = {.dialect = REF_ONNX, .in = REF_F32, .out = REF_I8};
@@ -69,6 +70,7 @@ static void *sum_results(void *context) {
     return NULL;
 }
 
+/* Verifies: REF-2 */
 static void test_threads_in_different_formats_do_not_meet(void **state) {
     (void)state;
     work alone[] = {{REF_F16, 0}, {REF_F64, 0}}, together[] = {{REF_F16, 0}, {REF_F64, 0}};

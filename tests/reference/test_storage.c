@@ -101,6 +101,7 @@ static void test_rounding_to_f32_is_that_of_the_hardware(void **state) {
     }
 }
 
+/* Verifies: RULE-2, RULE-4 */
 static void test_rounding_always_gives_a_value_of_the_type(void **state) {
     (void)state;
     expect_same(ref_round_to(REF_I8, 2.5), 2);

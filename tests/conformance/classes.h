@@ -1,0 +1,35 @@
+/* The classes of input that a call holds, read from the reference's own steps. */
+#ifndef TESTS_CONFORMANCE_CLASSES_H
+#define TESTS_CONFORMANCE_CLASSES_H
+
+#include "reference.h"
+
+typedef enum input_class {
+    CLASS_TIE,
+    CLASS_LOW,
+    CLASS_HIGH,
+    CLASS_NAN,
+    CLASS_INFINITY,
+    CLASS_SUBNORMAL,
+    CLASS_POWER_OF_TWO,
+    CLASS_LEFT_SHIFT,
+    CLASS_RIGHT_SHIFT,
+    CLASS_OVERFLOW,
+    CLASS_PER_TENSOR,
+    CLASS_INNERMOST,
+    CLASS_SHORT_ROWS,
+    CLASS_LONG_ROWS,
+    CLASS_BLOCKS,
+    CLASS_COUNT
+} input_class;
+
+/* No ISA takes more elements than this in one turn of a loop. */
+enum { LONGEST_STEP = 64 };
+
+/* As reports/values.toml spells it. */
+const char *class_name(input_class which);
+
+/* Bit n stands for class n. Only the first elements are looked at, so it errs towards too few. */
+uint32_t classes_of(const ref_call *call);
+
+#endif

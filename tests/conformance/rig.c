@@ -1,0 +1,252 @@
+#include "rig.h"
+
+#include "case/json.h"
+#include "check/explain.h"
+#include "classes.h"
+#include "generate/generate.h"
+#include "target/target.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { SEED = 1, MAX_TARGETS = 16, CALLS_PER_TYPE_PAIR = 3 };
+
+typedef struct rig {
+    target *targets[MAX_TARGETS];
+    json_t *records[MAX_TARGETS]; /* each target's cases by test, and classes by kernel */
+    size_t target_count;
+    const char *record_path;
+    const char *test;
+} rig;
+
+int rig_open(void **state) {
+    rig *self = *state = allocate(1, sizeof *self);
+    self->record_path = getenv("EXACTQ_VALUE_COVERAGE");
+    for (size_t i = 0; i < target_count(); i++) {
+        target_listing listing = target_describe(i);
+        if (!listing.is_isa)
+            continue;
+        target *opened = listing.available ? target_open(listing.name, &listing.why_not) : NULL;
+        if (opened) {
+            self->records[self->target_count] = json_pack("{s{} s{}}", "tests", "kernels");
+            self->targets[self->target_count++] = opened;
+            continue;
+        }
+        print_message("%s: not run: %s\n", listing.name, listing.why_not.text);
+        if (listing.available || target_is_required(&listing))
+            return -1;
+    }
+    return 0;
+}
+
+int rig_close(void **state) {
+    rig *self = *state;
+    json_t *targets = json_object();
+    for (size_t i = 0; i < self->target_count; i++) {
+        json_object_set_new(targets, self->targets[i]->name, self->records[i]);
+        target_close(self->targets[i]);
+    }
+    json_t *record = json_pack("{si so}", "seed", SEED, "targets", targets);
+    const int status = self->record_path ? json_dump_file(record, self->record_path, 0) : 0;
+    json_decref(record);
+    free(self);
+    return status;
+}
+
+static void count(json_t *counts, const char *key) {
+    json_object_set_new(counts, key,
+                        json_integer(json_integer_value(json_object_get(counts, key)) + 1));
+}
+
+static json_t *counts_of(json_t *record, const char *kernel) {
+    json_t *kernels = json_object_get(record, "kernels");
+    if (!json_object_get(kernels, kernel))
+        json_object_set_new(kernels, kernel, json_object());
+    return json_object_get(kernels, kernel);
+}
+
+static void count_classes(json_t *counts, uint32_t classes, const char *tail) {
+    for (input_class which = 0; which < CLASS_COUNT; which++)
+        if (classes >> which & 1)
+            count(counts, class_name(which));
+    if (tail)
+        count(counts, tail);
+}
+
+/* A plan's name is "isa/stage+stage", or "isa-vfp/..." where it leaves the vector unit. Returns
+ * whether the call is per tensor, and one of the stages still lacks tails or layouts. */
+static bool count_kernels(json_t *record, const char *plan, const ref_call *call, uint32_t classes,
+                          const modifiers *how) {
+    char tail[16];
+    char stages[sizeof((target *)0)->kernel];
+    const char *slash = strchr(plan, '/');
+    snprintf(tail, sizeof tail, "tail %zu", ref_element_count(call) % LONGEST_STEP);
+    snprintf(stages, sizeof stages, "%s",
+             call->op == REF_MIN_MAX ? "min_max"
+             : strstr(plan, "-vfp/") ? "vfp"
+             : slash                 ? slash + 1
+                                     : "");
+    const bool per_tensor = call->layout == REF_PER_TENSOR && ref_element_count(call) > 0;
+    const bool whole = per_tensor && !how->splits[0] && !how->splits[1] && !how->splits[2];
+    bool is_new = false;
+    char *rest = NULL;
+    for (char *stage = strtok_r(stages, "+", &rest); stage; stage = strtok_r(NULL, "+", &rest)) {
+        json_t *counts = counts_of(record, stage);
+        is_new |= per_tensor && !(json_object_get(counts, "tail 0") &&
+                                  json_object_get(counts, class_name(CLASS_LONG_ROWS)));
+        count_classes(counts, classes, whole ? tail : NULL);
+    }
+    return is_new;
+}
+
+static void expect_right(target *judged, const ref_call *call, const modifiers *how,
+                         const ref_result *expected) {
+    message why = {"wrong answer"};
+    ref_result actual = result_allocate(call);
+    const bool answered = target_run(judged, call, how, &actual, &why) == OUTCOME_ANSWERED;
+    if (!answered || result_compare(call, expected, &actual, false).count > 0) {
+        if (answered)
+            explain_difference(stderr, call, expected, &actual, false);
+        const test_case item = {.call = *call, .has_expect = true, .expect = *expected};
+        json_write_line(stderr, case_to_json(&item));
+        fail_msg("%s (%s): %s", judged->name, judged->kernel, why.text);
+    }
+    result_free(&actual);
+}
+
+/* Runs a call on a set of targets, and returns those on which it met a new kernel. */
+static uint32_t run_on(rig *self, uint32_t targets, const ref_call *call, const modifiers *how) {
+    ref_result expected = result_allocate(call);
+    assert_null(ref_evaluate(call, &expected));
+    const uint32_t classes = self->record_path ? classes_of(call) : 0;
+    uint32_t met_new = 0;
+    for (size_t i = 0; i < self->target_count; i++) {
+        if (!(targets >> i & 1))
+            continue;
+        expect_right(self->targets[i], call, how, &expected);
+        count(json_object_get(self->records[i], "tests"), self->test);
+        if (op_takes_tensor(call->op))
+            met_new |= (uint32_t)count_kernels(self->records[i], self->targets[i]->kernel, call,
+                                               classes, how)
+                       << i;
+    }
+    result_free(&expected);
+    return met_new;
+}
+
+/* The same parameters at every length of tail, alone or after a step. `random` is a copy, so that
+ * later calls do not depend on which targets can run. */
+static void run_every_tail(rig *self, uint32_t targets, const ref_call *model, rng random) {
+    for (size_t length = 1; length <= LONGEST_STEP; length++) {
+        ref_call call = *model;
+        call.rank = 1;
+        call.shape[0] = length + LONGEST_STEP * rng_below(&random, 2);
+        call_allocate(&call);
+        if (call.param_count > 0)
+            call.params[0] = model->params[0];
+        generate_values(&random, false, &call);
+        run_on(self, targets, &call, &(modifiers){0});
+        call_free(&call);
+    }
+}
+
+/* Neighbours differ by powers of two, which seldom changes the kernel that planning chooses. */
+static void spread_params(const ref_params *model, ref_call *call) {
+    for (size_t i = 0; i < call->param_count; i++) {
+        const int halvings = (int)(i % 3);
+        call->params[i] = *model;
+        call->params[i].scale = ldexp(model->scale, -halvings);
+        if (call->op == REF_RESCALE && model->shift > -28)
+            call->params[i].shift -= halvings;
+    }
+}
+
+/* Parameters like the model's in each layout that its op takes. */
+static void run_every_layout(rig *self, uint32_t targets, const ref_call *model, rng random) {
+    static const struct {
+        size_t channels, run, block;
+    } layouts[] = {
+        {37, 1, 0}, {19, 5, 0}, {3, LONGEST_STEP + 7, 0}, {3, LONGEST_STEP, 0}, {70, 1, 16}};
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+        ref_call call = *model;
+        call.rank = 3;
+        memcpy(call.shape, (size_t[]){2, layouts[i].channels, layouts[i].run}, 3 * sizeof(size_t));
+        call.layout = REF_PER_AXIS;
+        call.axis = 1;
+        call.block = layouts[i].block;
+        if (ref_form_refusal(&call))
+            continue;
+        call_allocate(&call);
+        spread_params(model->params, &call);
+        if (!ref_refusal(&call)) {
+            generate_values(&random, false, &call);
+            run_on(self, targets, &call, &(modifiers){0});
+        }
+        call_free(&call);
+    }
+}
+
+static void run_generated(rig *self, const family *calls, const generator_options *options,
+                          size_t wanted, rng *random) {
+    while (wanted > 0) {
+        ref_call call;
+        message error;
+        if (!generate_call(random, options, &call, &error))
+            fail_msg("%s", error.text);
+        const modifiers how = generate_modifiers(random);
+        if (calls->adjust) {
+            calls->adjust(random, &call);
+            generate_values(random, false, &call);
+        }
+        if (!calls->wanted || calls->wanted(&call)) {
+            const uint32_t met_new = run_on(self, UINT32_MAX, &call, &how);
+            if (met_new) {
+                run_every_tail(self, met_new, &call, *random);
+                run_every_layout(self, met_new, &call, *random);
+            }
+            wanted--;
+        }
+        call_free(&call);
+    }
+}
+
+static void run_each_type_pair(rig *self, const family *calls, generator_options options,
+                               rng *random) {
+    const support all = options.within;
+    for (ref_type in = 0; in < REF_TYPE_COUNT; in++) {
+        for (ref_type out = 0; out < REF_TYPE_COUNT; out++) {
+            options.within.in_types = all.in_types & 1U << in;
+            options.within.out_types = all.out_types & 1U << out;
+            if (options.within.in_types && options.within.out_types &&
+                ref_has_types(options.op, options.dialect, in, out))
+                run_generated(self, calls, &options, CALLS_PER_TYPE_PAIR, random);
+        }
+    }
+}
+
+void conform(void *state, family calls) {
+    rig *self = state;
+    self->test = calls.name;
+    rng random = {SEED};
+    for (const char *letter = calls.name; *letter; letter++)
+        random.state = rng_next(&random) + (unsigned char)*letter;
+    generator_options options = {
+        .op = calls.op, .within = support_everything(), .inside_domain = calls.inside_domain};
+    options.within.in_types &= calls.in_types ? calls.in_types : UINT32_MAX;
+    options.within.out_types &= calls.out_types ? calls.out_types : UINT32_MAX;
+    if (calls.max_elements)
+        options.within.max_elements = calls.max_elements;
+    assert_true(self->target_count > 0 && calls.dialects != 0);
+    for (options.dialect = 0; options.dialect < REF_DIALECT_COUNT; options.dialect++) {
+        if (!(calls.dialects >> options.dialect & 1))
+            continue;
+        if (op_takes_params(calls.op))
+            run_each_type_pair(self, &calls, options, &random);
+        run_generated(self, &calls, &options, calls.calls, &random);
+    }
+}

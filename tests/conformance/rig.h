@@ -1,0 +1,29 @@
+/* Puts seeded, aimed calls to every ISA that can run here, and fails on any bit that is not the
+ * reference's. If EXACTQ_VALUE_COVERAGE names a file, it counts there what each kernel met. */
+#ifndef TESTS_CONFORMANCE_RIG_H
+#define TESTS_CONFORMANCE_RIG_H
+
+#include "generate/rng.h"
+#include "reference.h"
+
+#define SET(name) (UINT32_C(1) << REF_##name)
+
+/* Some calls of one op. A set of types that is left as 0 allows them all. */
+typedef struct family {
+    const char *name; /* of the test; it also seeds the calls */
+    ref_op op;
+    uint32_t dialects, in_types, out_types;
+    size_t calls;                      /* for each dialect, besides a few for each pair of types */
+    size_t max_elements;               /* 0: the generator's own limit */
+    bool inside_domain;                /* ordinary parameters, which the fast kernels take */
+    bool (*wanted)(const ref_call *);  /* NULL, or which generated calls count */
+    void (*adjust)(rng *, ref_call *); /* NULL, or sets parameters that the generator seldom does */
+} family;
+
+/* cmocka's group set-up and teardown. */
+int rig_open(void **state);
+int rig_close(void **state);
+
+void conform(void *state, family calls);
+
+#endif
