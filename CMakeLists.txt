@@ -52,6 +52,10 @@ if(EXACTQ_TOOLS)
   endif()
 endif()
 
+if(EXACTQ_INSTRUMENT)
+  include(reports/instrument.cmake)
+endif()
+
 if(EXACTQ_BENCH)
   add_subdirectory(bench)
 endif()

@@ -49,9 +49,9 @@ bench: ## Print the speed table and write build/bench.json
 	@scripts/install-packages $(BUILD_PACKAGES) bench/packages.txt
 	@bench/run
 
-report: ## Write build/report/index.html and summary.json
+report: ## Write build/report/index.html and summary.json; QUICK=1 checks only its main gates
 	$(call build,all,$(TEST_PACKAGES))
-	@reports/run
+	@reports/run $(if $(filter-out 0,$(QUICK)),--quick)
 
 frameworks: ## Install ONNX Runtime, PyTorch, TFLite and TVM under build/, and check them
 	$(call build,all,adapters/packages.txt)

@@ -22,6 +22,7 @@ function(add_worker flavour architecture compiler)
             --toolchain ${PROJECT_SOURCE_DIR}/cmake/toolchains/${architecture}.cmake
             -DCMAKE_C_COMPILER=${compiler} -DCMAKE_C_FLAGS= -DCMAKE_EXE_LINKER_FLAGS=
             -DCMAKE_BUILD_TYPE=Release -DEXACTQ_TOOLS=OFF -DEXACTQ_WORKER=${flavour}
+            -DEXACTQ_INSTRUMENT=${EXACTQ_INSTRUMENT} -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
             -DEXACTQ_WERROR=${EXACTQ_WERROR} > ${flavour}-${architecture}.log
     COMMAND ${CMAKE_COMMAND} --build ${folder} --target worker --parallel 1
     COMMAND ${CMAKE_COMMAND} -E rm -f ${program}

@@ -1,0 +1,133 @@
+"""The stages that build and run things. Each gives plain data, and judges none of it."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path, PurePath
+
+import mcdc
+from programs import programs_of, run_program, run_tagged
+from tags import Tagged, tagged_tests
+from tracefiles import capture, capture_product
+from workspace import BUILD, EVIDENCE, HOST, ROOT, Json, in_parallel, jobs, output_of
+
+# The requirement tests that also run with counters. The other ones would take minutes at -O0.
+MEASURED = ["conformance/test_*.c", "reference/test_*.c", "library/test_*.c", "*/test_dispatch.c"]
+# The programs whose tests add to the oracle's own coverage.
+ORACLE_SUITES = ["case/*", "cli/*", "check/*", "generate/*", "tensor_files/*", "prove/*"]
+ORACLE_SUITES += ["targets/adapter", "targets/command", "targets/l*", "targets/guards-native"]
+# With counters, a sweep of 2^32 inputs takes minutes.
+NO_WHOLE_SWEEPS = {"PYTEST_ADDOPTS": "-k 'not (every_f32 or 2_to_the_32 or shortcut_overflows)'"}
+
+GCOV = EVIDENCE / "gcov"
+MCDC = EVIDENCE / "mcdc"
+
+
+def is_measured(test: Tagged) -> bool:
+    return any(PurePath(test.file).match(pattern) for pattern in MEASURED)
+
+
+def build(folder: Path, *targets: str) -> None:
+    output_of("cmake", "--build", folder, "--parallel", str(jobs()), "--target", *targets)
+
+
+def build_measured(folder: Path, tests: list[Tagged], *options: str) -> None:
+    output_of(
+        *("cmake", f"-S{ROOT}", f"-B{folder}", "-G", "Ninja", "--no-warn-unused-cli", *options),
+        *("-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_FLAGS=", "-DCMAKE_C_FLAGS_RELEASE=-O1"),
+        *("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DEXACTQ_INSTALL=OFF"),
+    )
+    files = {PurePath(test.file) for test in tests}
+    names = [f"test_{file.parent.name}_{file.stem.removeprefix('test_')}" for file in files]
+    build(folder, *sorted(names))
+
+
+def run_requirement_tests(folder: Path, tests: list[Tagged], **settings: str) -> Json:
+    with tempfile.TemporaryDirectory() as scratch:
+        values = Path(scratch) / "values.json"
+        programs = run_tagged(folder, tests, EXACTQ_VALUE_COVERAGE=str(values), **settings)
+        found = json.loads(values.read_text()) if values.exists() else {"targets": {}}
+    return {"programs": programs, "values": found}
+
+
+def replay_corpus(folder: Path) -> Json:
+    """Replays the case files and the op harnesses' seeds on every target."""
+    files = sorted(ROOT.glob("corpus/**/*.jsonl"))
+    seeds = sorted(
+        seed
+        for seed in ROOT.glob("corpus/seeds/*/*")
+        if seed.parent.name != "api" and not seed.parent.name.endswith("_reader")
+    )
+    if seeds:
+        files.append(EVIDENCE / "seeds.jsonl")
+        files[-1].write_text(output_of(BUILD / "exactq-fuzz-decode", *seeds))
+    replay = output_of(folder / "exactq", "replay", "--json", *files, allowed=(0, 1))
+    return {target["name"]: target for target in json.loads(replay)["targets"]}
+
+
+def release_stage(quick: bool) -> Json:
+    """A quick run follows `make test`, so it repeats only what no measured test verifies."""
+    tests = tagged_tests()
+    if quick:
+        return run_requirement_tests(BUILD, [test for test in tests if test.name == "main"])
+    build(BUILD, f"worker_gcc_{HOST}")
+    return run_requirement_tests(BUILD, tests) | {"corpus": replay_corpus(BUILD)}
+
+
+def gcov_stage(_quick: bool) -> Json:
+    tests = list(filter(is_measured, tagged_tests()))
+    build_measured(GCOV, tests, "-DEXACTQ_INSTRUMENT=gcov", "-DCMAKE_C_COMPILER=gcc")
+    build(GCOV, "exactq_cli", "workers_gcc", f"worker_gcc_{HOST}", "foreign_tests")
+    for counters in GCOV.rglob("*.gcda"):
+        counters.unlink()
+    found = run_requirement_tests(GCOV, tests)
+    found["by_tests"] = capture_product(GCOV, EVIDENCE / "lcov/tests")
+    found["corpus"] = replay_corpus(GCOV)
+    found["by_all"] = capture_product(GCOV, EVIDENCE / "lcov/tests-and-corpus")
+    return found
+
+
+def mcdc_stage(_quick: bool) -> Json:
+    tests = [test for test in tagged_tests() if is_measured(test) and "dispatch" not in test.file]
+    options = ["-DEXACTQ_INSTRUMENT=mcdc", "-DCMAKE_C_COMPILER=clang-19"]
+    build_measured(MCDC, tests, *options, "-DEXACTQ_FOREIGN_WORKERS=OFF")
+    profiles = MCDC / "profiles"
+    shutil.rmtree(profiles, ignore_errors=True)
+    found = run_requirement_tests(MCDC, tests, LLVM_PROFILE_FILE=f"{profiles}/%p.profraw")
+    program = MCDC / "tests/conformance/test_conformance_formulas"
+    return found | {"units": mcdc.capture(profiles, program)}
+
+
+def oracle_stage(_quick: bool) -> Json:
+    """Goes on counting where the gcov stage stopped."""
+    suites = {pattern.partition("/")[0] for pattern in ORACLE_SUITES}
+    build(GCOV, *(f"tests/{suite}/all" for suite in sorted(suites - {"cli"})))
+    chosen = [
+        program
+        for program in programs_of(GCOV)
+        if not program.is_long and any(PurePath(program.name).match(p) for p in ORACLE_SUITES)
+    ]
+    results = in_parallel(lambda program: run_program(program, NO_WHOLE_SWEEPS), chosen)
+    notes = sorted(GCOV.glob("oracle/**/*.gcno"))
+    return {
+        "programs": {program.name: result for program, result in zip(chosen, results, strict=True)},
+        "counts": capture(notes, HOST, "oracle", EVIDENCE / "lcov/oracle.info"),
+    }
+
+
+def planted_stage(quick: bool) -> Json:
+    record = EVIDENCE / "planted-faults.json"
+    record.unlink(missing_ok=True)
+    command = [str(ROOT / "fuzz/planted/run"), "--json", str(record), *["--quick"] * quick]
+    output_of(*command, allowed=(0, 1), EXACTQ_BUILD=str(BUILD))
+    return dict(json.loads(record.read_text()))
+
+
+STAGES = {
+    "release": release_stage,
+    "gcov": gcov_stage,
+    "mcdc": mcdc_stage,
+    "oracle": oracle_stage,
+    "planted": planted_stage,
+}
+QUICK_STAGES = ["release", "gcov", "planted"]

@@ -1,0 +1,14 @@
+# Builds the measured code with counters, for EXACTQ_INSTRUMENT=gcov or mcdc. At -O0 nothing is
+# inlined, so each branch of the source is counted once, and the compiler removes none.
+set(flags_gcov --coverage)
+set(flags_mcdc -fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc)
+set(measured_gcov exactq_objects exactq_reference oracle exactq_cli)
+set(measured_mcdc exactq_objects exactq_reference)
+
+foreach(part ${measured_${EXACTQ_INSTRUMENT}})
+  if(TARGET ${part})
+    target_compile_options(${part} PRIVATE -O0 ${flags_${EXACTQ_INSTRUMENT}})
+  endif()
+endforeach()
+target_link_options(exactq INTERFACE ${flags_${EXACTQ_INSTRUMENT}})
+target_link_options(exactq_shared PRIVATE ${flags_${EXACTQ_INSTRUMENT}})

@@ -1,0 +1,125 @@
+"""Reading what other programs write: tags, test results, counters and records."""
+
+import json
+import subprocess
+
+import identity
+import mcdc
+import pytest
+import tracefiles
+from helpers import SOURCE
+from programs import Program, run_program
+from tags import is_program_of, tags_in
+from traceability import untagged_tests
+from workspace import HOST, BrokenError
+
+# Spelt apart, so that the report does not take this file's examples for its tags.
+TAG = "Verifies" + ":"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"/* {TAG} A-1, B-22 */\nstatic void one(void **state) {{",
+        f"/* Why.\n * {TAG} A-1,\n * B-22 */\nstatic void one(void **state) {{",
+        f"// {TAG} A-1,\r\n// B-22\r\nstatic void one(void **state) {{",
+        f"# {TAG} A-1 B-22\n@pytest.mark.parametrize('x', ['C-3'])\ndef one(x):",
+    ],
+)
+def test_tags_are_read_as_people_write_them(text):
+    (tag,) = tags_in("file", text)
+    assert (tag.name, tag.requirements, tag.line) == ("one", ("A-1", "B-22"), text.count("\n") + 1)
+
+
+def test_untagged_tests_are_found():
+    text = f"/* {TAG} A-1 */\nstatic void a(void) {{}}\ncmocka_unit_test(a), cmocka_unit_test(b)"
+    assert untagged_tests({"f.c": text}, tags_in("f.c", text)) == ["f.c: b"]
+
+
+def test_programs_are_matched_to_their_sources():
+    assert is_program_of("library/calls-s390x", "tests/library/test_calls.c")
+    assert is_program_of("library/primitives_z14", "tests/library/primitives_main.c")
+    assert not is_program_of("library/calls_twice", "tests/library/test_calls.c")
+    assert not is_program_of("reference/refusals", "tests/library/test_refusals.c")
+
+
+def result_of(*command, only=()):
+    return run_program(Program("a/b", list(command), {}, False), {}, only)
+
+
+def test_the_stand_in_for_cmocka_reports_each_outcome(tmp_path):
+    (tmp_path / "t.c").write_text(
+        "#include <cmocka.h>\n"
+        "static void good(void **s) { assert_in_range(2, 1, 2); }\n"
+        'static void bad(void **s) { assert_memory_equal("ab", "ac", 2); }\n'
+        "static void idle(void **s) { skip(); }\n"
+        "int main(void) { const struct CMUnitTest t[] = {cmocka_unit_test(bad),\n"
+        "  cmocka_unit_test(idle), cmocka_unit_test(good)};\n"
+        "  return cmocka_run_group_tests(t, NULL, NULL); }\n"
+    )
+    subprocess.check_call(["cc", f"-I{SOURCE}/tests/foreign", "t.c", "-o", "t"], cwd=tmp_path)
+    result = result_of(str(tmp_path / "t"))
+    assert result["status"] == "failed"
+    assert result["tests"] == {"good": "passed", "bad": "failed", "idle": "skipped"}
+
+
+def test_exit_statuses_are_told_apart():
+    statuses = [result_of("sh", "-c", f"exit {n}")["status"] for n in (0, 77, 1)]
+    assert statuses == ["passed", "not run", "failed"]
+    assert result_of()["status"] == "failed"
+
+
+def test_pytest_results_are_read_by_function(tmp_path):
+    file = tmp_path / "test_x.py"
+    file.write_text(
+        "import pytest\ndef test_a(): pass\ndef test_b(): pytest.skip()\n"
+        "def test_c(): assert 0\ndef test_d(): pass\n"
+    )
+    command = ["/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:cacheprovider", str(file)]
+    results = result_of(*command, only=["test_a", "test_b", "test_c"])["tests"]
+    assert results == {"test_a": "passed", "test_b": "skipped", "test_c": "failed"}
+
+
+def test_a_header_s_records_are_summed_and_other_sources_dropped():
+    def record(path, first, second):
+        branches = f"BRDA:2,0,0,{first}\nBRDA:2,0,1,{second}"
+        return f"TN:\nSF:{path}\nFN:1,f\nDA:2,1\n{branches}\nend_of_record\n"
+
+    header = SOURCE / "optimized/x.h"
+    text = record(header, 1, "-") + record("/usr/include/y.h", 0, 0) + record(header, 2, 0)
+    counts = {"lines": {"2": 2}, "branches": {"2": [3, 0]}, "functions": {"f": 1}}
+    assert tracefiles.parse(text, "optimized") == {"optimized/x.h": counts}
+
+
+def test_mcdc_records_of_one_header_stay_apart_by_isa():
+    def function(name, *conditions):
+        records = [[7, 5, 7, 30, 0, 5, list(conditions)]]
+        return {"name": name, "filenames": [f"{SOURCE}/optimized/x.h"], "mcdc_records": records}
+
+    functions = [function("avx2.c:f", True, True), function("sse41.c:f", True, False)]
+    functions += [function("plan.c:f", True, False), function("apply.c:f", False, True)]
+    units = mcdc.parse({"data": [{"functions": functions}]})
+    shown = {unit: files["optimized/x.h"]["7"] for unit, files in units.items()}
+    assert shown == {"avx2": [True, True], "sse41": [True, False], f"shared-{HOST}": [True, True]}
+
+
+@pytest.mark.parametrize(
+    ("described", "dirty", "same"),
+    [
+        ("abc123", False, True),
+        ("v1-2-gabc123", False, True),
+        ("abc123-dirty", False, False),
+        ("abc123", True, False),
+        ("fff", False, False),
+        (None, False, False),
+    ],
+)
+def test_a_record_is_current_only_on_the_same_clean_commit(described, dirty, same):
+    assert identity.is_of_checkout(described, "abc123def", dirty) == same
+
+
+@pytest.mark.parametrize("text", ["{", "[]", json.dumps({"seed": 1})])
+def test_a_damaged_record_is_named(tmp_path, text):
+    (tmp_path / "run.json").write_text(text)
+    with pytest.raises(BrokenError, match=r"run\.json is damaged"):
+        identity.records_in(tmp_path, ["seed"], {"commit": None, "dirty": None})
