@@ -12,26 +12,38 @@ static bool is_worth_going_on(const hunt *self, case_counts before, size_t disca
             wasted < WASTE_ALLOWED + WASTE_PER_CASE * (now.judged - before.judged));
 }
 
+/* `last` is the trial before this one, if there was one. */
+static bool next_call(hunt *self, const trial *last, ref_call *call, message *error) {
+    supply *cases = &self->supply;
+    return (last && last->outcome == OUTCOME_ANSWERED &&
+            stretch_next(&self->stretcher, &cases->random, &cases->options, &last->call, call)) ||
+           supply_next(cases, call, error);
+}
+
 hunt_result hunt_next(hunt *self, trial *finding, message *error) {
     const case_counts before = self->supply.total;
     size_t discarded = 0;
+    const trial *last = NULL;
+    *finding = (trial){0};
     while (is_worth_going_on(self, before, discarded)) {
         ref_call call;
-        if (!supply_next(&self->supply, &call, error))
+        if (!next_call(self, last, &call, error))
             return HUNT_BROKEN;
         if (self->has_finding[kind_of(&call)]) {
             call_free(&call);
             discarded++;
+            last = NULL;
             continue;
         }
         const modifiers how = generate_modifiers(&self->supply.random);
+        trial_free(finding);
         *finding = trial_run(self->judged, call, &how);
+        last = finding;
         const bool can_go_on = supply_count(&self->supply, finding, error);
         if (trial_is_finding(finding)) {
             self->has_finding[kind_of(&call)] = true;
             return HUNT_FOUND;
         }
-        trial_free(finding);
         if (!can_go_on)
             return HUNT_BROKEN;
     }

@@ -4,6 +4,8 @@
 #include <time.h>
 
 enum { FRESH_SMALL_CASES = 200, MOST_ROUNDS = 3 };
+/* A faulty command may well exit on some of the smaller cases, and is then started again. */
+enum { MOST_BREAKAGES = 30 };
 
 static double now(void) {
     struct timespec time;
@@ -47,7 +49,7 @@ static bool try_with(shrinker *self, ref_call candidate, const modifiers *how) {
         return false;
     }
     trial next = trial_run(self->judged, candidate, how);
-    self->stopped = next.outcome == OUTCOME_BROKEN;
+    self->stopped = next.outcome == OUTCOME_BROKEN && ++self->breakages == MOST_BREAKAGES;
     if (!trial_is_finding(&next) || next.outcome != self->best->outcome) {
         trial_free(&next);
         return false;

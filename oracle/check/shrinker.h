@@ -13,6 +13,7 @@ typedef struct shrinker {
     trial *best;
     rng random;
     double deadline;
+    int breakages;
     bool stopped;
 } shrinker;
 

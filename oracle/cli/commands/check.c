@@ -68,16 +68,32 @@ static void report_finding(check_run *self, trial *finding) {
     fflush(stdout);
 }
 
+/* A target that has answered before may break because of the case, so that is kept. */
+static void keep_last_case(const check_run *self, const trial *last, message *error) {
+    const size_t answered = self->hunt.supply.total.judged;
+    if (last->outcome != OUTCOME_BROKEN || answered == 0)
+        return;
+    json_t *item = case_to_json(&(test_case){.call = last->call});
+    const message cause = *error;
+    saved_case saved;
+    message ignored;
+    if (save_case(item, save_path, &saved, &ignored))
+        message_set(error, "case %zu, saved to %s: %s", answered + 1, saved.path, cause.text);
+    json_decref(item);
+}
+
 /* False, with the cause, if the hunt broke off. */
 static bool hunt_and_report(check_run *self, message *error) {
-    trial finding;
     hunt_result result;
-    while ((result = hunt_next(&self->hunt, &finding, error)) == HUNT_FOUND) {
-        report_finding(self, &finding);
+    do {
+        trial finding;
+        result = hunt_next(&self->hunt, &finding, error);
+        if (result == HUNT_FOUND)
+            report_finding(self, &finding);
+        else if (result == HUNT_BROKEN)
+            keep_last_case(self, &finding, error);
         trial_free(&finding);
-        if (!keep_going)
-            break;
-    }
+    } while (result == HUNT_FOUND && keep_going);
     return result != HUNT_BROKEN;
 }
 

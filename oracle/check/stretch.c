@@ -1,0 +1,93 @@
+#include "check/stretch.h"
+
+#include "check/shrink.h"
+
+/* A turn is due after PERIOD calls, and lapses if PATIENCE more do not suit it. Every
+ * GIANT_PERIOD-th passes 2^16; being odd, that too goes through the ways in order. */
+enum { PERIOD = 32, PATIENCE = 48, GIANT_PERIOD = 9 };
+
+typedef enum way { IN_ALL, ALONG_AXIS, AFTER_AXIS, BEFORE_AXIS, WAY_COUNT } way;
+
+/* False if the call has no dimension that would make it long in that way. */
+static bool pick_dimension(rng *random, const ref_call *call, way wanted, size_t *dimension) {
+    if (!op_takes_tensor(call->op) || call->rank == 0 || ref_element_count(call) == 0)
+        return false;
+    if (wanted == IN_ALL || call->layout == REF_PER_TENSOR) {
+        *dimension = rng_below(random, call->rank);
+        return wanted == IN_ALL;
+    }
+    const size_t axis = ref_axis_of(call);
+    const size_t first = wanted == BEFORE_AXIS ? 0 : axis + (wanted == AFTER_AXIS);
+    const size_t end = wanted == AFTER_AXIS ? call->rank : axis + (wanted == ALONG_AXIS);
+    *dimension = first + rng_below(random, end - first);
+    return first < end && ref_channel_count(call) > 1;
+}
+
+/* Cuts the other dimensions until their product is at most `room`. The axis has the first pick. */
+static void cut_others(ref_call *pattern, size_t dimension, size_t room) {
+    const size_t axis = pattern->layout == REF_PER_TENSOR ? 0 : ref_axis_of(pattern);
+    for (size_t i = 0; i < pattern->rank; i++) {
+        size_t *size = &pattern->shape[(axis + i) % pattern->rank];
+        if (size == &pattern->shape[dimension])
+            continue;
+        const size_t most = room < 3 ? room : 3;
+        *size = *size < most ? *size : most;
+        room /= *size;
+    }
+}
+
+/* A giant has over 2^16 channels, or else over 2^17 elements. */
+static ref_call stretched_pattern(rng *random, const ref_call *call, size_t dimension,
+                                  size_t turn) {
+    ref_call pattern = *call;
+    size_t boundary = (size_t)1 << rng_between(random, 8, 13);
+    size_t room = 6;
+    if (turn % GIANT_PERIOD == GIANT_PERIOD - 1) {
+        const way wanted = (way)(turn % WAY_COUNT);
+        boundary = (size_t)1 << (wanted == IN_ALL ? 17 : 16);
+        room = wanted == IN_ALL || wanted == ALONG_AXIS ? 1 : 2;
+    }
+    cut_others(&pattern, dimension, room);
+    pattern.shape[dimension] = boundary + 1 + rng_below(random, boundary / 16 + 64);
+    return pattern;
+}
+
+/* Parameters that were valid stay so. Being in no order, they show a counter that wraps. */
+static void fill(rng *random, bool inside_domain, const ref_call *from, ref_call *call) {
+    call_allocate(call);
+    for (size_t i = 0; i < call->param_count; i++)
+        call->params[i] =
+            from->params[i < from->param_count ? i : rng_below(random, from->param_count)];
+    generate_values(random, inside_domain, call);
+}
+
+static bool has_unlike_channels(const ref_call *call) {
+    if (call->param_count < 2)
+        return true;
+    const ref_params *a = &call->params[0];
+    const ref_params *b = &call->params[1];
+    return a->scale != b->scale || a->multiplier != b->multiplier || a->shift != b->shift;
+}
+
+bool stretch_next(stretcher *self, rng *random, const generator_options *options,
+                  const ref_call *answered, ref_call *stretched) {
+    if (++self->waited < PERIOD)
+        return false;
+    size_t dimension = 0;
+    const bool suits = has_unlike_channels(answered) &&
+                       pick_dimension(random, answered, (way)(self->turn % WAY_COUNT), &dimension);
+    if (!suits && self->waited < PERIOD + PATIENCE)
+        return false;
+    const size_t turn = self->turn++;
+    self->waited -= PERIOD;
+    if (!suits)
+        return false;
+    *stretched = stretched_pattern(random, answered, dimension, turn);
+    if (ref_element_count(stretched) > options->within.max_elements)
+        return false;
+    fill(random, options->inside_domain, answered, stretched);
+    if (options_allow(options, stretched))
+        return true;
+    call_free(stretched);
+    return false;
+}
