@@ -11,6 +11,7 @@ import tvm
 from protocol import NUMPY_TYPES, Case, Result, axis_of, floats, input_of, require, serve
 from tvm import relay
 
+OPTIONS = argparse.Namespace()
 INTEGERS = ("i8", "u8", "i16", "u16", "i32")
 FLOWS = {
     "tvm-upward": ("UPWARD", "int64"),
@@ -36,7 +37,11 @@ def qnn_axis(case: Case) -> int:
 
 def quantize(case: Case, x: relay.Var) -> relay.Expr:
     require(case["in"] == "f32" and case["out"] in INTEGERS, "f32 to an integer")
-    return relay.qnn.quantize(x, *parameters(case), qnn_axis(case), NUMPY_TYPES[case["out"]])
+    scale, zero_point = parameters(case)
+    # TVM always turns a division by one constant into a multiplication, so the scale is an input.
+    if axis_of(case) is None and not OPTIONS.as_deployed:
+        scale = relay.var("scale", shape=(), dtype="float32")
+    return relay.qnn.quantize(x, scale, zero_point, qnn_axis(case), NUMPY_TYPES[case["out"]])
 
 
 def dequantize(case: Case, x: relay.Var) -> relay.Expr:
@@ -70,26 +75,30 @@ def rescale(case: Case, x: relay.Var) -> relay.Expr:
     return relay.cast(relay.clip(moved, limits.min, limits.max), NUMPY_TYPES[case["out"]])
 
 
-def run(lower: Callable[[Case, relay.Var], relay.Expr], as_deployed: bool, case: Case) -> Result:
+def run(lower: Callable[[Case, relay.Var], relay.Expr], case: Case) -> Result:
     require(case["in"] in NUMPY_TYPES and "block" not in case, "a plain type, and no blocks")
     require(len(case["x"]) > 0 and len(case["shape"]) > 0, "an element, and a dimension")
     x = relay.var("x", shape=case["shape"], dtype=NUMPY_TYPES[case["in"]])
-    module = tvm.IRModule.from_expr(relay.Function([x], lower(case, x)))
+    body = lower(case, x)
+    variables = relay.analysis.free_vars(body)
+    module = tvm.IRModule.from_expr(relay.Function(variables, body))
+    inputs = [input_of(case) if v.same_as(x) else np.float32(case["scale"][0]) for v in variables]
+    as_deployed = OPTIONS.as_deployed
     # The dialects are the lowering as written: no fused multiply-add, no merged constants.
     # Nehalem has SSE4.1, which picks TVM's usual float flow, and has no FMA.
     cpu = tvm.target.codegen.llvm_get_system_cpu() if as_deployed else "nehalem"
     disabled = [] if as_deployed else ["SimplifyExpr"]
     with tvm.transform.PassContext(opt_level=3 if as_deployed else 1, disabled_pass=disabled):
         executor = relay.create_executor("graph", module, tvm.cpu(), f"llvm -mcpu={cpu}")
-        return {"y": executor.evaluate()(input_of(case)).numpy()}
+        return {"y": executor.evaluate()(*inputs).numpy()}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--as-deployed", action="store_true", help="compile for this CPU, with every optimization"
+        "--as-deployed", action="store_true", help="constant scales, this CPU, every optimization"
     )
-    deployed = parser.parse_args().as_deployed
+    parser.parse_args(namespace=OPTIONS)
     if platform.machine() != "x86_64":
         parser.error("this adapter compiles for x86-64")
     logging.disable(logging.WARNING)
@@ -97,7 +106,7 @@ if __name__ == "__main__":
     serve(
         f"TVM {tvm.__version__} ({build['GIT_COMMIT_HASH'][:10]}), LLVM {build['LLVM_VERSION']}",
         {
-            op.__name__: functools.partial(run, op, deployed)
+            op.__name__: functools.partial(run, op)
             for op in (quantize, dequantize, requantize, rescale)
         },
     )

@@ -2,6 +2,8 @@
 
 #include "check/shrink.h"
 
+#include <math.h>
+
 /* A turn is due after PERIOD calls, and lapses if PATIENCE more do not suit it. Every
  * GIANT_PERIOD-th passes 2^16; being odd, that too goes through the ways in order. */
 enum { PERIOD = 32, PATIENCE = 48, GIANT_PERIOD = 9 };
@@ -52,6 +54,15 @@ static ref_call stretched_pattern(rng *random, const ref_call *call, size_t dime
     return pattern;
 }
 
+/* A search for the range that stops short shows only if an extreme lies in what it leaves out. */
+static void end_with_an_extreme(rng *random, ref_call *call) {
+    const size_t count = ref_element_count(call);
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fmax(largest, fabs(ref_load(call->in, call->x, i)));
+    ref_store(call->in, call->x, count - 1, (rng_percent(random, 50) ? 2 : -2) * largest);
+}
+
 /* Parameters that were valid stay so. Being in no order, they show a counter that wraps. */
 static void fill(rng *random, bool inside_domain, const ref_call *from, ref_call *call) {
     call_allocate(call);
@@ -59,6 +70,8 @@ static void fill(rng *random, bool inside_domain, const ref_call *from, ref_call
         call->params[i] =
             from->params[i < from->param_count ? i : rng_below(random, from->param_count)];
     generate_values(random, inside_domain, call);
+    if (!op_takes_params(call->op) && rng_percent(random, 70))
+        end_with_an_extreme(random, call);
 }
 
 static bool has_unlike_channels(const ref_call *call) {

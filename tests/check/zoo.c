@@ -6,39 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FAULTS(F)                                                                                  \
-    F(none)                                                                                        \
-    F(ties_away) F(ties_away_in_tail) F(ties_away_in_body) F(reciprocal) F(divide_in_double)       \
-        F(zero_point_first) F(flush_subnormals) F(convert_before_clamp) F(narrow_range)            \
-            F(last_axis_always) F(first_zero_point) F(channel_in_a_byte) F(index_in_16_bits)       \
-                F(channel_restarts_each_tile) F(outer_skips_last) F(over_read) F(hang)             \
-                    F(fused_dequantize) F(difference_in_16_bits) F(difference_in_float)            \
-                        F(ratio_in_float) F(multiplier_truncated) F(power_of_two_in_32_bits)       \
-                            F(first_shift) F(narrow_before_clamp)
-#define ENUMERATOR(name) name,
-#define NAME(name) #name,
-
-static enum { FAULTS(ENUMERATOR) } fault;
+static const char *fault = "";
 
 __attribute__((constructor)) static void choose_fault(void) {
-    static const char *const names[] = {FAULTS(NAME)};
     const char *wanted = getenv("FAULT");
-    while (wanted && strcmp(names[fault], wanted) != 0)
-        if (++fault == sizeof names / sizeof *names)
-            abort();
+    fault = wanted ? wanted : fault;
 }
 
+#define HAS(name) (*fault && strcmp(fault, #name) == 0)
+
 static size_t channel_of(const exactq_call *call, size_t i) {
-    if (fault == last_axis_always)
+    if (HAS(last_axis_always))
         return i % call->channels;
-    if (fault == index_in_16_bits)
+    if (HAS(index_in_16_bits))
         i = (uint16_t)i;
-    if (fault == channel_restarts_each_tile)
+    if (HAS(channel_restarts_each_tile))
         i %= 4096;
-    if (fault == outer_skips_last && call->outer > 2 && call->inner > 1 && i == call->count - 1)
+    if (HAS(outer_skips_last) && call->outer > 2 && call->inner > 1 && i == call->count - 1)
         return 0;
     const size_t channel = i / call->inner % call->channels;
-    return fault == channel_in_a_byte ? (uint8_t)channel : channel;
+    return HAS(channel_in_a_byte) ? (uint8_t)channel : channel;
 }
 
 static double load(const exactq_call *call, size_t i) {
@@ -56,38 +43,38 @@ static double load(const exactq_call *call, size_t i) {
 
 static double quantize(const exactq_call *call, size_t i, float x, float scale, int zero_point) {
     const bool in_tail = i >= call->count / 8 * 8;
-    if (fault == flush_subnormals && fpclassify(x) == FP_SUBNORMAL)
+    if (HAS(flush_subnormals) && fpclassify(x) == FP_SUBNORMAL)
         x = 0;
-    double quotient = fault == reciprocal ? x * (1 / scale) : x / scale;
-    if (fault == divide_in_double)
+    double quotient = HAS(reciprocal) ? x * (1 / scale) : x / scale;
+    if (HAS(divide_in_double))
         quotient = (double)x / scale;
-    if (fault == zero_point_first)
+    if (HAS(zero_point_first))
         return rint(quotient + zero_point);
-    if (fault == convert_before_clamp && quotient >= 0x1p31)
+    if (HAS(convert_before_clamp) && quotient >= 0x1p31)
         return INT32_MIN;
     const bool away =
-        fault == ties_away || fault == (in_tail ? ties_away_in_tail : ties_away_in_body);
+        HAS(ties_away) || (in_tail ? HAS(ties_away_in_tail) : HAS(ties_away_in_body));
     return (away ? round(quotient) : rint(quotient)) + zero_point;
 }
 
 static float dequantize(double q, float scale, int zero_point) {
-    if (fault == fused_dequantize)
+    if (HAS(fused_dequantize))
         return fmaf((float)q, scale, (float)-zero_point * scale);
     return (float)(q - zero_point) * scale;
 }
 
 static double multiply(double difference, int64_t multiplier, int shift) {
-    if (fault == difference_in_float)
+    if (HAS(difference_in_float))
         difference = fmin((float)difference, INT32_MAX);
     const int64_t value = (int64_t)difference;
-    if (fault == power_of_two_in_32_bits && multiplier == 1 << 30 && shift <= 0 && shift > -31)
+    if (HAS(power_of_two_in_32_bits) && multiplier == 1 << 30 && shift <= 0 && shift > -31)
         return (int32_t)(uint32_t)(value + (1 << -shift)) >> (1 - shift);
     const int64_t scaled = (value * multiplier + (INT64_C(1) << (30 - shift))) >> (31 - shift);
-    return fault == narrow_before_clamp ? (int16_t)scaled : (double)scaled;
+    return HAS(narrow_before_clamp) ? (int16_t)scaled : (double)scaled;
 }
 
 static double requantize(double difference, float scale, float out_scale) {
-    const double ratio = fault == ratio_in_float ? scale / out_scale : (double)scale / out_scale;
+    const double ratio = HAS(ratio_in_float) ? scale / out_scale : (double)scale / out_scale;
     int shift = 0;
     const double multiplier = ldexp(frexp(ratio, &shift), 31);
     if (shift < -31)
@@ -95,32 +82,32 @@ static double requantize(double difference, float scale, float out_scale) {
     if (shift > 30 || isinf(ratio))
         return multiply(difference, INT32_MAX, 30);
     return multiply(difference,
-                    (int64_t)(fault == multiplier_truncated ? multiplier : round(multiplier)),
+                    (int64_t)(HAS(multiplier_truncated) ? multiplier : round(multiplier)),
                     shift);
 }
 
 static double evaluate(const exactq_call *call, size_t i) {
     const exactq_desc *desc = &call->desc;
     const size_t channel = channel_of(call, i);
-    const int zero_point = desc->zero_point[fault == first_zero_point ? 0 : channel];
+    const int zero_point = desc->zero_point[HAS(first_zero_point) ? 0 : channel];
     const double x = load(call, i);
     if (desc->op == EXACTQ_QUANTIZE)
         return quantize(call, i, (float)x, desc->scale[channel], zero_point);
     if (desc->op == EXACTQ_DEQUANTIZE)
         return dequantize(x, desc->scale[channel], zero_point);
     double difference = x - zero_point;
-    if (fault == difference_in_16_bits && desc->in == EXACTQ_I16)
+    if (HAS(difference_in_16_bits) && desc->in == EXACTQ_I16)
         difference = (int16_t)(int32_t)difference;
     if (desc->op == EXACTQ_REQUANTIZE)
         return requantize(difference, desc->scale[channel], desc->out_scale) + desc->out_zero_point;
-    const int shift = desc->shift[fault == first_shift ? 0 : channel];
+    const int shift = desc->shift[HAS(first_shift) ? 0 : channel];
     return multiply(difference, desc->multiplier[channel], shift) + desc->out_zero_point;
 }
 
 static bool run(const exactq_call *call) {
-    if (fault == over_read && call->count % 8 == 3)
+    if (HAS(over_read) && call->count % 8 == 3)
         (void)((const volatile float *)call->x)[call->count];
-    for (volatile bool stuck = fault == hang && call->count > 2; stuck;)
+    for (volatile bool stuck = HAS(hang) && call->count > 2; stuck;)
         continue;
     for (size_t i = 0; i < call->count; i++) {
         const double y = evaluate(call, i);
@@ -128,7 +115,7 @@ static bool run(const exactq_call *call) {
             ((float *)call->y)[i] = (float)y;
         else
             ((int8_t *)call->y)[i] =
-                (int8_t)fmin(fmax(y, fault == narrow_range ? -127 : -128), 127);
+                (int8_t)fmin(fmax(y, HAS(narrow_range) ? -127 : -128), 127);
     }
     return true;
 }

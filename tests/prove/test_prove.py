@@ -9,7 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
+from helpers import BUILD
 
+FAULTY_KERNEL = BUILD / "tests/prove/faulty_kernel.so"
 LONE_INPUT = 1234567891
 AROUND_IT = f"--shard {(LONE_INPUT + 2**31) // 2**24 + 1}/256"
 # The only steps lie within 2^17 of zero. The output zero point picks the kernel's fault.
@@ -48,7 +50,7 @@ def test_every_f32(exactq):
 
 
 def test_one_wrong_input_in_2_to_the_32(exactq):
-    report = exactq.json(1, RESCALE, "--out-zero-point", 1, "--kernel", exactq.faulty_kernel)
+    report = exactq.json(1, RESCALE, "--out-zero-point", 1, "--kernel", FAULTY_KERNEL)
     assert (report["inputs"], report["differing"]) == (2**32, 1)
     assert ranges_of(report) == [(LONE_INPUT, LONE_INPUT)]
     assert (report["case"]["x"], report["case"]["expect"]) == ([LONE_INPUT], {"y": [127]})
@@ -58,8 +60,8 @@ def test_one_wrong_input_in_2_to_the_32(exactq):
 
 def test_a_sample_misses_it_and_claims_no_proof(exactq):
     job = f"{RESCALE} --out-zero-point 1 --sample --kernel"
-    assert exactq.json(0, job, exactq.faulty_kernel)["kind"] == "sample"
-    text = exactq.run(job, exactq.faulty_kernel).stdout
+    assert exactq.json(0, job, FAULTY_KERNEL)["kind"] == "sample"
+    text = exactq.run(job, FAULTY_KERNEL).stdout
     assert "a sample, not a proof" in text
     assert "Proved" not in text
 
@@ -67,14 +69,14 @@ def test_a_sample_misses_it_and_claims_no_proof(exactq):
 @pytest.mark.parametrize("fault", [2, 4], ids=["output left unwritten", "wrong only in a batch"])
 def test_faults_that_one_element_may_not_show(exactq, fault):
     job = f"{RESCALE} {AROUND_IT} --out-zero-point {fault} --kernel"
-    report = exactq.json(1, job, exactq.faulty_kernel)
+    report = exactq.json(1, job, FAULTY_KERNEL)
     assert ranges_of(report) == [(LONE_INPUT, LONE_INPUT)]
     assert_replay_fails(exactq, report)
 
 
 def test_a_crash_is_a_finding_with_a_case(exactq):
     report = exactq.json(
-        1, f"{RESCALE} {AROUND_IT} --out-zero-point 3 --kernel", exactq.faulty_kernel
+        1, f"{RESCALE} {AROUND_IT} --out-zero-point 3 --kernel", FAULTY_KERNEL
     )
     assert not report["complete"]
     assert LONE_INPUT in report["case"]["x"]
@@ -84,7 +86,7 @@ def test_a_crash_is_a_finding_with_a_case(exactq):
 @pytest.mark.parametrize("shift", [0, -7, -23])
 def test_the_range_in_which_the_shortcut_overflows(exactq, shift):
     job = f"prove rescale --dialect tvm-upward --out i32 --multiplier {2**30} --shift {shift}"
-    report = exactq.json(1, f"{job} --shard 256/256 --kernel", exactq.faulty_kernel)
+    report = exactq.json(1, f"{job} --shard 256/256 --kernel", FAULTY_KERNEL)
     assert ranges_of(report) == [(2**31 - 2**-shift, 2**31 - 1)]
     assert report["differing"] == 2**-shift
 
@@ -92,7 +94,7 @@ def test_the_range_in_which_the_shortcut_overflows(exactq, shift):
 @pytest.mark.parametrize("flags", ["--shift 5", "--shift -1 --out i32"], ids=["declared", "skips"])
 def test_a_kernel_that_takes_nothing_proves_nothing(exactq, flags):
     job = f"prove rescale --dialect tflite --multiplier 5 {flags} --kernel"
-    done = exactq.run(job, exactq.faulty_kernel)
+    done = exactq.run(job, FAULTY_KERNEL)
     assert done.returncode == 2
     assert "nothing was compared" in done.stderr
 
@@ -111,7 +113,7 @@ def test_shards_add_up(exactq, indices):
 def test_jobs_do_not_change_the_result(exactq):
     job = f"prove rescale --dialect tvm-upward --out i32 --multiplier {2**30} --shift -24"
     job += " --shard 128/128 --kernel"
-    one, three = (exactq.json(1, job, exactq.faulty_kernel, "--jobs", n) for n in (1, 3))
+    one, three = (exactq.json(1, job, FAULTY_KERNEL, "--jobs", n) for n in (1, 3))
     assert one["sets"] == three["sets"]
 
 

@@ -1,18 +1,14 @@
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
-
-BUILD = Path(os.environ.get("EXACTQ_BUILD", "build")).resolve()
+from helpers import EXACTQ
 
 
 class Exactq:
     """Runs the program in a scratch folder, where it may save cases."""
 
-    path = BUILD / "exactq"
-    faulty_kernel = BUILD / "tests/prove/faulty_kernel.so"
+    path = EXACTQ
 
     def __init__(self, folder):
         self.folder = folder
