@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from helpers import SOURCE, run
 
 
 def outputs(exactq, case, dialect, values):
@@ -94,3 +95,7 @@ def test_refusals(exactq, flags, cause):
     done = exactq.run(f"diff quantize --dialect onnx --scale 1 {flags}")
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+def test_the_table_in_the_docs_is_current():
+    assert run(SOURCE / "oracle/prove/agreement") in (SOURCE / "docs/prove.md").read_text()

@@ -11,30 +11,35 @@
 /* The default probe has whole steps of any width, and a tail. */
 enum { PROBE_ELEMENTS = 1027, MOST_PROBE_ELEMENTS = 1 << 22, CHUNK = 1 << 14 };
 
-/* The call that the flags describe, without `x`, in the first dialect that takes it. It takes over
- * `shape`. */
-static bool describe_call(const field_flags *fields, ref_op op, json_t *shape, ref_call *call,
-                          message *error) {
-    const field_flags typed = cli_default_types(fields, op);
-    json_t *object = cli_fields_to_json(&typed, op);
-    json_object_set_new(object, "shape", shape);
-    const dialect_set among = dialects_of(op);
-    bool is_valid = false;
+/* The call that the flags describe, without `x`, in the first dialect that takes it. */
+static bool describe_call(const field_flags *fields, ref_op op, size_t rank, const size_t *shape,
+                          ref_call *call, message *error) {
+    field_flags typed = cli_default_types(fields, op);
+    typed.has_dialect = true;
     message later_error;
-    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT && !is_valid; dialect++) {
-        const bool is_first = dialect == (ref_dialect)__builtin_ctz(among);
-        json_object_set_new(object, "dialect", json_string(ref_dialect_name(dialect)));
-        is_valid = set_has(among, dialect) &&
-                   call_from_json(object, call, is_first ? error : &later_error);
+    for (typed.dialect = 0; typed.dialect < REF_DIALECT_COUNT; typed.dialect++) {
+        if (!ref_has_dialect(op, typed.dialect))
+            continue;
+        if (cli_fields_to_shaped_call(&typed, op, rank, shape, call, error))
+            return true;
+        error = &later_error;
     }
-    json_decref(object);
-    return is_valid;
+    return false;
 }
 
-static json_t *parse_shape(const char *text) {
+/* Returns the rank, or 0 if the text is no shape. */
+static size_t parse_shape(const char *text, size_t shape[REF_MAX_RANK]) {
     message bracketed;
     message_set(&bracketed, "[%s]", text);
-    return json_loads(bracketed.text, 0, NULL);
+    json_t *list = json_loads(bracketed.text, 0, NULL);
+    size_t rank = json_array_size(list) <= REF_MAX_RANK ? json_array_size(list) : 0;
+    for (size_t i = 0; i < rank; i++) {
+        const json_int_t size = json_integer_value(json_array_get(list, i));
+        shape[i] = (size_t)size;
+        rank = size > 0 ? rank : 0;
+    }
+    json_decref(list);
+    return rank;
 }
 
 static void report_probe(const invocation *given, const ref_call *call, const char *path,
@@ -56,15 +61,16 @@ static void report_probe(const invocation *given, const ref_call *call, const ch
 }
 
 int write_probe(const invocation *given, ref_op op, const char *path, const char *shape) {
-    json_t *dimensions = shape ? parse_shape(shape) : json_pack("[i]", PROBE_ELEMENTS);
-    if (!dimensions)
-        return cli_fail("--shape: must be a list of sizes, such as 1,8,8,3");
+    size_t sizes[REF_MAX_RANK] = {PROBE_ELEMENTS};
+    const size_t rank = shape ? parse_shape(shape, sizes) : 1;
+    if (rank == 0)
+        return cli_fail("--shape: must be 1 to %d positive sizes, such as 1,8,8,3", REF_MAX_RANK);
     ref_call call;
     message error;
-    if (!describe_call(&given->fields, op, dimensions, &call, &error))
+    if (!describe_call(&given->fields, op, rank, sizes, &call, &error))
         return cli_fail("%s%s", error.text, shape ? "" : " (--shape sets the probe's shape)");
     const size_t count = ref_element_count(&call);
-    bool saved = (count > 0 && count <= MOST_PROBE_ELEMENTS) ||
+    bool saved = count <= MOST_PROBE_ELEMENTS ||
                  message_fail(&error, "--shape: a probe has 1 to %d elements", MOST_PROBE_ELEMENTS);
     dialect_set alike[REF_DIALECT_COUNT];
     if (saved) {
@@ -104,10 +110,7 @@ static bool describe_pair(const invocation *given, ref_op op, file_pair *pair, m
     if (fields.out == REF_F64)
         fields.out = REF_F32;
     fields.has_in = fields.has_out = true;
-    json_t *shape = json_array();
-    for (size_t i = 0; i < pair->x.rank; i++)
-        json_array_append_new(shape, json_integer((json_int_t)pair->x.shape[i]));
-    return describe_call(&fields, op, shape, &pair->call, error);
+    return describe_call(&fields, op, pair->x.rank, pair->x.shape, &pair->call, error);
 }
 
 static void judge_element(file_pair *pair, dialect_set among, size_t index, double x, double y) {
