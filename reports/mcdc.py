@@ -2,9 +2,12 @@
 
 import json
 from pathlib import Path, PurePath
+from typing import Any
 
 from tracefiles import shared_unit
 from workspace import HOST, ISAS, Json, output_of, relative
+
+CONDITION_REGION = 6  # LLVM's MCDCBranchRegion
 
 
 def unit_of(function: Json, file: str) -> str:
@@ -15,19 +18,30 @@ def unit_of(function: Json, file: str) -> str:
     return source if source in ISAS else shared_unit(HOST)
 
 
+def lines_of_conditions(function: Json, decision: list[Any]) -> list[int]:
+    """Where a macro or an inner decision blurs which is which, all count as on the first line."""
+    start, end, count = decision[0:2], decision[2:4], len(decision[-1])
+    inside = sorted(
+        branch[0]
+        for branch in function["branches"]
+        if branch[-1] == CONDITION_REGION and start <= branch[0:2] and branch[2:4] <= end
+    )
+    return inside if len(inside) == count else [start[0]] * count
+
+
 def parse(export: Json) -> Json:
-    decisions: dict[tuple[str, str, int, int], list[bool]] = {}
+    shown: dict[tuple[str, str, int, tuple[int, ...]], bool] = {}
     for function in export["data"][0]["functions"]:
         file = relative(function["filenames"][0])
         if not file:
             continue
-        for line, column, *_, conditions in function["mcdc_records"]:
-            place = (unit_of(function, file), file, line, column)
-            so_far = decisions.get(place, conditions)
-            decisions[place] = [a or b for a, b in zip(so_far, conditions, strict=True)]
+        for decision in function["mcdc_records"]:
+            for index, line in enumerate(lines_of_conditions(function, decision)):
+                place = (unit_of(function, file), file, line, (*decision[0:4], index))
+                shown[place] = shown.get(place, False) or decision[-1][index]
     units: Json = {}
-    for (unit, file, line, _), conditions in sorted(decisions.items()):
-        units.setdefault(unit, {}).setdefault(file, {}).setdefault(str(line), []).extend(conditions)
+    for (unit, file, line, _), is_shown in sorted(shown.items()):
+        units.setdefault(unit, {}).setdefault(file, {}).setdefault(str(line), []).append(is_shown)
     return units
 
 

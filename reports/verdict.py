@@ -186,7 +186,7 @@ def planted_problems(planted: Json, quick: bool) -> list[Shortfall]:
     problems = [f"the planted fault {name} survived" for name in survivors]
     if planted["result"] != "passed" and not survivors:
         problems.append(f"finding a planted fault took a median of {planted['median_cases']} cases")
-    if planted["total"] < (1 if quick else LEAST_PLANTED):
+    if not planted["total"] or (not quick and len(planted["faults"]) < LEAST_PLANTED):
         problems.append(f"only {planted['total']} planted faults ran")
     return [Shortfall(problem, "faults.html") for problem in problems]
 

@@ -93,13 +93,18 @@ def test_a_header_s_records_are_summed_and_other_sources_dropped():
 
 def test_mcdc_records_of_one_header_stay_apart_by_isa():
     def function(name, *conditions):
-        records = [[7, 5, 7, 30, 0, 5, list(conditions)]]
-        return {"name": name, "filenames": [f"{SOURCE}/optimized/x.h"], "mcdc_records": records}
+        return {
+            "name": name,
+            "filenames": [f"{SOURCE}/optimized/x.h"],
+            "mcdc_records": [[7, 5, 8, 30, 0, 5, list(conditions)]],
+            "branches": [[line, 5, line, 30, 1, 1, 0, 0, 6] for line in (7, 8, 9)],
+        }
 
     functions = [function("avx2.c:f", True, True), function("sse41.c:f", True, False)]
     functions += [function("plan.c:f", True, False), function("apply.c:f", False, True)]
     units = mcdc.parse({"data": [{"functions": functions}]})
-    shown = {unit: files["optimized/x.h"]["7"] for unit, files in units.items()}
+    lines = {unit: files["optimized/x.h"] for unit, files in units.items()}
+    shown = {unit: found["7"] + found["8"] for unit, found in lines.items()}
     assert shown == {"avx2": [True, True], "sse41": [True, False], f"shared-{HOST}": [True, True]}
 
 
