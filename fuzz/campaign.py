@@ -1,6 +1,7 @@
 """Shares a budget among the harnesses and the cores, and runs them."""
 
 import json
+import math
 import re
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from harnesses import SEEDS, WORK, Harness, environment
 
 FINDINGS = WORK / "findings"
 HANG_SECONDS = 60
+LEAST_SECONDS = 0.25
 
 
 @dataclass
@@ -52,7 +54,7 @@ def share_time(harnesses: list[Harness], seconds: float, cores: int) -> list[lis
 
 
 def share_runs(harnesses: list[Harness], cores: int) -> list[list[Turn]]:
-    return [[Turn(harness, float("inf")) for harness in harnesses[i::cores]] for i in range(cores)]
+    return [[Turn(harness, math.inf) for harness in harnesses[i::cores]] for i in range(cores)]
 
 
 class Campaign:
@@ -67,6 +69,9 @@ class Campaign:
     def elapsed(self) -> float:
         return time.monotonic() - self.started
 
+    def say(self, progress: str) -> None:
+        sys.stderr.write(f"[{self.elapsed():4.0f} s] {progress}\n")
+
     def run_lane(self, lane: list[Turn]) -> None:
         for turn in lane:
             if self.stopping.is_set():
@@ -74,10 +79,7 @@ class Campaign:
             began = self.elapsed()
             self.run_turn(turn)
             turn.seconds = self.elapsed() - began
-            print(
-                f"[{self.elapsed():4.0f} s] {turn.harness.name}: {turn.result}, {turn.cases:,} cases",
-                file=sys.stderr,
-            )
+            self.say(f"{turn.harness.name}: {turn.result}, {turn.cases:,} cases")
             if turn.result != "passed":
                 self.stopping.set()
 
@@ -90,7 +92,11 @@ class Campaign:
         for stale in stop, statistics:
             stale.unlink(missing_ok=True)
         command: list[str | Path] = [
-            *(turn.harness.program(self.programs), f"-seed={turn.seed}", f"-runs={self.runs or -1}"),
+            *(
+                turn.harness.program(self.programs),
+                f"-seed={turn.seed}",
+                f"-runs={self.runs or -1}",
+            ),
             *(f"-timeout={HANG_SECONDS}", f"-stop_file={stop}", "-print_final_stats=1"),
             *("-print_funcs=0", f"-artifact_prefix={FINDINGS}/{name}-", corpus),
             *([SEEDS / name] if (SEEDS / name).is_dir() else []),
@@ -103,10 +109,13 @@ class Campaign:
                 command, stdout=log, stderr=log, env=settings, start_new_session=True
             ) as process,
         ):
+            # However late its turn, a harness reads its corpus and then fuzzes for a moment.
+            earliest_end = math.inf
             while process.poll() is None:
-                # However late its turn, a harness reads its corpus and then fuzzes for a moment.
-                due = self.elapsed() >= turn.ends_at and "INITED" in turn.log.read_text("latin-1")
                 time.sleep(0.05)
+                if earliest_end == math.inf and "INITED" in turn.log.read_text("latin-1"):
+                    earliest_end = self.elapsed() + LEAST_SECONDS
+                due = self.elapsed() >= max(turn.ends_at, earliest_end)
                 if (due or self.stopping.is_set()) and not stop.exists():
                     stop.write_text("stop\n")
         self.conclude(turn, process.returncode, statistics)
@@ -119,7 +128,7 @@ class Campaign:
         elif executed := re.search(r"^stat::number_of_executed_units: (\d+)", log, re.MULTILINE):
             turn.statistics = {"cases": int(executed[1])}
         if notice := re.search(r"^fuzz: (passed over .*)", log, re.MULTILINE):
-            print(f"{turn.harness.name}: {notice[1]}", file=sys.stderr)
+            self.say(f"{turn.harness.name}: {notice[1]}")
         artifact = re.search(r"Test unit written to (.*)", log)
         if artifact:
             turn.statistics["input"] = artifact[1]
@@ -135,7 +144,7 @@ class Campaign:
             lanes = [pool.submit(self.run_lane, lane) for lane in self.lanes]
             try:
                 while wait(lanes, timeout=15).not_done:
-                    print(f"[{self.elapsed():4.0f} s] fuzzing", file=sys.stderr)
+                    self.say("fuzzing")
             finally:
                 self.stopping.set()
         for lane in lanes:

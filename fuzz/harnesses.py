@@ -1,6 +1,7 @@
 """What the scripts here share: the list of harnesses, their settings, and how they are built."""
 
 import os
+import platform
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -19,6 +20,13 @@ FLAGS = (
     "-fsanitize-address-use-after-return=never -fno-sanitize-coverage=stack-depth,indirect-calls "
     f'"-fsanitize-coverage-allowlist={ROOT}/fuzz/coverage.txt"'
 )
+ARCHITECTURES = {
+    "scalar": platform.machine(),
+    **dict.fromkeys(["sse41", "avx2", "avx512"], "x86_64"),
+    "neon": "aarch64",
+    "armv7": "armv7",
+    **dict.fromkeys(["z14", "z15"], "s390x"),
+}
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,8 @@ def jobs() -> int:
 
 def chosen_harnesses() -> list[Harness]:
     known = {harness.name: harness for harness in HARNESSES}
-    wanted = dict.fromkeys(names("FUZZ_HARNESSES") or known)
+    usual = [h.name for h in HARNESSES if not (h.subject and names("FUZZ_TARGETS"))]
+    wanted = dict.fromkeys(names("FUZZ_HARNESSES") or usual)
     for name in wanted:
         if name not in known:
             fail(f"FUZZ_HARNESSES: {name!r} is not one of {', '.join(known)}")
@@ -109,27 +118,35 @@ def given_programs() -> Path | None:
     return folder
 
 
+def build_plainly(*targets: str) -> Path:
+    """Builds in the ordinary folder, whose harnesses have no sanitizers."""
+    build_step("cmake", "-S", ROOT, "-B", BUILD)
+    build_targets(BUILD, *targets)
+    return BUILD
+
+
+def judges_only_workers() -> bool:
+    """If so, sanitizers in the harnesses would watch no code under test, at a quarter the speed."""
+    host = platform.machine()
+    architectures = {ARCHITECTURES.get(name, host) for name in names("FUZZ_TARGETS") or ["scalar"]}
+    return host not in architectures and not any(h.subject for h in chosen_harnesses())
+
+
 def build_harnesses() -> Path:
-    """Builds the harnesses and the workers that report coverage, and returns the former's folder."""
+    """Builds the harnesses and the workers that report coverage. Returns the former's folder."""
     if given := given_programs():
         return given
     print("Building the instrumented harnesses and workers", file=sys.stderr)
+    if judges_only_workers():
+        return build_plainly("workers_fuzz", "fuzz_harnesses", "fuzz_decode")
+    build_plainly("workers_fuzz")
     build_step(
         *("cmake", "-S", ROOT, "-B", INSTRUMENTED, "-G", "Ninja", f"-DCMAKE_C_COMPILER={CLANG}"),
         *("-DCMAKE_BUILD_TYPE=None", f"-DCMAKE_C_FLAGS={FLAGS}"),
         "-DEXACTQ_FUZZ_ENGINE=-fsanitize=fuzzer",
     )
-    build_targets(INSTRUMENTED, "fuzz_harnesses", "fuzz_decode", "workers_fuzz")
+    build_targets(INSTRUMENTED, "fuzz_harnesses", "fuzz_decode")
     return INSTRUMENTED
-
-
-def build_plain_programs() -> Path:
-    """The same harnesses from the ordinary build, which are enough when only workers are judged."""
-    if given := given_programs():
-        return given
-    build_step("cmake", "-S", ROOT, "-B", BUILD)
-    build_targets(BUILD, "fuzz_harnesses", "fuzz_uniform")
-    return BUILD
 
 
 def environment(**settings: str | Path) -> dict[str, str]:

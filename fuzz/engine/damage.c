@@ -21,9 +21,10 @@ enum field {
     NUDGED,
     OUTPUT,
     VALUE,
-    NOTHING,
-    FIELD_CODES = NOTHING + 6 /* so that most calls have a single fault, which no other hides */
+    NOTHING
 };
+/* The spare codes change nothing, so that most calls have a single fault, which no other hides. */
+enum { FIELD_CODES = NOTHING + 6 };
 
 damage damage_decode(const uint8_t *bytes) {
     damage change = {bytes[0], bytes[1], 0};

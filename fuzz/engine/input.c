@@ -4,16 +4,33 @@
 
 /* A stored code is a place in one of these lists, so that it outlives a change to the enumeration.
  * Add to their ends only. */
-static const uint8_t ops[] = {REF_QUANTIZE, REF_DEQUANTIZE, REF_RESCALE, REF_REQUANTIZE,
-    REF_SPLIT_MULTIPLIER, REF_CHOOSE_PARAMS, REF_DYNAMIC_QUANTIZE, REF_MIN_MAX};
-static const uint8_t dialects[] = {REF_ONNX, REF_PYTORCH, REF_XNNPACK, REF_TFLITE, REF_TVM, REF_ONE,
-    REF_TFLITE_SINGLE, REF_TOSA_DOUBLE, REF_NEON_DOUBLE, REF_TVM_UPWARD, REF_TVM_NEAREST,
-    REF_TVM_UPWARD_F32, REF_TVM_NEAREST_F32, REF_TVM_UPWARD_F64, REF_TVM_NEAREST_F64, REF_XNNPACK_CVT};
-static const uint8_t types[] = {REF_F64, REF_F32, REF_F16, REF_BF16, REF_I32, REF_I16, REF_U16, REF_I8, REF_U8,
-    REF_I4, REF_U4, REF_I2, REF_U2, REF_F8E4M3FN, REF_F8E4M3FNUZ, REF_F8E5M2, REF_F8E5M2FNUZ, REF_F4E2M1};
+static const uint8_t ops[] = {REF_QUANTIZE,         REF_DEQUANTIZE,       REF_RESCALE,
+                              REF_REQUANTIZE,       REF_SPLIT_MULTIPLIER, REF_CHOOSE_PARAMS,
+                              REF_DYNAMIC_QUANTIZE, REF_MIN_MAX};
+static const uint8_t dialects[] = {REF_ONNX,
+                                   REF_PYTORCH,
+                                   REF_XNNPACK,
+                                   REF_TFLITE,
+                                   REF_TVM,
+                                   REF_ONE,
+                                   REF_TFLITE_SINGLE,
+                                   REF_TOSA_DOUBLE,
+                                   REF_NEON_DOUBLE,
+                                   REF_TVM_UPWARD,
+                                   REF_TVM_NEAREST,
+                                   REF_TVM_UPWARD_F32,
+                                   REF_TVM_NEAREST_F32,
+                                   REF_TVM_UPWARD_F64,
+                                   REF_TVM_NEAREST_F64,
+                                   REF_XNNPACK_CVT};
+static const uint8_t types[] = {REF_F64,    REF_F32,        REF_F16,   REF_BF16,     REF_I32,
+                                REF_I16,    REF_U16,        REF_I8,    REF_U8,       REF_I4,
+                                REF_U4,     REF_I2,         REF_U2,    REF_F8E4M3FN, REF_F8E4M3FNUZ,
+                                REF_F8E5M2, REF_F8E5M2FNUZ, REF_F4E2M1};
 static const uint8_t layouts[] = {REF_PER_TENSOR, REF_PER_AXIS, REF_OHWI, REF_IHWC, REF_OI};
 _Static_assert(sizeof ops == REF_OP_COUNT && sizeof dialects == REF_DIALECT_COUNT &&
-                   sizeof types == REF_TYPE_COUNT, "each enumerator needs a code");
+                   sizeof types == REF_TYPE_COUNT,
+               "each enumerator needs a code");
 
 /* The layout is written once: each `pass` function stores its value when the cursor has a
  * destination, and returns the stored one either way. */
@@ -31,7 +48,7 @@ static uint64_t pass(cursor *at, size_t width, uint64_t value) {
             continue;
         if (at->destination)
             at->destination[at->position] = (uint8_t)(value >> 8 * i);
-        else
+        if (at->source)
             read |= (uint64_t)at->source[at->position] << 8 * i;
     }
     return at->destination ? value : read;
@@ -158,7 +175,8 @@ bool input_decode(const uint8_t *bytes, size_t size, fuzz_input *input) {
     if (pass(&at, 1, 0) != INPUT_VERSION)
         return false;
     pass_head(&at, input);
-    if (at.position > size || at.met_unknown_code || !is_small(&input->call) || ref_form_refusal(&input->call))
+    if (at.position > size || at.met_unknown_code || !is_small(&input->call) ||
+        ref_form_refusal(&input->call))
         return false;
     call_allocate(&input->call);
     pass_body(&at, &input->call);

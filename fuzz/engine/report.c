@@ -51,7 +51,8 @@ static void print_word(FILE *out, const char *before, const char *word) {
 
 /* The harness repeats the call exactly. `exactq replay` tries modifiers of its own. */
 static void print_replay_commands(FILE *out, const target *judged, const message *stem) {
-    const char *const kept[] = {"EXACTQ_FUZZ_WORKER", "EXACTQ_FUZZ_DIALECT"};
+    const char *const kept[] = {"EXACTQ_FUZZ_WORKER", "EXACTQ_FUZZ_DIALECT",
+                                "EXACTQ_FUZZ_FINDINGS"};
     fputs("Replay:", out);
     for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
         if (!setting(kept[i]))

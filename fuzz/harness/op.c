@@ -37,7 +37,8 @@ static void finish(void) {
     write_statistics(NULL);
     panel_close(&targets);
     if (passed_over)
-        fprintf(stderr, "fuzz: passed over %" PRIu64 " of the stored inputs, the first because %s\n",
+        fprintf(stderr,
+                "fuzz: passed over %" PRIu64 " of the stored inputs, the first because %s\n",
                 passed_over, first_excuse.text);
     if (passed_over && cases == 0)
         give_up("nothing was compared");

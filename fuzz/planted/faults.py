@@ -5,10 +5,11 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from harnesses import ROOT, fail
+from harnesses import ARCHITECTURES, HARNESSES, ROOT, fail
 
 LIBRARY = ROOT / "optimized"
 LIST = Path(__file__).with_name("faults.toml")
+OP_HARNESSES = [harness.name for harness in HARNESSES if not harness.subject]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ def read_faults(path: Path) -> list[Fault]:
         faults = [Fault(name, **fields) for name, fields in entries.items()]
     except (OSError, ValueError, TypeError) as error:
         fail(f"{path}: {error}")
+    for fault in faults:
+        if fault.target not in ARCHITECTURES or fault.harness not in OP_HARNESSES:
+            fail(f"{fault.name}: there is no harness {fault.harness} on a target {fault.target}")
     stale = [
         f"{fault.name}: optimized/{fault.file} has {len(fault.places())} of {fault.old!r}"
         for fault in faults

@@ -13,15 +13,31 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from harnesses import WORK, build_plain_programs, commit, environment, fail, jobs, names, number
+from harnesses import (
+    ARCHITECTURES,
+    WORK,
+    build_plainly,
+    commit,
+    environment,
+    fail,
+    given_programs,
+    jobs,
+    names,
+    number,
+)
 
 from planted.faults import LIST, Fault, read_faults
-from planted.workers import ARCHITECTURES, SoundWorker
+from planted.workers import SoundWorker
 
 Record = dict[str, Any]
-CASE_LIMIT = 50_000
+CASE_LIMIT = number("FUZZ_RUNS", 200_000)
 MEDIAN_LIMIT = 1_000
-UNIFORM_CASES = 2_000
+UNIFORM_CASES = 5_000
+SUMMARY = """
+Result: {result}. Found {found} of {total}, with {not_run} more not run.
+The median is {median_cases:,} cases, and its limit {median_limit:,}.
+Uniform inputs with a tolerance of 1 found {uniform_found}.
+Record: {path}"""
 
 
 class Hunter:
@@ -50,13 +66,13 @@ class Hunter:
             fail(f"{fault.name}: {command[0]} broke down:\n{done.stderr[-3000:]}")
         return done.returncode == 1
 
-    def hunt(self, fault: Fault, sound: SoundWorker, folder: Path) -> Record:
-        worker, harness = sound.plant(fault, folder), f"fuzz_{fault.harness}"
+    def hunt(self, fault: Fault, worker: Path, sound: Path) -> Record:
+        folder, harness = worker.parent, f"fuzz_{fault.harness}"
         self.run(fault, worker, folder, harness, f"-seed={self.seed}", f"-runs={CASE_LIMIT}")
         outcome = json.loads((folder / "statistics.json").read_text())
         cases, stem = outcome["cases"], outcome["finding"]
         # Otherwise the fault would get the credit for what was wrong without it.
-        if stem and self.run(fault, sound.program, folder, harness, f"{stem}.input"):
+        if stem and self.run(fault, sound, folder, harness, f"{stem}.input"):
             fail(f"{fault.name}: the worker without the fault fails too: see {stem}.txt")
         kind = stem and re.findall(r"FINDING: (.*) from ", Path(f"{stem}.txt").read_text())[0]
         uniform = ["fuzz_uniform", fault.harness, str(max(cases, UNIFORM_CASES)), str(self.seed)]
@@ -113,21 +129,22 @@ def can_run(target: Record) -> bool:
 
 def try_faults(faults: list[Fault], seed: int, keep_workers: bool) -> list[Record]:
     print("Building the harnesses and the workers without faults", file=sys.stderr)
-    hunter = Hunter(build_plain_programs(), seed)
+    hunter = Hunter(given_programs() or build_plainly("fuzz_harnesses", "fuzz_uniform"), seed)
     targets = list_targets(hunter.programs)
-    needed = {ARCHITECTURES[fault.target] for fault in faults if can_run(targets[fault.target])}
+    needed = {ARCHITECTURES[fault.target] for fault in faults}
     workers = {architecture: SoundWorker(architecture) for architecture in sorted(needed)}
 
     def try_fault(fault: Fault) -> Record:
         row = describe(fault, targets[fault.target])
-        if row["why"]:
-            return row
         sound, folder = workers[ARCHITECTURES[fault.target]], WORK / "planted" / fault.name
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        row |= hunter.hunt(fault, sound, folder)
+        # One that cannot run here must still build.
+        worker = sound.plant(fault, folder)
+        if not row["why"]:
+            row |= hunter.hunt(fault, worker, sound.program)
         if not keep_workers:
-            (folder / sound.name).unlink()
+            worker.unlink()
         return row
 
     print_row("Fault", "Target", "Harness", "Cases", "Uniform", "Result")
@@ -139,17 +156,18 @@ def try_faults(faults: list[Fault], seed: int, keep_workers: bool) -> list[Recor
     return rows
 
 
-def summarize(rows: list[Record]) -> Record:
+def summarize(rows: list[Record], judges_median: bool) -> Record:
     ran = [row for row in rows if row["result"] != "not run"]
     if not ran:
         fail("none of these faults can run here")
     found = sum(row["result"] == "found" for row in ran)
     median = statistics.median_high(row["cases"] for row in ran)
+    is_slow = judges_median and median > MEDIAN_LIMIT
     return {
         "case_limit": CASE_LIMIT,
         "median_limit": MEDIAN_LIMIT,
         "uniform_cases": UNIFORM_CASES,
-        "result": "passed" if found == len(ran) and median <= MEDIAN_LIMIT else "failed",
+        "result": "passed" if found == len(ran) and not is_slow else "failed",
         "found": found,
         "total": len(ran),
         "not_run": len(rows) - len(ran),
@@ -161,7 +179,12 @@ def summarize(rows: list[Record]) -> Record:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="fuzz/planted/run", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="only these; keeps their workers")
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="only these, with no limit on the median; keeps their workers",
+    )
     parser.add_argument("--quick", action="store_true", help="only the subset for CI")
     parser.add_argument("--check", action="store_true", help="only check that none is stale")
     parser.add_argument("--faults", type=Path, default=LIST, metavar="FILE", help="another list")
@@ -182,15 +205,11 @@ def main() -> int:
     chosen = [f for f in faults if f.name in arguments.names or (arguments.quick and f.quick)]
     is_subset = arguments.quick or bool(arguments.names)
     rows = try_faults(chosen if is_subset else faults, seed, keep_workers=bool(arguments.names))
-    record = {"commit": commit(), "seed": seed, "quick": is_subset} | summarize(rows)
+    record: Record = {"commit": commit(), "seed": seed, "quick": is_subset}
+    record |= summarize(rows, judges_median=not arguments.names)
     arguments.json.parent.mkdir(parents=True, exist_ok=True)
     arguments.json.write_text(json.dumps(record, indent=1) + "\n")
-    print(
-        f"\nResult: {record['result']}. Found {record['found']} of {record['total']} in a median of "
-        f"{record['median_cases']:,} cases (limit {MEDIAN_LIMIT:,}), with {record['not_run']} not run."
-        f"\nUniform inputs with a tolerance of 1 found {record['uniform_found']}."
-        f"\nRecord: {arguments.json}"
-    )
+    print(SUMMARY.format(**record, path=arguments.json))
     return 0 if record["result"] == "passed" else 1
 
 

@@ -1,24 +1,15 @@
 """Builds workers that each hold one fault."""
 
 import json
-import platform
 import shlex
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harnesses import BUILD, CLANG, ROOT, build_step, build_targets
+from harnesses import ARCHITECTURES, BUILD, CLANG, ROOT, build_step, build_targets
 
 from planted.faults import LIBRARY, Fault
-
-ARCHITECTURES = {
-    "scalar": platform.machine(),
-    **dict.fromkeys(["sse41", "avx2", "avx512"], "x86_64"),
-    "neon": "aarch64",
-    "armv7": "armv7",
-    **dict.fromkeys(["z14", "z15"], "s390x"),
-}
 
 
 class SoundWorker:
@@ -44,7 +35,9 @@ class SoundWorker:
 
     def is_touched(self, fault: Fault, source: Path, output: str) -> bool:
         """Other ISAs' kernels are left sound, since the fault is tried on one."""
-        if source.parent == LIBRARY / "isa" and source.stem in ARCHITECTURES.keys() - {fault.target}:
+        if source.parent == LIBRARY / "isa" and source.stem in ARCHITECTURES.keys() - {
+            fault.target
+        }:
             return False
         inputs = self.ask_ninja("deps", output).splitlines()[1:]
         return any((self.folder / line.strip()).resolve() == fault.path for line in inputs)

@@ -199,9 +199,9 @@ bool domain_has_call(const ref_call *call) {
             return false;
     const size_t count = ref_element_count(call);
     for (size_t i = 0; i < count; i++) {
-        const ref_params *params =
-            call->param_count ? &call->params[ref_channel_of(call, i)] : NULL;
-        if (!domain_has_element(call, params, ref_load(call->in, call->x, i)))
+        const ref_params params =
+            call->param_count ? call->params[ref_channel_of(call, i)] : (ref_params){0};
+        if (!domain_has_element(call, &params, ref_load(call->in, call->x, i)))
             return false;
     }
     return call->op != REF_DYNAMIC_QUANTIZE || domain_has_ranges(call);

@@ -45,7 +45,7 @@ static void a_streamed_output_has_the_same_bits(void **state) {
             memcpy((float *)expected.y + i * PERIOD, period.y, PERIOD * sizeof(float));
         }
         for (target **judged = targets; *judged; judged++)
-            for (uint8_t offset = 0; offset <= !(*judged)->emulated; offset++)
+            for (uint8_t offset = 0; offset <= (uint8_t)!(*judged)->emulated; offset++)
                 expect_answer(*judged, &large, &(modifiers){.y_offset = offset}, &expected);
         result_free(&expected);
         result_free(&period);
