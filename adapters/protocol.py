@@ -5,6 +5,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,13 +64,13 @@ def answer(case: Case, ops: Mapping[str, Callable[[Case], Result]]) -> Result:
         return {key: to_json(value) for key, value in ops[case["op"]](case).items()}
     except UnsupportedError as reason:
         return {"skip": str(reason)}
-    except Exception as error:  # noqa: BLE001 - whatever a framework raises is its answer
+    except Exception as error:
         return {"error": str(error).strip().splitlines()[-1]}
 
 
 def record(path: str, case: Case, result: Result, source: str) -> None:
     line = json.dumps({**case, "expect": result, "source": source}, separators=(",", ":"))
-    with open(path, "a", encoding="utf-8") as file:
+    with Path(path).open("a", encoding="utf-8") as file:
         print(line, file=file)
 
 

@@ -21,7 +21,7 @@ TYPES = {
     "i8": schema.TensorType.INT8,
     "u8": schema.TensorType.UINT8,
 }
-OUTPUTS_BY_INPUT = {
+OUTPUTS_BY_INPUT: dict[str, dict[str, tuple[str, ...]]] = {
     "quantize": {"f32": ("i8", "u8", "i16")},
     "dequantize": {"i8": ("f32",), "u8": ("f32",), "i16": ("f32",)},
     "requantize": {

@@ -30,10 +30,9 @@ static void cut_others(ref_call *pattern, size_t dimension, size_t room) {
     const size_t axis = pattern->layout == REF_PER_TENSOR ? 0 : ref_axis_of(pattern);
     for (size_t i = 0; i < pattern->rank; i++) {
         size_t *size = &pattern->shape[(axis + i) % pattern->rank];
-        if (size == &pattern->shape[dimension])
+        if (size == &pattern->shape[dimension] || *size < 2)
             continue;
-        const size_t most = room < 3 ? room : 3;
-        *size = *size < most ? *size : most;
+        *size = *size > 2 && room > 2 ? 3 : 1 + (room > 1);
         room /= *size;
     }
 }

@@ -7,9 +7,11 @@
 
 /* Both sides list these in one order. The library counts from 1, to keep 0 for "not set". */
 static_assert(EXACTQ_REQUANTIZE == REF_REQUANTIZE + 1, "ops");
+/* NOLINTBEGIN(readability-redundant-casting): gcc warns of comparing two enumerations. */
 static_assert(EXACTQ_XNNPACK_CVT == (int)REF_DIALECT_COUNT, "dialects");
 static_assert(EXACTQ_F4E2M1 == (int)REF_TYPE_COUNT, "types");
 static_assert(EXACTQ_OI == (int)REF_OI && EXACTQ_MAX_RANK == REF_MAX_RANK, "layouts");
+/* NOLINTEND(readability-redundant-casting) */
 
 static const int32_t *gather_integers(const ref_call *call, size_t field) {
     int32_t *values = allocate(call->param_count, sizeof *values);

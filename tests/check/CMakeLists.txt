@@ -1,6 +1,10 @@
+set(example ${PROJECT_SOURCE_DIR}/examples/rescale)
+add_library(check_example MODULE ${example}/rescale.c ${example}/adapter.c)
 add_library(check_zoo MODULE zoo.c)
-set_target_properties(check_zoo PROPERTIES PREFIX "" OUTPUT_NAME zoo)
-target_link_libraries(check_zoo PRIVATE exactq::adapter m)
+foreach(name example zoo)
+  set_target_properties(check_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
+  target_link_libraries(check_${name} PRIVATE exactq::adapter m)
+endforeach()
 
 foreach(name check faults identify libraries)
   exactq_script_test(${name})

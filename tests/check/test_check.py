@@ -108,7 +108,7 @@ def test_a_crash_or_hang_is_a_finding_with_a_case(exactq, monkeypatch, fault, ca
 
 def test_keep_going_gives_one_finding_a_kind(exactq, monkeypatch):
     monkeypatch.setenv("FAULT", "narrow_range")
-    report = exactq.json(1, f"check rescale --dialect tvm-upward --keep-going --save all", *C_ZOO)
+    report = exactq.json(1, "check rescale --dialect tvm-upward --keep-going --save all", *C_ZOO)
     inputs = sorted(finding["case"]["in"] for finding in report["findings"])
     assert inputs == ["i16", "i16", "i32", "i32", "i8", "i8"]
     assert len((exactq.folder / "all").read_text().splitlines()) == 6
@@ -157,7 +157,9 @@ def test_junit_keeps_text_as_text(exactq):
 
 def test_junit_reports_a_broken_command(exactq):
     assert exactq.run(f"{CHECK} --junit out.xml --command false").returncode == 2
-    assert "status 1" in ElementTree.parse(exactq.folder / "out.xml").find(".//error").get("message")
+    assert "status 1" in ElementTree.parse(exactq.folder / "out.xml").find(".//error").get(
+        "message"
+    )
 
 
 @pytest.mark.parametrize(

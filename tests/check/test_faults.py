@@ -1,6 +1,7 @@
 """`exactq check` finds subtle faults with no hints, and shrinks each to near its least size."""
 
 import pytest
+from helpers import BUILD
 from subjects import C_ZOO, QUANTIZE, assert_found_and_shrunk, python_zoo
 
 DEQUANTIZE = "dequantize --dialect onnx"
@@ -66,6 +67,13 @@ def test_a_fault_in_a_kernel(exactq, monkeypatch, fault, job, smallest):
 @pytest.mark.parametrize(("fault", "job", "smallest"), PYTHON_FAULTS)
 def test_a_fault_in_a_command(exactq, fault, job, smallest):
     assert_found_and_shrunk(exactq, job, python_zoo(fault), smallest)
+
+
+def test_the_overflow_in_the_example(exactq):
+    job = "check rescale --dialect tvm-upward --kernel"
+    case = exactq.json(1, job, BUILD / "tests/check/example.so")["case"]
+    assert case["multiplier"] == [2**30]
+    assert case["x"][0] + 2 ** -case["shift"][0] >= 2**31
 
 
 @pytest.mark.parametrize("job", [QUANTIZE, DEQUANTIZE, ONE_ROUNDING, REQUANTIZE])

@@ -36,7 +36,10 @@ def disguised(exactq, dialect):
 )
 def test_it_lists_exactly_the_dialects_that_match(exactq, job, matches):
     flags = "--cases 100 --max-elements 24"
-    assert exactq.json(0, f"identify {job} {flags}", *disguised(exactq, matches[0]))["matches"] == matches
+    assert (
+        exactq.json(0, f"identify {job} {flags}", *disguised(exactq, matches[0]))["matches"]
+        == matches
+    )
 
 
 def test_it_says_where_matches_are_one_function(exactq):
@@ -55,7 +58,9 @@ def test_without_a_match_it_gives_the_nearest(exactq, monkeypatch):
 
 
 def test_a_command_that_skips_everything_matches_nothing(exactq):
-    done = exactq.run("identify quantize --max-elements 4 --command", """sed -u 's/.*/{"skip":"no"}/'""")
+    done = exactq.run(
+        "identify quantize --max-elements 4 --command", """sed -u 's/.*/{"skip":"no"}/'"""
+    )
     assert done.returncode == 2
 
 

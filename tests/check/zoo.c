@@ -52,8 +52,7 @@ static double quantize(const exactq_call *call, size_t i, float x, float scale, 
         return rint(quotient + zero_point);
     if (HAS(convert_before_clamp) && quotient >= 0x1p31)
         return INT32_MIN;
-    const bool away =
-        HAS(ties_away) || (in_tail ? HAS(ties_away_in_tail) : HAS(ties_away_in_body));
+    const bool away = HAS(ties_away) || (in_tail ? HAS(ties_away_in_tail) : HAS(ties_away_in_body));
     return (away ? round(quotient) : rint(quotient)) + zero_point;
 }
 
@@ -82,8 +81,7 @@ static double requantize(double difference, float scale, float out_scale) {
     if (shift > 30 || isinf(ratio))
         return multiply(difference, INT32_MAX, 30);
     return multiply(difference,
-                    (int64_t)(HAS(multiplier_truncated) ? multiplier : round(multiplier)),
-                    shift);
+                    (int64_t)(HAS(multiplier_truncated) ? multiplier : round(multiplier)), shift);
 }
 
 static double evaluate(const exactq_call *call, size_t i) {
@@ -114,8 +112,7 @@ static bool run(const exactq_call *call) {
         if (call->desc.out == EXACTQ_F32)
             ((float *)call->y)[i] = (float)y;
         else
-            ((int8_t *)call->y)[i] =
-                (int8_t)fmin(fmax(y, HAS(narrow_range) ? -127 : -128), 127);
+            ((int8_t *)call->y)[i] = (int8_t)fmin(fmax(y, HAS(narrow_range) ? -127 : -128), 127);
     }
     return true;
 }

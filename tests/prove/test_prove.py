@@ -75,9 +75,7 @@ def test_faults_that_one_element_may_not_show(exactq, fault):
 
 
 def test_a_crash_is_a_finding_with_a_case(exactq):
-    report = exactq.json(
-        1, f"{RESCALE} {AROUND_IT} --out-zero-point 3 --kernel", FAULTY_KERNEL
-    )
+    report = exactq.json(1, f"{RESCALE} {AROUND_IT} --out-zero-point 3 --kernel", FAULTY_KERNEL)
     assert not report["complete"]
     assert LONE_INPUT in report["case"]["x"]
     assert_replay_fails(exactq, report)
