@@ -100,8 +100,7 @@ def mcdc_stage(_quick: bool) -> Json:
 
 def oracle_stage(_quick: bool) -> Json:
     """Goes on counting where the gcov stage stopped."""
-    suites = {pattern.partition("/")[0] for pattern in ORACLE_SUITES}
-    build(GCOV, *(f"tests/{suite}/all" for suite in sorted(suites - {"cli"})))
+    build(GCOV, "all")
     chosen = [
         program
         for program in programs_of(GCOV)

@@ -166,7 +166,7 @@ def test_a_new_kernel_must_be_listed(inputs, texts):
 
 def test_planted_faults_must_be_many_and_found_quickly(inputs):
     planted = inputs.stages["planted"]
-    planted.update(result="failed", median_cases=6, total=39, faults=planted["faults"][1:])
+    planted.update(result="failed", median_cases=6, total=39, faults=planted["faults"][:39])
     assert "a median of 6 cases\nonly 39 planted faults ran" in shortfalls(inputs)
     planted["faults"][0]["result"] = "survived"
     assert "fault-0 survived" in shortfalls(inputs)
