@@ -71,5 +71,5 @@ endif()
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_GENERATOR STREQUAL "Ninja"
    AND NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
   file(WRITE ${PROJECT_BINARY_DIR}/Makefile
-       "all:\n.DEFAULT all:\n\t@ninja $@\n.PHONY: $(MAKECMDGOALS)\n")
+       "GOALS := $(or $(MAKECMDGOALS),all)\n.PHONY: $(GOALS)\n.NOTPARALLEL:\n$(GOALS):\n\t@ninja $@\n")
 endif()
