@@ -12,6 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Every run reads the corpus again, and the generator makes long tensors afresh, so none is kept.
+ */
+enum { MAX_KEPT_ELEMENTS = 600 };
+
 static panel targets;
 static scope calls;
 static uint64_t cases, elements;
@@ -164,9 +168,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         pass_over(size, (message){"its call is not one that this harness makes"});
     const bool compared = in_scope && compare(&input);
     cases += compared;
-    elements += compared ? ref_element_count(&input.call) : 0;
+    const size_t count = ref_element_count(&input.call);
+    elements += compared ? count : 0;
     call_free(&input.call);
-    return compared ? KEEP_INPUT : REJECT_INPUT;
+    return compared && count <= MAX_KEPT_ELEMENTS ? KEEP_INPUT : REJECT_INPUT;
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed) {

@@ -86,10 +86,24 @@ static void reorder(void *values, size_t count, size_t width) {
         ((uint64_t *)values)[i] = htole64(((uint64_t *)values)[i]);
 }
 
+/* Most of a frame is single fields, and under qemu a call to memcpy costs more than the rest. */
+static void *copy(void *to, const void *from, size_t bytes) {
+    switch (bytes) {
+    case 1:
+        return memcpy(to, from, 1);
+    case 4:
+        return memcpy(to, from, 4);
+    case 8:
+        return memcpy(to, from, 8);
+    default:
+        return memcpy(to, from, bytes);
+    }
+}
+
 static void put(wire *frame, const void *values, size_t count, size_t width) {
     uint8_t *place = advance(frame, count, width);
     if (place && count)
-        reorder(memcpy(place, values, count * width), count, width);
+        reorder(copy(place, values, count * width), count, width);
 }
 
 static const void *take(wire *frame, size_t count, size_t width) {
@@ -106,7 +120,7 @@ void wire_values(wire *frame, void *values, size_t count, size_t width) {
     }
     const void *place = take(frame, count, width);
     if (place && count)
-        memcpy(values, place, count * width);
+        copy(values, place, count * width);
 }
 
 void wire_size(wire *frame, size_t *size) {
