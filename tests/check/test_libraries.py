@@ -1,6 +1,8 @@
 """The reference against other people's code: two C libraries, and recorded frameworks."""
 
 import platform
+import re
+import tomllib
 
 import pytest
 from helpers import BUILD, SOURCE
@@ -36,3 +38,11 @@ def test_the_recorded_answers_of_frameworks(exactq):
     assert {file.stem for file in RECORDINGS} == {"onnxruntime", "pytorch", "tflite", "tvm"}
     report = exactq.json(0, "replay --target native", *RECORDINGS)
     assert report["passed"] >= sum(len(file.read_text().splitlines()) for file in RECORDINGS)
+
+
+def test_the_page_of_findings_lists_what_make_frameworks_expects():
+    plans = tomllib.loads((SOURCE / "adapters/checks.toml").read_text())
+    page = (SOURCE / "docs/findings.md").read_text().partition("## XNNPACK and gemmlowp")[0]
+    listed = re.findall(r"\| `([^`]+)` \|$", page, re.MULTILINE)
+    expected = [line for plan in plans.values() for line in plan["differs"]]
+    assert sorted(line for line in listed if "--dialect" in line) == sorted(expected)
