@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 import mcdc
 from programs import programs_of, run_program, run_tagged
 from tags import Tagged, tagged_tests
-from tracefiles import capture, capture_product
+from tracefiles import capture, capture_product, notes_in
 from workspace import BUILD, EVIDENCE, HOST, ROOT, Json, in_parallel, jobs, output_of
 
 # The requirement tests that also run with counters. The other ones would take minutes at -O0.
@@ -16,8 +16,8 @@ MEASURED = ["conformance/test_*.c", "reference/test_*.c", "library/test_*.c", "*
 # The programs whose tests add to the oracle's own coverage.
 ORACLE_SUITES = ["case/*", "cli/*", "check/*", "generate/*", "tensor_files/*", "prove/*"]
 ORACLE_SUITES += ["targets/adapter", "targets/command", "targets/l*", "targets/guards-native"]
-# With counters, a sweep of 2^32 inputs takes minutes.
-NO_WHOLE_SWEEPS = {"PYTEST_ADDOPTS": "-k 'not (every_f32 or 2_to_the_32 or shortcut_overflows)'"}
+# With counters a sweep of 2^32 inputs takes minutes, and where Ctrl-C lands differs between runs.
+LEFT_OUT = "every_f32 or 2_to_the_32 or shortcut_overflows or ctrl_c"
 
 GCOV = EVIDENCE / "gcov"
 MCDC = EVIDENCE / "mcdc"
@@ -106,8 +106,9 @@ def oracle_stage(_quick: bool) -> Json:
         for program in programs_of(GCOV)
         if not program.is_long and any(PurePath(program.name).match(p) for p in ORACLE_SUITES)
     ]
-    results = in_parallel(lambda program: run_program(program, NO_WHOLE_SWEEPS), chosen)
-    notes = sorted(GCOV.glob("oracle/**/*.gcno"))
+    settings = {"PYTEST_ADDOPTS": f"-k 'not ({LEFT_OUT})'"}
+    results = in_parallel(lambda program: run_program(program, settings), chosen)
+    notes = notes_in(GCOV, "oracle")
     return {
         "programs": {program.name: result for program, result in zip(chosen, results, strict=True)},
         "counts": capture(notes, HOST, "oracle", EVIDENCE / "lcov/oracle.info"),

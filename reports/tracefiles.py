@@ -5,10 +5,21 @@ that its ISAs share. Its counts are {file: {"lines": {line: count}, "branches": 
 "functions": {name: line}}}, with line numbers as strings, as JSON has them.
 """
 
+import re
 from itertools import zip_longest
 from pathlib import Path
 
-from workspace import HOST, ISAS, ISAS_OF, Json, architecture_of, in_parallel, output_of, relative
+from workspace import (
+    HOST,
+    ISAS,
+    ISAS_OF,
+    ROOT,
+    Json,
+    architecture_of,
+    in_parallel,
+    output_of,
+    relative,
+)
 
 GCOV_OF = {
     "x86_64": "x86_64-linux-gnu-gcov",
@@ -59,12 +70,22 @@ def capture(notes: list[Path], architecture: str, folder: str, tracefile: Path) 
     return parse(text, folder)
 
 
+def notes_in(build: Path, folder: str) -> list[Path]:
+    """The folder's .gcno files, less those that a deleted source has left behind."""
+
+    def source_of(note: Path) -> Path:
+        name = re.sub(r"CMakeFiles/[^/]+/", "", str(note.relative_to(build)))
+        return ROOT / name.replace("__/", "../").removesuffix(".gcno")
+
+    return sorted(note for note in build.glob(f"{folder}/**/*.gcno") if source_of(note).exists())
+
+
 def product_objects(build: Path) -> dict[str, tuple[list[Path], str, str]]:
     """Each unit's objects, architecture and source folder."""
-    units = {"reference": (sorted(build.glob("reference/**/*.gcno")), HOST, "reference")}
+    units = {"reference": (notes_in(build, "reference"), HOST, "reference")}
     for architecture in ISAS_OF:
-        in_worker = sorted(build.glob(f"workers/gcc/{architecture}/optimized/**/*.gcno"))
-        notes = sorted(build.glob("optimized/**/*.gcno")) if architecture == HOST else in_worker
+        in_worker = notes_in(build / "workers/gcc" / architecture, "optimized")
+        notes = notes_in(build, "optimized") if architecture == HOST else in_worker
         kernels = {isa: [note for note in notes if note.name == f"{isa}.c.gcno"] for isa in ISAS}
         shared = [note for note in notes if note.name.removesuffix(".c.gcno") not in ISAS]
         if architecture == HOST:

@@ -125,19 +125,32 @@ def units_of(inputs: Inputs, ran: list[str]) -> dict[str, Unit]:
     }
 
 
+def bears_on(program: str, target: str, host: str) -> bool:
+    """A failure is not laid to one ISA, so it marks every target that the program judges."""
+    if target == "reference":
+        return program.startswith("reference/")
+    architecture = architecture_of(target, host)
+    if "/primitives_" in program:
+        return program.endswith(f"_{target}")
+    if "-" in program:
+        return program.endswith(f"-{architecture}")
+    is_of_library = program.startswith(("library/", "conformance/")) and architecture == host
+    return is_of_library or program == CONFORMANCE or program.startswith("properties/")
+
+
 def add_results(target: Target, inputs: Inputs, stages: list[str]) -> None:
-    """A failed test is not laid to one ISA, so it marks every target that its program judges."""
     name, recorded = target.name, inputs.stages["gcov"]["values"]["targets"]
-    suite = "reference/" if name == "reference" else CONFORMANCE
     programs = [entry for build in inputs.by_build("programs").values() for entry in build.items()]
-    target.tests = traceability.overall(p["status"] for n, p in programs if n.startswith(suite))
+    target.tests = traceability.overall(
+        p["status"] for n, p in programs if bears_on(n, name, inputs.host)
+    )
     replays = [corpus.get(name, {}) for corpus in inputs.by_build("corpus").values()]
     target.replayed = min(replay.get("passed", 0) for replay in replays)
     failed = any(replay.get("failed") for replay in replays)
     target.corpus = "failed" if failed else "passed" if target.replayed else "not run"
     if name == "reference":
         own = inputs.stages["gcov"]["programs"].items()
-        target.cases = sum(len(p["tests"]) for n, p in own if n.startswith(suite))
+        target.cases = sum(len(p["tests"]) for n, p in own if bears_on(n, name, inputs.host))
         return
     target.cases = sum(recorded[name]["tests"].values())
     compiled = {f for source in target.units[0].sources.values() for f in source.functions}

@@ -137,6 +137,23 @@ def test_a_crash_on_the_release_build_outweighs_a_pass_with_counters(inputs):
     assert found["targets"]["avx2"]["status"] == "failed"
 
 
+@pytest.mark.parametrize(
+    ("program", "failed"),
+    [
+        ("library/calls-s390x", ["z14", "z15"]),
+        ("library/calls", ["scalar", "sse41", "avx2", "avx512"]),
+        ("library/primitives_neon", ["neon"]),
+        ("reference/storage", ["reference"]),
+        ("cli/commands", []),
+    ],
+)
+def test_a_failed_program_marks_the_targets_that_it_judges(inputs, program, failed):
+    inputs.stages["release"]["programs"][program] = {"status": "failed", "tests": {}}
+    found = summary(judge(inputs))
+    assert found["verdict"] == "failed"
+    assert [name for name, t in found["targets"].items() if t["status"] == "failed"] == failed
+
+
 def test_the_release_build_must_run_the_same_cases(inputs):
     inputs.stages["release"]["values"]["targets"]["neon"]["tests"]["adds"] -= 1
     assert shortfalls(inputs) == "neon: the release build did not run the cases that gcov measured"

@@ -1,6 +1,7 @@
 """Reading what other programs write: tags, test results, counters and records."""
 
 import json
+import shutil
 import subprocess
 
 import identity
@@ -8,6 +9,7 @@ import mcdc
 import pytest
 import tracefiles
 from helpers import SOURCE
+from lists import read_lists
 from programs import Program, run_program
 from tags import is_program_of, tags_in
 from traceability import untagged_tests
@@ -128,3 +130,31 @@ def test_a_damaged_record_is_named(tmp_path, text):
     (tmp_path / "run.json").write_text(text)
     with pytest.raises(BrokenError, match=r"run\.json is damaged"):
         identity.records_in(tmp_path, ["seed"], {"commit": None, "dirty": None})
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        ("requirements", "\ncode =", "\ncodes =", "RULE-1 lacks `code`"),
+        ("requirements", ".RULE-1]", ".ROLE-1]", "ROLE-1 belongs to none"),
+        ("exclusions", ", branches = 3", ", branch = 3", "unknown key `branch`"),
+        ("values", '["tie", "low"', '["tye", "low"', "unknown class tye"),
+        ("values", "[classes]", "[classes", r"values\.toml: .*line"),
+    ],
+)
+def test_a_slip_in_a_list_is_named(tmp_path, file, old, new, cause):
+    for path in SOURCE.glob("reports/*.toml"):
+        shutil.copy(path, tmp_path)
+    assert read_lists(tmp_path)[file]
+    spoiled = tmp_path / f"{file}.toml"
+    spoiled.write_text(spoiled.read_text().replace(old, new, 1))
+    with pytest.raises(BrokenError, match=cause):
+        read_lists(tmp_path)
+
+
+def test_the_notes_of_a_deleted_source_are_passed_over(tmp_path):
+    objects = tmp_path / "optimized/CMakeFiles/objects.dir/isa"
+    objects.mkdir(parents=True)
+    for name in "scalar", "deleted":
+        (objects / f"{name}.c.gcno").touch()
+    assert tracefiles.notes_in(tmp_path, "optimized") == [objects / "scalar.c.gcno"]
