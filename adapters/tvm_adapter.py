@@ -5,6 +5,7 @@ import functools
 import logging
 import platform
 from collections.abc import Callable
+from importlib.metadata import packages_distributions
 
 import numpy as np
 import tvm
@@ -104,7 +105,8 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     build = tvm.support.libinfo()
     serve(
-        f"TVM {tvm.__version__} ({build['GIT_COMMIT_HASH'][:10]}), LLVM {build['LLVM_VERSION']}",
+        f"TVM {tvm.__version__} ({build['GIT_COMMIT_HASH'][:10]}), LLVM {build['LLVM_VERSION']}, "
+        f"a third party's build: {packages_distributions()['tvm'][0]}",
         {
             op.__name__: functools.partial(run, op)
             for op in (quantize, dequantize, requantize, rescale)
