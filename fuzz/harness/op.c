@@ -12,8 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every run reads the corpus again, and the generator makes long tensors afresh, so none is kept.
- */
+/* Every run reads the corpus again, so long tensors are made afresh and not kept. */
 enum { MAX_KEPT_ELEMENTS = 600 };
 
 static panel targets;
@@ -85,17 +84,20 @@ static bool lacks_a_dialect(void) {
     return calls.inside_domain && calls.within.dialects == support_everything().dialects;
 }
 
-/* libFuzzer's default of 4096 bytes has no room for long tensors. A later option overrides this. */
-static void allow_long_inputs(int *argc, char ***argv) {
+/* libFuzzer's default of 4096 bytes has no room for long tensors. Its weighing of stored inputs
+ * takes a tenth of the time, and most cases start from none. Later options override these. */
+static void set_default_options(int *argc, char ***argv) {
     static message option;
+    static char unweighted[] = "-entropic=0";
     static char **arguments;
     message_set(&option, "-max_len=%d", INPUT_MAX_BYTES);
-    arguments = allocate((size_t)*argc + 2, sizeof *arguments);
+    arguments = allocate((size_t)*argc + 3, sizeof *arguments);
     arguments[0] = (*argv)[0];
     arguments[1] = option.text;
+    arguments[2] = unweighted;
     for (int i = 1; i < *argc; i++)
-        arguments[i + 1] = (*argv)[i];
-    ++*argc;
+        arguments[i + 2] = (*argv)[i];
+    *argc += 2;
     *argv = arguments;
 }
 
@@ -105,7 +107,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
         give_up(error.text);
     if (lacks_a_dialect())
         give_up("dialect: the adapter declares none, so name one in EXACTQ_FUZZ_DIALECT");
-    allow_long_inputs(argc, argv);
+    set_default_options(argc, argv);
     atexit(finish);
     return 0;
 }
