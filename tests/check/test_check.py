@@ -167,6 +167,12 @@ def test_junit_reports_a_broken_command(exactq):
     [
         ("--cases 0", "cases"),
         ("--per-tensor --axis 0", "per-tensor"),
+        ("--axis 8", "axis"),
+        ("--axis -9", "axis"),
+        ("--block -1", "block"),
+        ("--scale 1,2,3 --zero-point 1,2", "another list has 3"),
+        ("--scale 1,2,3 --max-elements 2", "more than 2 elements"),
+        ("--scale 1,2 --block 8 --max-elements 8", "more than 8 elements"),
         ("--multiplier 5", "multiplier"),
         ("--scale -1", "scale"),
         ("--in i8", "types"),
@@ -178,3 +184,8 @@ def test_refusals(exactq, flags, cause):
     done = exactq.run(f"{CHECK} {flags}")
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+def test_an_op_without_a_tensor_refuses_an_axis(exactq):
+    report = exactq.json(2, "check split_multiplier --dialect tflite --axis 1")
+    assert "not fields of split_multiplier" in report["error"]

@@ -45,9 +45,20 @@ static bool is_positive_number(const char *text) {
     return value > 0 && isfinite(value) && *end == '\0';
 }
 
+static const char *flaw_in_layout(const field_flags *fields) {
+    const fixed_list axis = fields->fixed.axis, block = fields->fixed.block;
+    if (per_tensor && (per_channel || blocks || axis.count || block.count))
+        return "per-tensor: rules out --per-channel, --blocks, --axis and --block";
+    if (fields->layout != REF_PER_TENSOR)
+        return "layout: cannot be fixed here; give its --axis";
+    if (axis.count && (axis.values[0] < -REF_MAX_RANK || axis.values[0] >= REF_MAX_RANK))
+        return "axis: must be in -8..7, since the rank is at most 8";
+    if (block.count && block.values[0] < 0)
+        return "block: must not be negative";
+    return NULL;
+}
+
 static const char *flaw_in_flags(const field_flags *fields) {
-    const bool wants_axis =
-        per_channel || blocks || fields->fixed.axis.count || fields->fixed.block.count;
     if (cases < 1)
         return "cases: must be at least 1, or nothing is compared";
     if (seed < 0)
@@ -62,22 +73,39 @@ static const char *flaw_in_flags(const field_flags *fields) {
         return "timeout: must be a positive number of seconds";
     if (!(shrink_seconds >= 0))
         return "shrink-seconds: must not be negative";
-    if (per_tensor && wants_axis)
-        return "per-tensor: rules out --per-channel, --blocks, --axis and --block";
-    if (fields->layout != REF_PER_TENSOR)
-        return "layout: cannot be fixed here; give its --axis";
     if (fields->no_saturate || fields->nudged_min.count || fields->nudged_max.count)
         return "saturate, nudged_min and nudged_max cannot be fixed here";
-    return NULL;
+    return flaw_in_layout(fields);
 }
 
 static bool op_uses_fixed(ref_op op, const fixed_params *fixed, message *error) {
     const ref_call full = {
         .op = op, .param_count = op_takes_params(op), .has_clamp = op_gives_tensor(op)};
+    if (!op_takes_tensor(op) && (fixed->axis.count || fixed->block.count))
+        return message_fail(error, "axis, block: not fields of %s", ref_op_name(op));
     for (quantity which = 0; which < QUANTITY_X; which++)
         if (quantity_fixed(fixed, which).count && !quantity_length(&full, which))
             return message_fail(error, "%s: not a field of %s", quantity_name(which),
                                 ref_op_name(op));
+    return true;
+}
+
+/* Lists set the channel count. If no tensor could hold that many, only empty ones would be sent. */
+static bool lists_fit(const fixed_params *fixed, size_t most_elements, message *error) {
+    const size_t block = fixed->block.count ? (size_t)fmax(fixed->block.values[0], 1) : 1;
+    size_t channels = 1;
+    for (quantity which = 0; which < QUANTITY_X; which++) {
+        const size_t count = quantity_fixed(fixed, which).count;
+        if (count <= 1)
+            continue;
+        if (channels > 1 && count != channels)
+            return message_fail(error, "%s: has %zu values, but another list has %zu",
+                                quantity_name(which), count, channels);
+        if ((count - 1) * block >= most_elements)
+            return message_fail(error, "%s: %zu values need a tensor of more than %zu elements",
+                                quantity_name(which), count, most_elements);
+        channels = count;
+    }
     return true;
 }
 
@@ -105,7 +133,8 @@ static bool narrow(const invocation *given, support *within, message *error) {
     within->max_scale = fmin(within->max_scale, max_scale);
     within->min_shift = min_shift > within->min_shift ? min_shift : within->min_shift;
     within->max_shift = max_shift < within->max_shift ? max_shift : within->max_shift;
-    return narrow_types(&within->in_types, fields->has_in, fields->in, "in", error) &&
+    return lists_fit(&fields->fixed, within->max_elements, error) &&
+           narrow_types(&within->in_types, fields->has_in, fields->in, "in", error) &&
            narrow_types(&within->out_types, fields->has_out, fields->out, "out", error);
 }
 
