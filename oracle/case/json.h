@@ -11,12 +11,16 @@
 json_t *json_from_text(const char *text, size_t length, message *error);
 
 /* Reads a case that the reference accepts, or names the field at fault. */
-bool case_from_json(const json_t *object, test_case *out, message *error);
 bool case_from_text(const char *text, size_t length, test_case *out, message *error);
 bool result_from_json(const ref_call *call, const json_t *object, ref_result *out, message *error);
 
 /* Reads a call that has no `x` yet, and checks all that does not depend on it. */
 bool call_from_json(const json_t *object, ref_call *out, message *error);
+
+/* Two of its checks, for parameters that come from elsewhere: the length of one list, and the
+ * call's own parameters, which messages number from `first`. */
+bool call_check_length(const ref_call *call, const char *key, size_t length, message *error);
+bool call_check_params(const ref_call *call, size_t first, message *error);
 
 /* These spell everything out, and return a new reference. */
 json_t *case_to_json(const test_case *item);

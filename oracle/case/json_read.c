@@ -166,15 +166,20 @@ static const char *one_for(const ref_call *call) {
     return call->block > 0 ? "one for each block" : "one for each channel of the axis";
 }
 
+bool call_check_length(const ref_call *call, const char *key, size_t length, message *error) {
+    const bool serves_all = strcmp(key, "zero_point") == 0 && length == 1;
+    return serves_all || check_count(key, length, ref_channel_count(call), one_for(call), error);
+}
+
 static bool read_params(const json_t *object, ref_call *call, message *error) {
     call->has_nudged = has(object, "nudged_min") || has(object, "nudged_max");
     const param_fields fields = call_fields(call);
     const size_t count = ref_channel_count(call);
     for (size_t f = 0; f < fields.count; f++) {
         const char *name = fields.items[f].name;
-        const bool serves_all =
-            strcmp(name, "zero_point") == 0 && list_length(json_object_get(object, name)) == 1;
-        if (!serves_all && !check_length(object, name, count, one_for(call), error))
+        if (!has(object, name) && strcmp(name, "zero_point") != 0)
+            return message_fail(error, "%s: missing", name);
+        if (!call_check_length(call, name, list_length(json_object_get(object, name)), error))
             return false;
     }
     call->param_count = count;
@@ -199,7 +204,7 @@ static size_t first_refused(const ref_call *call) {
 }
 
 /* The reference's messages are fixed, so this adds the entry at fault and its rounded value. */
-static bool check_params(const ref_call *call, message *error) {
+bool call_check_params(const ref_call *call, size_t first, message *error) {
     if (unless_refused(ref_refusal(call), error))
         return true;
     const size_t index = first_refused(call);
@@ -208,10 +213,13 @@ static bool check_params(const ref_call *call, message *error) {
         const param_field *field = &fields.items[f];
         if (strncmp(error->text, field->name, strlen(field->name)) != 0)
             continue;
-        message_set(error, "%s; %s[%zu] is %.10g", error->text, field->name, index,
+        message_set(error, "%s; %s[%zu] is %.10g", error->text, field->name, first + index,
                     field_get(field, &call->params[index]));
         if (field->type != REF_I32)
             message_set(error, "%s in %s", error->text, ref_type_of(field->type)->name);
+        if (strcmp(field->name, "zero_point") == 0)
+            message_set(error, "%s, for %s", error->text,
+                        ref_type_of(call->op == REF_QUANTIZE ? call->out : call->in)->name);
     }
     return false;
 }
@@ -221,7 +229,7 @@ static bool read_tensor_call(const json_t *object, ref_call *call, message *erro
         !read_output_params(object, call, error) || !unless_refused(ref_form_refusal(call), error))
         return false;
     if (op_takes_params(call->op))
-        return read_params(object, call, error) && check_params(call, error);
+        return read_params(object, call, error) && call_check_params(call, 0, error);
     if (ref_element_count(call) == 0 && ref_channel_count(call) > MAX_EMPTY_CHANNELS)
         return message_fail(error, "shape: an empty tensor may have at most %d channels",
                             MAX_EMPTY_CHANNELS);
@@ -325,7 +333,7 @@ static bool read_free_text(const json_t *object, const char *key, char **out, me
     return true;
 }
 
-bool case_from_json(const json_t *object, test_case *out, message *error) {
+static bool case_from_json(const json_t *object, test_case *out, message *error) {
     *out = (test_case){0};
     if (read_call(object, &out->call, error) && read_x(object, &out->call, error) &&
         read_expect(object, out, error) && read_free_text(object, "source", &out->source, error) &&

@@ -66,13 +66,16 @@ size_t list_length(const json_t *list) {
     return json_is_array(list) ? json_array_size(list) : 1;
 }
 
+bool check_count(const char *key, size_t length, size_t count, const char *one_for,
+                 message *error) {
+    return length == count || message_fail(error, "%s: needs %zu value%s (%s), but has %zu", key,
+                                           count, count == 1 ? "" : "s", one_for, length);
+}
+
 bool check_length(const json_t *object, const char *key, size_t count, const char *one_for,
                   message *error) {
     const json_t *list = require(object, key, error);
-    if (list && list_length(list) != count)
-        return message_fail(error, "%s: needs %zu value%s (%s), but has %zu", key, count,
-                            count == 1 ? "" : "s", one_for, list_length(list));
-    return list != NULL;
+    return list && check_count(key, list_length(list), count, one_for, error);
 }
 
 static bool read_item(const json_t *list, const char *key, size_t index, ref_type type, double *out,

@@ -10,6 +10,8 @@
 bool read_text(const json_t *object, const char *key, const char **out, message *error);
 bool read_number(const json_t *object, const char *key, ref_type type, double *out, message *error);
 
+bool check_count(const char *key, size_t length, size_t count, const char *one_for, message *error);
+
 /* Checks the length of a list before anything of that size is allocated. */
 bool check_length(const json_t *object, const char *key, size_t count, const char *one_for,
                   message *error);

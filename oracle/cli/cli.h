@@ -5,6 +5,7 @@
 
 #include "case/json.h"
 #include "generate/generate.h"
+#include "npy/npy.h"
 #include "target/target.h"
 
 #include <popt.h>
@@ -16,13 +17,9 @@ enum {
     TAKES_JSON = 1,   /* --json */
     TAKES_TARGET = 2, /* --target, --kernel, --command */
     TAKES_DIALECT = 4,
-    TAKES_FIELDS = 8 /* --in, --out, --scale, --zero-point and a case's other fields */
+    TAKES_FIELDS = 8,  /* --in, --out, --scale, --zero-point and a case's other fields */
+    STREAMS_LISTS = 16 /* it gets parameters only through cli_read_params */
 };
-
-/* The shape of a list that came from a .npy file. Other lists have rank 0. */
-typedef struct list_shape {
-    size_t rank, shape[REF_MAX_RANK];
-} list_shape;
 
 enum { LIST_FLAG_COUNT = 12 };
 
@@ -36,7 +33,8 @@ typedef struct field_flags {
     bool no_saturate;
     fixed_params fixed;
     fixed_list nudged_min, nudged_max;
-    list_shape shapes[LIST_FLAG_COUNT];
+    npy_reader *files[LIST_FLAG_COUNT]; /* of the lists that came from one */
+    bool streams_lists;                 /* such a list then holds only its first value */
 } field_flags;
 
 typedef struct invocation {
@@ -82,8 +80,17 @@ json_t *cli_fields_to_json(const field_flags *fields, ref_op op);
  * and i8 out (u8 for dynamic_quantize). xnnpack-cvt takes one type for both. */
 field_flags cli_default_types(const field_flags *fields, ref_op op);
 
-/* Builds a call of this shape from the flags, with no `x`. Free it with call_free. A file of
- * parameters that has the call's rank must also have the shape that the axis and blocks give. */
+/* Builds a call of this shape from the flags, with no `x` and only the first set of parameters.
+ * Free it with call_free. A file of parameters that has the call's rank must also have the shape
+ * that the axis and blocks give. */
+bool cli_fields_to_outline(const field_flags *fields, ref_op op, size_t rank, const size_t *shape,
+                           ref_call *out, message *error);
+
+/* Fills and checks the parameters of a piece of that call: its sets from number `first` on. */
+bool cli_read_params(const field_flags *fields, const ref_call *outline, size_t first,
+                     ref_call *piece, message *error);
+
+/* The outline with all of its parameters. */
 bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, size_t rank,
                                const size_t *shape, ref_call *out, message *error);
 

@@ -1,7 +1,6 @@
 /* A case's fields as flags. */
 #include "case/names.h"
 #include "cli/options.h"
-#include "npy/npy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,7 +27,7 @@ enum {
 };
 
 enum { NUMERIC_END = DIALECT };
-_Static_assert(NUMERIC_END - SCALE == LIST_FLAG_COUNT, "each list has a shape");
+_Static_assert(NUMERIC_END - SCALE == LIST_FLAG_COUNT, "each list may have a file");
 
 const struct poptOption cli_dialect_options[] = {
     {"dialect", 0, POPT_ARG_STRING, NULL, DIALECT, "a name from `exactq dialects`", "D"},
@@ -103,24 +102,39 @@ static bool parse_list(const char *text, fixed_list *list, message *error) {
     }
 }
 
-static bool load_list(const char *path, fixed_list *list, list_shape *form, message *error) {
-    npy_reader file;
-    if (!npy_open(&file, path, error))
+/* The reader keeps its path, so a copy of that follows it in memory. */
+static bool load_list(field_flags *fields, int option, const char *path, message *error) {
+    const size_t path_size = strlen(path) + 1;
+    npy_reader *file = fields->files[option - SCALE] = allocate(sizeof *file + path_size, 1);
+    if (!npy_open(file, memcpy(file + 1, path, path_size), error))
         return false;
-    form->rank = file.rank;
-    memcpy(form->shape, file.shape, sizeof form->shape);
-    list->count = file.count;
-    list->values = npy_read_all(&file, REF_F64, error);
-    npy_close(&file);
-    return list->values && (list->count > 0 || message_fail(error, "%s: holds no values", path));
+    if (file->count == 0)
+        return message_fail(error, "%s: holds no values", path);
+    const size_t count = fields->streams_lists ? 1 : file->count;
+    double *values = allocate(count, sizeof(double));
+    *list_of(fields, option) = (fixed_list){count, values};
+    return npy_read(file, REF_F64, values, count, error);
 }
 
-static bool check_list(const numeric_field *field, const fixed_list *list, message *error) {
-    if (!field->per_channel && list->count != 1)
-        return message_fail(error, "takes one value, not %zu", list->count);
-    for (size_t i = 0; field->is_integer && i < list->count; i++)
-        if (ref_round_to(REF_I32, list->values[i]) != list->values[i])
-            return message_fail(error, "%.17g is not a value of i32", list->values[i]);
+static param_list param_list_of(const field_flags *fields, int option) {
+    npy_reader *file = fields->files[option - SCALE];
+    const fixed_list held = *list_of(fields, option);
+    return (param_list){flag_name(option), file ? file->count : held.count, held, file};
+}
+
+param_list cli_param_list(const field_flags *fields, const char *key) {
+    int option = SCALE;
+    while (strcmp(numeric_fields[option].key, key) != 0)
+        option++;
+    return param_list_of(fields, option);
+}
+
+static bool check_list(const numeric_field *field, param_list list, message *error) {
+    if (!field->per_channel && list.length != 1)
+        return message_fail(error, "takes one value, not %zu", list.length);
+    for (size_t i = 0; field->is_integer && i < list.held.count; i++)
+        if (ref_round_to(REF_I32, list.held.values[i]) != list.held.values[i])
+            return message_fail(error, "%.17g is not a value of i32", list.held.values[i]);
     return true;
 }
 
@@ -130,9 +144,9 @@ static bool set_list(field_flags *fields, int option, const char *text, message 
     const bool is_file = suffix && strcasecmp(suffix, ".npy") == 0;
     if (list->values)
         return message_fail(error, "--%s: given twice", flag_name(option));
-    const bool read = is_file ? load_list(text, list, &fields->shapes[option - SCALE], error)
-                              : parse_list(text, list, error);
-    if (read && check_list(&numeric_fields[option], list, error))
+    const bool read =
+        is_file ? load_list(fields, option, text, error) : parse_list(text, list, error);
+    if (read && check_list(&numeric_fields[option], param_list_of(fields, option), error))
         return true;
     return message_fail(error, "--%s: %s", flag_name(option), error->text);
 }
@@ -160,8 +174,13 @@ bool cli_set_field(field_flags *fields, int option, const char *text, message *e
 }
 
 void cli_free_fields(field_flags *fields) {
-    for (int option = SCALE; option < NUMERIC_END; option++)
+    for (int option = SCALE; option < NUMERIC_END; option++) {
+        npy_reader *file = fields->files[option - SCALE];
+        if (file)
+            npy_close(file);
+        free(file);
         free((void *)list_of(fields, option)->values);
+    }
 }
 
 static void put_name(json_t *object, const char *key, bool given, const char *name) {
@@ -224,32 +243,12 @@ static bool read_call(json_t *object, size_t rank, const size_t *shape, ref_call
     return valid;
 }
 
-/* The count alone would let a transposed file through. */
-static bool check_list_shape(const field_flags *fields, int option, const ref_call *call,
-                             message *error) {
-    const list_shape *file = &fields->shapes[option - SCALE];
-    if (file->rank != call->rank || list_of(fields, option)->count <= 1)
-        return true;
-    for (size_t i = 0; i < call->rank; i++) {
-        const size_t wanted = call->block > 0 ? call->shape[i] : 1;
-        if (i != ref_axis_of(call) && file->shape[i] != wanted)
-            return message_fail(error,
-                                "--%s: dimension %zu of the file is %zu, but must be %zu for %s "
-                                "along axis %zu",
-                                flag_name(option), i, file->shape[i], wanted,
-                                call->block > 0 ? "blocks" : "channels", ref_axis_of(call));
-    }
-    return true;
-}
-
-bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, size_t rank,
-                               const size_t *shape, ref_call *out, message *error) {
-    bool valid = read_call(to_json(fields, op, 1), rank, shape, out, error);
-    for (int option = SCALE; valid && option < NUMERIC_END; option++)
-        valid = check_list_shape(fields, option, out, error);
-    if (!valid)
-        call_free(out);
-    return valid;
+bool cli_first_values_to_call(const field_flags *fields, ref_op op, size_t rank,
+                              const size_t *shape, ref_call *out, message *error) {
+    field_flags firsts = *fields;
+    for (int option = SCALE; option < NUMERIC_END; option++)
+        list_of(&firsts, option)->count = list_of(fields, option)->count > 0;
+    return read_call(to_json(&firsts, op, 1), rank, shape, out, error);
 }
 
 bool cli_fields_to_call(const field_flags *fields, ref_op op, ref_call *out, message *error) {

@@ -94,7 +94,7 @@ int cli_run_command(const command *chosen, int argc, const char **argv) {
     words[0] = program.text;
     poptContext context = poptGetContext(NULL, argc, words, table, 0);
 
-    invocation given = {0};
+    invocation given = {.fields.streams_lists = chosen->takes & STREAMS_LISTS};
     message error;
     const bool valid = read_options(context, &given, &error);
     cli_fail_as_json(given.json);

@@ -14,4 +14,18 @@ extern const struct poptOption cli_dialect_options[], cli_field_options[];
 bool cli_set_field(field_flags *fields, int option, const char *text, message *error);
 void cli_free_fields(field_flags *fields);
 
+/* The list that was given for a per-channel field. */
+typedef struct param_list {
+    const char *flag;
+    size_t length;
+    fixed_list held;
+    npy_reader *file; /* or NULL */
+} param_list;
+
+param_list cli_param_list(const field_flags *fields, const char *key);
+
+/* A call of this shape, from the first value of each list. */
+bool cli_first_values_to_call(const field_flags *fields, ref_op op, size_t rank,
+                              const size_t *shape, ref_call *out, message *error);
+
 #endif

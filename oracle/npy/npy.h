@@ -29,7 +29,8 @@ typedef struct npy_reader {
 } npy_reader;
 
 /* These read the header, and check the length of a stream that can seek. The reader keeps `path`
- * or `name`, and closes only what it opened. After a failure there is nothing to close. */
+ * or `name`, and closes only what it opened. After a failure there is nothing to close. The path
+ * "-" is standard input. */
 bool npy_open(npy_reader *reader, const char *path, message *error);
 bool npy_open_stream(npy_reader *reader, FILE *stream, const char *name, message *error);
 void npy_close(npy_reader *reader);
@@ -45,6 +46,8 @@ bool npy_read(npy_reader *reader, ref_type type, void *tensor, size_t count, mes
 /* Reads every element into new memory, or returns NULL. */
 void *npy_read_all(npy_reader *reader, ref_type type, message *error);
 
+/* Goes to the element at `position`, in C order. Rewinding also forgets what was rounded. */
+bool npy_seek(npy_reader *reader, size_t position, message *error);
 bool npy_rewind(npy_reader *reader, message *error);
 
 typedef struct npy_writer {

@@ -34,6 +34,8 @@ bool npy_open_stream(npy_reader *reader, FILE *stream, const char *name, message
 }
 
 bool npy_open(npy_reader *reader, const char *path, message *error) {
+    if (strcmp(path, "-") == 0)
+        return npy_open_stream(reader, stdin, "<stdin>", error);
     *reader = (npy_reader){0};
     FILE *stream = fopen(path, "rbe");
     if (!stream)
@@ -52,10 +54,16 @@ void npy_close(npy_reader *reader) {
     *reader = (npy_reader){0};
 }
 
-bool npy_rewind(npy_reader *reader, message *error) {
-    reader->position = reader->rounded = 0;
-    return reader->whole || fseeko(reader->stream, reader->data_start, SEEK_SET) == 0 ||
+bool npy_seek(npy_reader *reader, size_t position, message *error) {
+    const off_t offset = reader->data_start + (off_t)(position * reader->dtype.size);
+    reader->position = position;
+    return reader->fortran_order || fseeko(reader->stream, offset, SEEK_SET) == 0 ||
            message_fail(error, "%s: must be read twice, so it cannot be a pipe", reader->name);
+}
+
+bool npy_rewind(npy_reader *reader, message *error) {
+    reader->rounded = 0;
+    return npy_seek(reader, 0, error);
 }
 
 bool npy_type(const npy_reader *reader, ref_type *type, message *error) {

@@ -14,7 +14,7 @@ typedef struct run_flags {
 typedef struct run_job {
     const run_flags *flags;
     npy_reader x;
-    ref_call asked;    /* as the user described it */
+    ref_call asked;    /* as the user described it; in outline */
     ref_call call;     /* what runs on each piece: for dynamic_quantize, a quantize */
     ref_result chosen; /* by dynamic_quantize */
     target *runner;

@@ -35,6 +35,7 @@ static void cut_around_axis(const ref_call *whole, size_t begin, size_t limit, s
 ref_call piece_at(const ref_call *whole, size_t begin, size_t limit) {
     ref_call piece = *whole;
     const size_t count = ref_element_count(whole);
+    piece.param_count = ref_channel_count(whole);
     if (count <= limit)
         return piece;
     if (whole->layout == REF_PER_TENSOR) {
@@ -46,7 +47,6 @@ ref_call piece_at(const ref_call *whole, size_t begin, size_t limit) {
     piece.rank = 3;
     piece.layout = REF_PER_AXIS;
     piece.axis = 1;
-    piece.params += ref_channel_of(whole, begin);
     piece.param_count = ref_channel_count(&piece);
     return piece;
 }

@@ -7,7 +7,7 @@
 enum { PIECE_ELEMENTS = 1 << 18 };
 
 /* The call that covers up to `limit` elements from `begin`, which is 0 or the end of the last
- * piece. Its `params` point into those of `whole`; its `x` is for the caller to set. */
+ * piece. The caller sets its `x`, and its `params`: those of `whole` from element `begin`'s on. */
 ref_call piece_at(const ref_call *whole, size_t begin, size_t limit);
 
 #endif

@@ -10,7 +10,7 @@ void print_rounding(FILE *out, const run_job *state, bool type_was_given) {
         fprintf(out, "%s: %srounded to %s, which changed %zu value%s%s\n", x->name,
                 is_float64 ? "float64 was " : "", ref_type_of(state->call.in)->name, x->rounded,
                 x->rounded == 1 ? "" : "s",
-                is_float64 && could_be_f64 ? "; --in f64 keeps them" : "");
+                is_float64 && could_be_f64 && x->rounded > 0 ? "; --in f64 keeps them" : "");
 }
 
 static void print_chosen(const run_job *state) {

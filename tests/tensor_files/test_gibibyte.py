@@ -4,16 +4,23 @@ import os
 import subprocess
 
 import numpy as np
+import pytest
 from helpers import EXACTQ
 
 
-def test_it_needs_under_100_mb(tmp_path):
+@pytest.mark.parametrize(
+    "flags",
+    ["dynamic_quantize", "quantize --out u8 --scale s.npy --zero-point z.npy --axis 1 --block 32"],
+)
+def test_it_needs_under_100_mb(tmp_path, flags):
     x_path, y_path = tmp_path / "x.npy", tmp_path / "y.npy"
     x = np.lib.format.open_memmap(x_path, "w+", np.float32, (2**14, 2**14))
     x[0, 0], x[-1, -1] = -20, 490
     x.flush()
-    words = ["dynamic_quantize", x_path, "-o", y_path, "--dialect", "onnx"]
-    with subprocess.Popen([EXACTQ, "run", *words]) as child:
+    np.save(tmp_path / "s.npy", np.full((2**14, 2**9), 2, np.float16))
+    np.save(tmp_path / "z.npy", np.full((2**14, 2**9), 10, np.uint8))
+    words = [*flags.split(), x_path, "-o", y_path, "--dialect", "onnx"]
+    with subprocess.Popen([EXACTQ, "run", *words], cwd=tmp_path) as child:
         _, status, usage = os.wait4(child.pid, 0)
     assert status == 0
     assert usage.ru_maxrss * 1024 < 100e6

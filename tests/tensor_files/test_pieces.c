@@ -9,7 +9,8 @@
 static void expect_same_parameters(const ref_call *whole, size_t limit) {
     size_t begin = 0;
     while (begin < ref_element_count(whole)) {
-        const ref_call piece = piece_at(whole, begin, limit);
+        ref_call piece = piece_at(whole, begin, limit);
+        piece.params += ref_channel_of(whole, begin);
         const size_t count = ref_element_count(&piece);
         assert_in_range(count, 1, limit);
         assert_null(ref_refusal(&piece));

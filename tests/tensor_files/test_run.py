@@ -75,6 +75,11 @@ def test_degenerate_shapes(shape):
     expect_saved(quantized(x))
 
 
+def test_an_empty_tensor_has_its_parameters_checked():
+    np.save("x.npy", np.zeros((0, 2), np.float32))
+    expect_refused(QUANTIZE + ",0 --axis 1", "scale[1] is 0")
+
+
 def test_float64_is_rounded_unless_asked_for():
     np.save("x.npy", [1.25 + 2**-40, 1.0])
     assert "float64 was rounded to f32, which changed 1 value" in run(QUANTIZE).stdout
@@ -139,6 +144,29 @@ def test_packed_blocks_there_and_back():
     expect_saved(y)
     summary("dequantize y.npy -o y.npy --in i4" + blocks)
     expect_saved(y * spread)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_blocks_that_span_pieces_read_their_parameters_again(order):
+    x = noise(3, 270_000)
+    scale = np.abs(noise(2, 270_000)) + np.float32(1)
+    zero_point = np.arange(scale.size).reshape(scale.shape) % 7
+    for name, array in {"x": x, "s": scale, "z": zero_point}.items():
+        np.save(name, np.asarray(array, order=order))
+    summary(f"{QUANTIZE.replace('0.5', 's.npy')} --zero-point z.npy --axis 0 --block 2")
+    expect_saved(quantized(x, scale[[0, 0, 1]], zero_point[[0, 0, 1]]))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [("s", 0, "scale[9999] is 0"), ("z", 128, "zero_point[9999]"), ("z", 0.5, "element 9999")],
+)
+def test_a_late_bad_parameter_leaves_no_output(name, value, cause):
+    np.save("x.npy", np.zeros(320_000, np.float32))
+    for each in "sz":
+        np.save(each, np.append(np.ones(9999), value if each == name else 1))
+    words = f"{QUANTIZE.replace('0.5', 's.npy')} --zero-point z.npy --axis 0 --block 32"
+    expect_refused(words, cause)
 
 
 def test_float8_is_written_as_values_and_read_as_values_or_bits():
@@ -273,7 +301,8 @@ def test_damaged_files(spoil, cause):
     [
         (QUANTIZE + " --axis 1", "scale: needs 3 values"),
         (QUANTIZE + " --layout OI", "layout"),
-        (QUANTIZE + " --zero-point 128", "zero_point"),
+        (QUANTIZE + " --zero-point 128", "zero_point[0] is 128, for i8"),
+        (QUANTIZE.replace("y.npy", "-"), "-o: must be a file"),
         (QUANTIZE + " --shift 1", "shift: not a field"),
         (QUANTIZE + " --save-params p", "--save-params"),
         (QUANTIZE.replace("-o y.npy", ""), "give -o"),
@@ -304,7 +333,7 @@ def test_running_out_of_memory_leaves_no_output():
 
 def test_an_interruption_leaves_no_output():
     np.save("x.npy", X)
-    words = [EXACTQ, "run", *QUANTIZE.replace("x.npy", "/dev/stdin").split()]
+    words = [EXACTQ, "run", *QUANTIZE.replace("x.npy", "-").split()]
     with subprocess.Popen(words, stdin=subprocess.PIPE) as child:
         child.stdin.write(Path("x.npy").read_bytes()[:-1])
         child.stdin.flush()

@@ -6,6 +6,7 @@
 #include "run/unfinished.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static run_flags flags;
 
@@ -34,9 +35,11 @@ static bool infer_types(run_job *state, ref_op op, field_flags *fields) {
 }
 
 static bool describe(run_job *state, ref_op op, field_flags fields) {
+    /* An empty tensor has no piece with which its parameters would be checked. */
+    const bool is_empty = state->x.count == 0;
     return infer_types(state, op, &fields) &&
-           cli_fields_to_shaped_call(&fields, op, state->x.rank, state->x.shape, &state->asked,
-                                     &state->error) &&
+           (is_empty ? cli_fields_to_shaped_call : cli_fields_to_outline)(
+               &fields, op, state->x.rank, state->x.shape, &state->asked, &state->error) &&
            (!flags.compare || comparison_fits(&state->compared, &state->asked, &state->error));
 }
 
@@ -68,15 +71,38 @@ static bool run_piece(run_job *state, const ref_call *piece) {
     return going;
 }
 
-static bool run_pieces(run_job *state) {
+/* The parameters last read. Pieces that span the whole axis all have the same. */
+typedef struct param_window {
+    size_t first, count;
+    ref_params *params;
+} param_window;
+
+static bool give_params(run_job *state, const field_flags *fields, param_window *window,
+                        ref_call *piece) {
+    const size_t first = ref_channel_of(&state->call, state->x.position);
+    if (state->asked.op == REF_DYNAMIC_QUANTIZE) {
+        piece->params = state->call.params + first;
+        return true;
+    }
+    piece->params = window->params;
+    if (first == window->first && piece->param_count <= window->count)
+        return true;
+    window->first = first;
+    window->count = piece->param_count;
+    return cli_read_params(fields, &state->call, first, piece, &state->error);
+}
+
+static bool run_pieces(run_job *state, const field_flags *fields) {
     void *x = allocate(ref_bytes(state->call.in, PIECE_ELEMENTS), 1);
+    param_window window = {.params = allocate(PIECE_ELEMENTS, sizeof(ref_params))};
     bool going = true;
     while (going && state->x.position < state->x.count) {
         ref_call piece = piece_at(&state->call, state->x.position, PIECE_ELEMENTS);
         piece.x = x;
-        going = run_piece(state, &piece);
+        going = give_params(state, fields, &window, &piece) && run_piece(state, &piece);
     }
     free(x);
+    free(window.params);
     if (going && state->compared.excused > 0 && !state->compared.judged_any)
         return message_fail(&state->error,
                             "nothing was compared: every element is outside the domain of %s; "
@@ -114,7 +140,7 @@ static bool work(run_job *state, const invocation *given, ref_op op) {
     if (!state->runner || (flags.output && !npy_create(&writer, flags.output, state->asked.out,
                                                        state->x.rank, state->x.shape, error)))
         return false;
-    return choose_params(state) && run_pieces(state) &&
+    return choose_params(state) && run_pieces(state, &given->fields) &&
            (!flags.save_params || save_params(state)) &&
            (!flags.output || npy_commit(&writer, error));
 }
@@ -139,6 +165,8 @@ static int run(const invocation *given) {
         return cli_fail("op: %s gives no tensor; use exactq eval", ref_op_name(op));
     if (!flags.output && !flags.compare)
         return cli_fail("give -o Y.npy, --compare THEIRS.npy, or both");
+    if (flags.output && strcmp(flags.output, "-") == 0)
+        return cli_fail("-o: must be a file, since the summary goes to standard output");
     if (flags.save_params && op != REF_DYNAMIC_QUANTIZE)
         return cli_fail("--save-params: only dynamic_quantize chooses parameters");
 
@@ -178,7 +206,7 @@ const command run_command = {
                "--scale scales.npy",
     .min_arguments = 2,
     .max_arguments = 2,
-    .takes = TAKES_JSON | TAKES_TARGET | TAKES_DIALECT | TAKES_FIELDS,
+    .takes = TAKES_JSON | TAKES_TARGET | TAKES_DIALECT | TAKES_FIELDS | STREAMS_LISTS,
     .options = options,
     .run = run,
 };
