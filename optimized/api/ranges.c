@@ -155,7 +155,9 @@ static void quantize_window(const exactq_desc *desc, const tensor *t, size_t fir
 
     recipe r;
     exactq_make_recipe(&window, t->shape.elements, &r);
-    exactq_execute_window(&(job){&r, &t->shape, t->x, y}, 0, first, count, &window, 0);
+    const job j = {&r, &t->shape, t->x, y};
+    exactq_execute_window(&j, 0, first, count, &window, 0);
+    finish_job(&j);
 }
 
 static exactq_status dynamic_quantize(const exactq_desc *desc, const tensor *t, void *y,

@@ -272,14 +272,16 @@ INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
 
 /* A step at a time. */
 
-/* Stores clamp(v + offset, min, max) as bytes. max - min < 256; offset, min and max are within
- * 256 of 0. */
-INLINE void store_bytes(void *to, const vi32 v[STEP_REGISTERS], const vi32 offset[STEP_REGISTERS],
-                        int32_t min, int32_t max) {
+/* A register of the bytes clamp(v + offset, min, max), in memory's order. max - min < 256; offset,
+ * min and max are within 256 of 0. */
+INLINE vi32 to_bytes(const vi32 v[STEP_REGISTERS], const vi32 offset[STEP_REGISTERS], int32_t min,
+                     int32_t max) {
+    uint8_t bytes[STEP_REGISTERS];
     UNROLLED for (int i = 0; i < STEP_REGISTERS; i++) {
         const vi32 bounded = min_i32(max_i32(v[i], min - offset[i]), max - offset[i]);
-        ((uint8_t *)to)[i] = (uint8_t)(bounded + offset[i]);
+        bytes[i] = (uint8_t)(bounded + offset[i]);
     }
+    return load32(bytes);
 }
 
 /* Joins the low `bits` (2 or 4) of a step of bytes in pairs, the first of each lowest. */

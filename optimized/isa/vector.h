@@ -133,8 +133,8 @@ INLINE vu8 splat8(int32_t value) {
     return (vu8){0} + (uint8_t)value;
 }
 
-INLINE void store_bytes(void *to, const vi32 v[STEP_REGISTERS], const vi32 offset[STEP_REGISTERS],
-                        int32_t min, int32_t max) {
+INLINE vi32 to_bytes(const vi32 v[STEP_REGISTERS], const vi32 offset[STEP_REGISTERS], int32_t min,
+                     int32_t max) {
     const vi16 first = narrow16(v[0], v[1]);
     const vi16 second = narrow16(v[2], v[3]);
     const vi16 first_offset = narrow16(offset[0], offset[1]);
@@ -150,7 +150,7 @@ INLINE void store_bytes(void *to, const vi32 v[STEP_REGISTERS], const vi32 offse
                                   add_saturate16(second, second_offset - splat16(move)));
         bytes = min_i8(moved, splat8(max - move)) + splat8(move);
     }
-    memcpy(to, &bytes, sizeof bytes);
+    return (vi32)bytes;
 }
 
 /* Where the first and second byte of a pair lie in a 16-bit lane. */
@@ -178,7 +178,7 @@ INLINE vi32 spread(const int32_t *table, vi32 index) {
 INLINE vi16 min_i16(vi16 a, vi16 b);
 INLINE bool any_set(vi16 mask);
 
-/* Folds a step into `seen`, which starts at 0. The narrowing is shared with store_bytes. */
+/* Folds a step into `seen`, which starts at 0. The narrowing is shared with to_bytes. */
 INLINE vi32 note_lowest(vi32 seen, const vi32 v[STEP_REGISTERS]) {
     return (vi32)min_i16((vi16)seen, min_i16(narrow16(v[0], v[1]), narrow16(v[2], v[3])));
 }

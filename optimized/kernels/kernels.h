@@ -130,6 +130,7 @@ typedef struct stage_call {
     size_t count; /* elements: a whole number of steps, or of pairs of steps for 2-bit types */
     const constants *constants;
     cursor at;
+    bool streams_bytes; /* past the caches, to an aligned `y` */
 } stage_call;
 
 /* A range of floats as keys: integers that order as the floats do, with -0 below +0. */

@@ -50,8 +50,7 @@ INLINE vi32 round_and_add_zero(const sweeper *s, size_t i, const lanes *p) {
 
 INLINE void store_clamped8(sweeper *s, const vi32 *v, const vi32 *out_zero) {
     (void)out_zero;
-    prefetch_input(s);
-    write8(s->y, s->done, v, &s->k);
+    store_bytes(s, offset_bytes(v, 0, &s->k));
 }
 
 INLINE void store_clamped16(sweeper *s, const vi32 *v, const vi32 *out_zero) {

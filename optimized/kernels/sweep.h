@@ -19,6 +19,7 @@ typedef struct sweeper {
     const char *x;
     char *y;
     size_t done; /* elements */
+    bool streams_bytes;
     constants k;
     vi32 seen; /* see store8_watching */
 } sweeper;
@@ -87,7 +88,7 @@ INLINE void sweep_step(sweeper *s, const cursor *at, addressing mode, const lane
 /* Hot kernels take STEP_REGISTERS at a time. The rest take one, for a quarter of the code.
  * Returns what the store has seen. */
 INLINE vi32 sweep(const stage_call *call, size_t registers, compute_fn *compute, store_fn *store) {
-    sweeper s = {call->x, call->y, 0, *call->constants, splat(0)};
+    sweeper s = {call->x, call->y, 0, call->streams_bytes, *call->constants, splat(0)};
     cursor at = call->at;
     const size_t count = call->count;
     const size_t step = registers * LANES;
@@ -174,23 +175,32 @@ INLINE void store_step_of_words(sweeper *s, const vi32 *v, const vi32 *out_zero)
     }
 }
 
-/* Adds each lane's zero point, and clamps. */
-INLINE void store8(sweeper *s, const vi32 *v, const vi32 *out_zero) {
+INLINE void store_bytes(const sweeper *s, vi32 bytes) {
     prefetch_input(s);
-    store_bytes(s->y + s->done, v, out_zero, s->k.min, s->k.max);
+#if HAS_STREAMING
+    if (__builtin_expect(s->streams_bytes, false)) {
+        store_streaming(s->y + s->done, bytes);
+        return;
+    }
+#endif
+    store32(s->y + s->done, bytes);
 }
 
-INLINE void store_offset_bytes(void *to, const vi32 *v, int32_t offset, const constants *k) {
+/* Adds each lane's zero point, and clamps. */
+INLINE void store8(sweeper *s, const vi32 *v, const vi32 *out_zero) {
+    store_bytes(s, to_bytes(v, out_zero, s->k.min, s->k.max));
+}
+
+INLINE vi32 offset_bytes(const vi32 *v, int32_t offset, const constants *k) {
     const vi32 offsets[STEP_REGISTERS] = {splat(offset), splat(offset), splat(offset),
                                           splat(offset)};
-    store_bytes(to, v, offsets, k->min, k->max);
+    return to_bytes(v, offsets, k->min, k->max);
 }
 
 /* Adds the tensor's one output zero point, and clamps. */
 INLINE void store8_one_zero(sweeper *s, const vi32 *v, const vi32 *out_zero) {
     (void)out_zero;
-    prefetch_input(s);
-    store_offset_bytes(s->y + s->done, v, s->k.out_zero_point, &s->k);
+    store_bytes(s, offset_bytes(v, s->k.out_zero_point, &s->k));
 }
 
 #endif

@@ -39,7 +39,7 @@ INLINE vi32 read16(const char *x, size_t i, const constants *k) {
 }
 
 INLINE void write8(char *y, size_t i, const vi32 *v, const constants *k) {
-    store_offset_bytes(y + i, v, 0, k);
+    store32(y + i, offset_bytes(v, 0, k));
 }
 
 INLINE void write16(char *y, size_t i, const vi32 *v, const constants *k) {

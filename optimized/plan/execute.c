@@ -67,7 +67,7 @@ NOINLINE static void run_padded(const job *j, cursor at, size_t begin, size_t co
     _Alignas(TABLE_ALIGNMENT) char y[MAX_UNIT * 4];
     memset(x, 0, bytes_of(unit_of(r), r->in_bits));
     copy_elements(x, 0, j->x, begin, count, r->in_bits);
-    run_stages(r, &(stage_call){x, y, unit_of(r), &r->constants, at});
+    run_stages(r, &(stage_call){x, y, unit_of(r), &r->constants, at, false});
     copy_elements(j->y, begin, y, 0, count, r->out_bits);
 
     const size_t end = begin + count;
@@ -78,13 +78,20 @@ NOINLINE static void run_padded(const job *j, cursor at, size_t begin, size_t co
     }
 }
 
-/* Elements to do first, so that the rest starts on a byte, and long 32-bit output on a register. */
+/* Whether the output of a range should start on a register. It is of words, or streamed bytes. */
+static bool is_worth_aligning(const recipe *r, span range) {
+    return (r->out_bits == 32 || r->streams) && range.end - range.begin >= WORTH_ALIGNING;
+}
+
+/* Elements to do first, so that the rest starts on a byte, or on a register. */
 static size_t head_of(const job *j, span range) {
     const recipe *r = j->recipe;
     size_t head = 0;
-    if (r->out_bits == 32 && range.end - range.begin >= WORTH_ALIGNING)
-        head =
-            (0 - (uintptr_t)(j->y + 4 * range.begin)) / 4 & (r->kernels->step / STEP_REGISTERS - 1);
+    if (is_worth_aligning(r, range)) {
+        const size_t width = r->out_bits / 8;
+        const size_t register_bytes = 4 * r->kernels->step / STEP_REGISTERS;
+        head = ((0 - (uintptr_t)(j->y + width * range.begin)) & (register_bytes - 1)) / width;
+    }
     const size_t narrowest = min_size(r->in_bits, r->out_bits);
     while ((range.begin + head) * narrowest % 8 != 0)
         head++;
@@ -99,11 +106,15 @@ void exactq_execute(const job *j, const cursor *start, size_t origin, span range
         run_padded(j, cursor_at(start, i - origin), i, head);
     i += head;
 
+    const bool streams_bytes = is_worth_aligning(r, range) & (r->out_bits == 8);
     const size_t body_end = range.end - ((range.end - i) & (unit_of(r) - 1));
     while (i < body_end) {
-        const stage_call call = {j->x + bytes_of(i, r->in_bits), j->y + bytes_of(i, r->out_bits),
+        const stage_call call = {j->x + bytes_of(i, r->in_bits),
+                                 j->y + bytes_of(i, r->out_bits),
                                  min_size(body_end - i, r->stage_count == 1 ? CHUNK : TILE),
-                                 &r->constants, cursor_at(start, i - origin)};
+                                 &r->constants,
+                                 cursor_at(start, i - origin),
+                                 streams_bytes};
         run_stages(r, &call);
         i += call.count;
     }

@@ -68,8 +68,9 @@ void exactq_make_recipe(const exactq_desc *desc, size_t elements, recipe *r) {
     if (out->bits <= 4)
         add_stage(r, STAGE_pack4);
 
-    r->streams =
-        out->bits == 32 && elements >= STREAMING_BYTES / 4 && r->kernels->stages[STAGE_stream];
-    if (r->streams)
+    /* Words take a stage for it, as a test in their kernels' loops measured 6% slower. */
+    r->streams = (out->bits == 32 || out->bits == 8) &&
+                 elements >= STREAMING_BYTES / (out->bits / 8) && r->kernels->stages[STAGE_stream];
+    if (r->streams && out->bits == 32)
         add_stage(r, STAGE_stream);
 }

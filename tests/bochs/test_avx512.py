@@ -32,13 +32,15 @@ def test_a_guard_page_stops_the_program(probe):
 
 
 def test_bochs_rounds_f16_ties_wrongly(probe):
-    """Ties to even gives 3c00. Once Bochs does, judge f16 output below too."""
+    """Ties to even gives 3c00. Once Bochs does, judge f16 below too."""
     assert run(BOCHS, probe, "half") == "3c01"
 
 
-def without_f16_output(arguments):
+def without_f16_results(arguments):
     if arguments == ["dequantize", "--dialect", "onnx"]:
         return [[*arguments, "--out", out] for out in ("f32", "bf16")]
+    if arguments == ["quantize", "--dialect", "onnx"]:  # the quotient of f16 input is an f16
+        return [[*arguments, "--in", source] for source in ("f64", "f32", "bf16")]
     return [arguments]
 
 
@@ -49,7 +51,7 @@ def worker():
 
 @pytest.mark.usefixtures("worker")
 @pytest.mark.parametrize(
-    "arguments", [a for pair in ops_and_dialects() for a in without_f16_output(pair)], ids=" ".join
+    "arguments", [a for pair in ops_and_dialects() for a in without_f16_results(pair)], ids=" ".join
 )
 def test_kernels_give_the_references_bits(arguments):
     assert_check_passes(arguments, "avx512", 100, **EMULATOR)

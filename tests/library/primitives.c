@@ -301,7 +301,7 @@ static void check_bytes(void) {
     memcpy(v, values, sizeof v);
     memcpy(offset, offsets, sizeof offset);
     uint8_t bytes[STEP];
-    store_bytes(bytes, v, offset, min, max);
+    store32(bytes, to_bytes(v, offset, min, max));
 #if ROUNDING_SATURATES
     (void)has_lowest;
 #else
@@ -315,7 +315,7 @@ static void check_bytes(void) {
     pack_pairs(pairs, bytes, bits);
     unpack_pairs(unpacked, pairs, bits);
     for (int i = 0; i < STEP; i++) {
-        expect("store_bytes", bytes[i], clamp((int64_t)values[i] + offsets[i], min, max) & 0xff);
+        expect("to_bytes", bytes[i], clamp((int64_t)values[i] + offsets[i], min, max) & 0xff);
         expect("pack_pairs", i % 2 ? pairs[i / 2] >> bits : pairs[i / 2] & mask, bytes[i] & mask);
         expect("unpack_pairs", unpacked[i], bytes[i] & mask);
     }

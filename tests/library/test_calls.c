@@ -210,6 +210,38 @@ static void large_outputs(void **state) {
     free(y);
 }
 
+/* Bytes are streamed by the kernel itself, in long ranges, which it must first align. */
+/* Verifies: LIB-4, RESCALE-1 */
+static void large_outputs_of_bytes(void **state) {
+    (void)state;
+    enum { THRESHOLD = 32 << 20, LONG_RANGE = 8192, PERIOD = 251 };
+    int32_t *x = calloc(THRESHOLD, sizeof *x);
+    int8_t *y = calloc(THRESHOLD + 1, 1);
+    exactq_desc desc = job_of(EXACTQ_RESCALE, EXACTQ_TFLITE);
+    desc.rank = 1;
+    desc.multiplier = (int32_t[]){1 << 30};
+    desc.shift = (int32_t[]){-1};
+    for (desc.isa = EXACTQ_ISA_SCALAR; exactq_isa_name(desc.isa); desc.isa++) {
+        for (size_t trial = 0; trial < 3 && exactq_isa_available(desc.isa); trial++) {
+            const size_t count = THRESHOLD - (trial == 0);
+            const size_t begin = count - LONG_RANGE - 9;
+            const size_t end = begin + LONG_RANGE - (trial == 1);
+            for (size_t i = begin; i < end; i++)
+                x[i] = 4 * ((int32_t)(i % PERIOD) - 125);
+            memset(y + begin - 1, 127, count - begin + 1);
+            desc.shape = &count;
+            char *memory;
+            assert_int_equal(exactq_run_range(plan_of(&desc, &memory), x, y, begin, end),
+                             EXACTQ_OK);
+            free(memory);
+            for (size_t i = begin - 1; i < count; i++)
+                assert_int_equal(y[i], i >= begin && i < end ? (int)(i % PERIOD) - 125 : 127);
+        }
+    }
+    free(x);
+    free(y);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_short_calls),
@@ -220,6 +252,7 @@ int main(void) {
         cmocka_unit_test(planning_chooses_the_cheapest_core),
         cmocka_unit_test(names),
         cmocka_unit_test(large_outputs),
+        cmocka_unit_test(large_outputs_of_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
