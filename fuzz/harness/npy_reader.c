@@ -20,9 +20,10 @@ static void require_message(const message *error) {
 
 static void read_both_ways(npy_reader *reader, ref_type type) {
     message error = {""};
-    void *whole = npy_read_all(reader, type, &error);
-    if (!whole) {
+    void *whole = allocate(ref_bytes(type, reader->count), 1);
+    if (!npy_read(reader, type, whole, reader->count, &error)) {
         require_message(&error);
+        free(whole);
         return;
     }
     require(npy_rewind(reader, &error), "cannot rewind", &error);

@@ -43,9 +43,6 @@ bool npy_type(const npy_reader *reader, ref_type *type, message *error);
  * size, are taken as its bits. */
 bool npy_read(npy_reader *reader, ref_type type, void *tensor, size_t count, message *error);
 
-/* Reads every element into new memory, or returns NULL. */
-void *npy_read_all(npy_reader *reader, ref_type type, message *error);
-
 /* Goes to the element at `position`, in C order. Rewinding also forgets what was rounded. */
 bool npy_seek(npy_reader *reader, size_t position, message *error);
 bool npy_rewind(npy_reader *reader, message *error);

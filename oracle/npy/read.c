@@ -192,11 +192,3 @@ bool npy_read(npy_reader *reader, ref_type type, void *tensor, size_t count, mes
     }
     return true;
 }
-
-void *npy_read_all(npy_reader *reader, ref_type type, message *error) {
-    void *tensor = allocate(ref_bytes(type, reader->count), 1);
-    if (npy_read(reader, type, tensor, reader->count, error))
-        return tensor;
-    free(tensor);
-    return NULL;
-}
