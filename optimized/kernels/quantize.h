@@ -156,7 +156,7 @@ __attribute__((noinline)) static void fma_divide_carefully(const stage_call *cal
 #endif
 
 static void stage_fma_divide(const stage_call *call) {
-    sweep(call, 1, fma_quotient, store_words);
+    sweep(call, STEP_REGISTERS, fma_quotient, store_step_of_words);
 }
 
 static void stage_fma_divide8(const stage_call *call) {
