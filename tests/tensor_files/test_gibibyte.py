@@ -1,11 +1,8 @@
 """A tensor of 1 GiB streams through `exactq run`."""
 
-import os
-import subprocess
-
 import numpy as np
 import pytest
-from helpers import EXACTQ
+from helpers import EXACTQ, run
 
 
 @pytest.mark.parametrize(
@@ -20,10 +17,9 @@ def test_it_needs_under_100_mb(tmp_path, flags):
     np.save(tmp_path / "s.npy", np.full((2**14, 2**9), 2, np.float16))
     np.save(tmp_path / "z.npy", np.full((2**14, 2**9), 10, np.uint8))
     words = [*flags.split(), x_path, "-o", y_path, "--dialect", "onnx"]
-    with subprocess.Popen([EXACTQ, "run", *words], cwd=tmp_path) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    assert usage.ru_maxrss * 1024 < 100e6
+    # A child's peak starts at its parent's, so the parent must be a small program.
+    run("time", "--format=%M", "--output=peak_kib", EXACTQ, "run", *words, cwd=tmp_path)
+    assert int((tmp_path / "peak_kib").read_text()) * 1024 < 100e6
     y = np.load(y_path, mmap_mode="r").ravel()
     assert (y[0], y[1:-1].min(), y[1:-1].max(), y[-1]) == (0, 10, 10, 255)
     x_path.unlink()
