@@ -59,7 +59,8 @@ INLINE void finish_streaming(void) {
     _mm_sfence();
 }
 
-INLINE vi32 spread(const int32_t *table, vi32 index) {
+INLINE vi32 spread(const int32_t *table, vi32 index, size_t lead) {
+    (void)lead;
     /* Eight lanes reach four entries at most, so the cheap permute within halves will do. */
     const __m256i entries = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table));
     return (vi32)_mm256_permutevar_ps((__m256)entries, (__m256i)index);

@@ -3,6 +3,7 @@
 #define EXACTQ_ISA_AVX512_H
 
 #define VECTOR_BYTES 64
+#define SPREAD_LANES 64
 #define HAS_FMA 1
 #define HAS_F16 1
 #define HAS_STREAMING 1
@@ -56,10 +57,13 @@ INLINE void finish_streaming(void) {
     _mm_sfence();
 }
 
-INLINE vi32 spread(const int32_t *table, vi32 index) {
-    /* Sixteen lanes reach six entries at most, and a shorter load crosses fewer cache lines. */
-    const __m512i entries = _mm512_castsi256_si512(_mm256_loadu_si256((const void *)table));
-    return (vi32)_mm512_permutexvar_epi32((__m512i)index, entries);
+INLINE vi32 spread(const int32_t *table, vi32 index, size_t lead) {
+    /* Half a step reaches 12 entries and a step 22. A shorter load crosses fewer cache lines. */
+    const __m512i entries = _mm512_loadu_si512(table);
+    if (lead < SPREAD_LANES / 2)
+        return (vi32)_mm512_permutexvar_epi32((__m512i)index, entries);
+    const __m512i rest = _mm512_castsi256_si512(_mm256_loadu_si256((const void *)(table + LANES)));
+    return (vi32)_mm512_permutex2var_epi32(entries, (__m512i)index, rest);
 }
 
 INLINE vi16 narrow16(vi32 first, vi32 second) {
@@ -85,12 +89,13 @@ INLINE vi16 min_i16(vi16 a, vi16 b) {
 }
 
 INLINE vi32 choose(vi32 mask, vi32 if_set, vi32 otherwise) {
-    return (vi32)_mm512_mask_blend_epi32(_mm512_movepi32_mask((__m512i)mask), (__m512i)otherwise,
-                                         (__m512i)if_set);
+    return (vi32)_mm512_ternarylogic_epi32((__m512i)mask, (__m512i)if_set, (__m512i)otherwise,
+                                           0xca); /* a ? b : c */
 }
 
 INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
-    return choose(v, if_negative, otherwise); /* which reads only the signs */
+    return (vi32)_mm512_mask_blend_epi32(_mm512_movepi32_mask((__m512i)v), (__m512i)otherwise,
+                                         (__m512i)if_negative);
 }
 
 INLINE vi32 min_i32(vi32 a, vi32 b) {

@@ -2,25 +2,28 @@
 #ifndef EXACTQ_ISA_HINTS_H
 #define EXACTQ_ISA_HINTS_H
 
-#ifdef __x86_64__
 /* Starts to fetch a cache line. The address may lie outside any buffer, so it is not a pointer. */
-INLINE void prefetch(uintptr_t address) {
-    __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr)
+INLINE void prefetch(uintptr_t address, bool from_memory) {
+    const void *line = (const void *)address; // NOLINT(performance-no-int-to-ptr)
+#if defined(__AVX512F__)
+    /* Only a long wait is worth it where each load is a whole line. It goes to the second cache,
+     * which can wait for more lines at once. */
+    if (from_memory)
+        __builtin_prefetch(line, 0, 2);
+#elif defined(__x86_64__)
+    if (!from_memory)
+        __builtin_prefetch(line);
+#else
+    (void)line, (void)from_memory;
+#endif
 }
 
 /* gcc loads a value again for each use, though the loads may be what limits the loop. */
 INLINE vf32 loaded_once(vf32 v) {
+#ifdef __x86_64__
     __asm__("" : "+v"(v));
-    return v;
-}
-#else
-INLINE void prefetch(uintptr_t address) {
-    (void)address;
-}
-
-INLINE vf32 loaded_once(vf32 v) {
-    return v;
-}
 #endif
+    return v;
+}
 
 #endif

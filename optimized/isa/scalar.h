@@ -16,6 +16,7 @@
 #define ROUNDS_WHILE_SHIFTING 0 /* else kernels/ builds the rounding shifts and multiplies */
 
 enum { LANES = 1 };
+#define SPREAD_LANES LANES
 typedef int32_t vi32;
 typedef float vf32;
 typedef double vf64; /* holds the first or second half of the lanes; here both are the one lane */
@@ -69,8 +70,10 @@ INLINE void store_low16(void *to, vi32 v) {
     memcpy(to, &low, sizeof low);
 }
 
-/* Lane i takes table[index[i]]. The index starts at 0 and rises by 1 at most every third lane. */
-INLINE vi32 spread(const int32_t *table, vi32 index) {
+/* Lane i takes table[index[i]]. The index rises by 1 at most every third lane. It starts from 0,
+ * `lead` lanes before this register. That is 0, unless an ISA makes SPREAD_LANES a whole step. */
+INLINE vi32 spread(const int32_t *table, vi32 index, size_t lead) {
+    (void)lead;
     return table[index];
 }
 

@@ -8,6 +8,9 @@
 enum { STEP = STEP_REGISTERS * LANES };
 _Static_assert(MAX_STEP >= STEP_REGISTERS * LANES, "tables are padded for no longer a step");
 
+/* Weights mostly come in blocks of 32. A step that holds two has a loop of its own for them. */
+enum { USUAL_BLOCK = 32, HOLDS_TWO_BLOCKS = STEP == 2 * USUAL_BLOCK };
+
 /* The parameters of one register. Compilers drop the columns that a core does not read. */
 typedef struct lanes {
     vi32 column[COLUMNS];
@@ -29,12 +32,12 @@ typedef vi32 compute_fn(const sweeper *s, size_t i, const lanes *p);
 /* Stores the registers that start at element s->done. */
 typedef void store_fn(sweeper *s, const vi32 *v, const vi32 *out_zero);
 
-typedef enum addressing { ONE_ENTRY, ENTRY_PER_LANE, ACROSS_RUNS } addressing;
+typedef enum addressing { ONE_ENTRY, TWO_ENTRIES, ENTRY_PER_LANE, ACROSS_RUNS } addressing;
 
-INLINE lanes one_entry(const cursor *at) {
+INLINE lanes one_entry(const cursor *at, size_t offset) {
     lanes p = {.same = true};
     UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
-        p.column[c] = splat(at->column[c][at->entry]);
+        p.column[c] = splat(at->column[c][at->entry + offset]);
     }
     return p;
 }
@@ -53,15 +56,21 @@ INLINE const int32_t *entries_ahead(const cursor *at) {
     return at->ahead + ((at->run < MAX_STEP ? at->run : MAX_STEP) - at->left);
 }
 
-INLINE lanes across_runs(const cursor *at, size_t lane) {
-    const int32_t *ahead = entries_ahead(at);
-    const size_t first = (uint32_t)ahead[lane];
-    const vi32 index = load32(at->ahead + (uint32_t)ahead[AHEAD_LENGTH + lane]);
+INLINE lanes spread_entries(const cursor *at, size_t first, const int32_t *index, size_t lead) {
     lanes p = {.same = false};
     UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
-        p.column[c] = spread(at->column[c] + at->entry + first, index);
+        p.column[c] = spread(at->column[c] + at->entry + first, load32(index), lead);
     }
     return p;
+}
+
+INLINE lanes across_runs(const cursor *at, size_t lane) {
+    const int32_t *ahead = entries_ahead(at);
+    /* Registers that can count from the step's first entry share their loads of the table. */
+    if (SPREAD_LANES > LANES || lane == 0)
+        return spread_entries(at, 0, ahead + lane, lane);
+    return spread_entries(at, (uint32_t)ahead[lane],
+                          at->ahead + (uint32_t)ahead[AHEAD_LENGTH + lane], 0);
 }
 
 INLINE void advance_entry(cursor *at, size_t entries) {
@@ -75,9 +84,10 @@ INLINE void sweep_step(sweeper *s, const cursor *at, addressing mode, const lane
     vi32 v[STEP_REGISTERS];
     vi32 out_zero[STEP_REGISTERS];
     UNROLLED for (size_t r = 0; r < registers; r++) {
-        const lanes p = mode == ONE_ENTRY        ? *shared
-                        : mode == ENTRY_PER_LANE ? entry_per_lane(at, r * LANES)
-                                                 : across_runs(at, r * LANES);
+        const lanes p = mode == ONE_ENTRY                         ? *shared
+                        : HOLDS_TWO_BLOCKS && mode == TWO_ENTRIES ? one_entry(at, 2 * r / registers)
+                        : mode == ENTRY_PER_LANE                  ? entry_per_lane(at, r * LANES)
+                                                                  : across_runs(at, r * LANES);
         v[r] = compute(s, s->done + r * LANES, &p);
         out_zero[r] = p.column[OUT_ZERO];
     }
@@ -101,9 +111,17 @@ INLINE vi32 sweep(const stage_call *call, size_t registers, compute_fn *compute,
         return s.seen;
     }
 
+    if (HOLDS_TWO_BLOCKS && step == STEP && at.run == USUAL_BLOCK && at.left == USUAL_BLOCK) {
+        while (s.done < count) {
+            sweep_step(&s, &at, TWO_ENTRIES, NULL, registers, compute, store);
+            advance_entry(&at, 2);
+        }
+        return s.seen;
+    }
+
     while (s.done < count) {
         if (at.left >= step) {
-            const lanes shared = one_entry(&at);
+            const lanes shared = one_entry(&at, 0);
             const size_t length =
                 (at.left < count - s.done ? at.left : count - s.done) / step * step;
             const size_t end = s.done + length;
@@ -145,19 +163,19 @@ INLINE vf32 column_f32(const lanes *p, int column) {
 
 /* Between 32 bits and 8, a kernel mostly waits for the wide side. The distances were measured. */
 
-INLINE void prefetch_step_of_words(uintptr_t address) {
+INLINE void prefetch_step_of_words(uintptr_t address, bool from_memory) {
     enum { LINE = 64 };
     UNROLLED for (size_t end = LINE; end <= sizeof(vi32[STEP_REGISTERS]); end += LINE) {
-        prefetch(address + end);
+        prefetch(address + end, from_memory);
     }
 }
 
 INLINE void prefetch_input(const sweeper *s) {
-    prefetch_step_of_words((uintptr_t)s->x + 4 * s->done + 1536);
+    prefetch_step_of_words((uintptr_t)s->x + 4 * s->done + 1536, false);
 }
 
 INLINE void prefetch_output(const sweeper *s) {
-    prefetch_step_of_words((uintptr_t)s->y + 4 * s->done + 448);
+    prefetch_step_of_words((uintptr_t)s->y + 4 * s->done + 448, false);
 }
 
 /* Stores. */
@@ -179,6 +197,7 @@ INLINE void store_bytes(const sweeper *s, vi32 bytes) {
     prefetch_input(s);
 #if HAS_STREAMING
     if (__builtin_expect(s->streams_bytes, false)) {
+        prefetch_step_of_words((uintptr_t)s->x + 4 * s->done + 8192, true);
         store_streaming(s->y + s->done, bytes);
         return;
     }

@@ -2,12 +2,7 @@
 
 #define NOINLINE __attribute__((noinline)) /* keeps a large frame out of the common path */
 
-enum {
-    TILE = 1024,   /* elements that go through all stages while they are in the first cache */
-    CHUNK = 16384, /* for a single stage: the most that one NaN makes it do twice */
-    MAX_UNIT = 2 * MAX_STEP,
-    WORTH_ALIGNING = 8192
-};
+enum { MAX_UNIT = 2 * MAX_STEP, LONG_RANGE = 8192, LONG_RUN = 512 };
 
 static cursor cursor_at(const cursor *start, size_t offset) {
     cursor at = *start;
@@ -20,7 +15,7 @@ static cursor cursor_at(const cursor *start, size_t offset) {
 }
 
 NOINLINE static void run_pipeline(const recipe *r, stage_call call) {
-    _Alignas(TABLE_ALIGNMENT) int32_t tiles[2][TILE];
+    _Alignas(TABLE_ALIGNMENT) int32_t tiles[2][TILE_BYTES / 4];
     void *const y = call.y;
     for (size_t i = 0; i < r->stage_count; i++) {
         call.y = i + 1 == r->stage_count ? y : tiles[i % 2];
@@ -78,16 +73,19 @@ NOINLINE static void run_padded(const job *j, cursor at, size_t begin, size_t co
     }
 }
 
-/* Whether the output of a range should start on a register. It is of words, or streamed bytes. */
-static bool is_worth_aligning(const recipe *r, span range) {
-    return (r->out_bits == 32 || r->streams) && range.end - range.begin >= WORTH_ALIGNING;
+/* Whether the output of a range should start on a register. Streaming needs that. Words gain from
+ * it, unless runs are short: their tables and blocks would then be out of step, which costs more.
+ */
+static bool is_worth_aligning(const job *j, span range) {
+    const bool words_gain = j->recipe->out_bits == 32 && j->shape->run >= LONG_RUN;
+    return (words_gain || j->recipe->streams) && range.end - range.begin >= LONG_RANGE;
 }
 
 /* Elements to do first, so that the rest starts on a byte, or on a register. */
 static size_t head_of(const job *j, span range) {
     const recipe *r = j->recipe;
     size_t head = 0;
-    if (is_worth_aligning(r, range)) {
+    if (is_worth_aligning(j, range)) {
         const size_t width = r->out_bits / 8;
         const size_t register_bytes = 4 * r->kernels->step / STEP_REGISTERS;
         head = ((0 - (uintptr_t)(j->y + width * range.begin)) & (register_bytes - 1)) / width;
@@ -106,15 +104,13 @@ void exactq_execute(const job *j, const cursor *start, size_t origin, span range
         run_padded(j, cursor_at(start, i - origin), i, head);
     i += head;
 
-    const bool streams_bytes = is_worth_aligning(r, range) & (r->out_bits == 8);
+    const bool streams_bytes = is_worth_aligning(j, range) & (r->out_bits == 8);
     const size_t body_end = range.end - ((range.end - i) & (unit_of(r) - 1));
     while (i < body_end) {
-        const stage_call call = {j->x + bytes_of(i, r->in_bits),
-                                 j->y + bytes_of(i, r->out_bits),
-                                 min_size(body_end - i, r->stage_count == 1 ? CHUNK : TILE),
-                                 &r->constants,
-                                 cursor_at(start, i - origin),
-                                 streams_bytes};
+        const stage_call call = {
+            j->x + bytes_of(i, r->in_bits),     j->y + bytes_of(i, r->out_bits),
+            min_size(body_end - i, r->stretch), &r->constants,
+            cursor_at(start, i - origin),       streams_bytes};
         run_stages(r, &call);
         i += call.count;
     }

@@ -4,6 +4,8 @@
 
 /* Past the caches, writing memory without reading it first is faster. */
 enum { STREAMING_BYTES = 32 << 20 };
+/* A single stage's stretch: the most that one NaN makes it do twice, within the second cache. */
+enum { CHUNK = 1 << 16 };
 
 static bool is_moderate(float value) {
     return value >= 0x1p-100F && value <= 0x1p100F;
@@ -43,6 +45,15 @@ static void add_op(const exactq_desc *desc, recipe *r) {
         exactq_plan_float_requantize(desc, r);
 }
 
+static size_t stretch_of(const recipe *r) {
+    if (r->stage_count == 1)
+        return CHUNK;
+    /* Packers and unpackers deal in bytes. Any two other stages have words between them. */
+    const size_t packers =
+        (r->in_bits <= 4) + (r->in_bits == 2) + (r->out_bits <= 4) + (r->out_bits == 2);
+    return r->stage_count - packers == 1 ? TILE_BYTES : TILE_BYTES / 4;
+}
+
 void exactq_make_recipe(const exactq_desc *desc, size_t elements, recipe *r) {
     const type_info *in = exactq_type_info(desc->in);
     const type_info *out = exactq_type_info(desc->out);
@@ -73,4 +84,5 @@ void exactq_make_recipe(const exactq_desc *desc, size_t elements, recipe *r) {
                  elements >= STREAMING_BYTES / (out->bits / 8) && r->kernels->stages[STAGE_stream];
     if (r->streams && out->bits == 32)
         add_stage(r, STAGE_stream);
+    r->stretch = stretch_of(r);
 }

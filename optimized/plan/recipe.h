@@ -5,7 +5,10 @@
 #include "plan/dialects.h"
 #include "plan/types.h"
 
-enum { MAX_STAGES = 7 };
+enum {
+    MAX_STAGES = 7,
+    TILE_BYTES = 4096 /* what one stage hands to the next, within the first cache */
+};
 
 /* Fills the columns that the recipe's cores read, for one parameter set. */
 typedef void derive_fn(const exactq_desc *desc, size_t index, int32_t entry[COLUMNS]);
@@ -17,6 +20,7 @@ typedef struct recipe {
     unsigned in_bits, out_bits;
     size_t stage_count;
     uint8_t stages[MAX_STAGES];
+    size_t stretch; /* the most elements that go through the stages at once */
     bool streams;
     constants constants;
     derive_fn *derive;

@@ -170,8 +170,11 @@ static void spread_params(const ref_params *model, ref_call *call) {
 static void run_every_layout(rig *self, uint32_t targets, const ref_call *model, rng random) {
     static const struct {
         size_t channels, run, block;
-    } layouts[] = {
-        {37, 1, 0}, {19, 5, 0}, {3, LONGEST_STEP + 7, 0}, {3, LONGEST_STEP, 0}, {70, 1, 16}};
+        uint16_t split;
+    } layouts[] = {{37, 1, 0, 0},           {19, 5, 0, 0},
+                   {23, 3, 0, 0},           {3, LONGEST_STEP + 7, 0, 0},
+                   {3, LONGEST_STEP, 0, 0}, {70, 1, 16, 0},
+                   {70, 32, 0, 63000}}; /* longer than any tile, and cut inside a run */
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         ref_call call = *model;
         call.rank = 3;
@@ -185,7 +188,7 @@ static void run_every_layout(rig *self, uint32_t targets, const ref_call *model,
         spread_params(model->params, &call);
         if (!ref_refusal(&call)) {
             generate_values(&random, false, &call);
-            run_on(self, targets, &call, &(modifiers){0});
+            run_on(self, targets, &call, &(modifiers){.splits = {layouts[i].split}});
         }
         call_free(&call);
     }

@@ -221,6 +221,21 @@ static void check_f64(void) {
     }
 }
 
+static void check_spread(void) {
+    int32_t table[LANES + 8];
+    for (int i = 0; i < LANES + 8; i++)
+        table[i] = awkward_integer();
+    const int run = 3 + (int)(random_bits() % 20);
+    const int phase = (int)(random_bits() % (uint32_t)run);
+    for (int lead = 0; lead < SPREAD_LANES; lead += LANES) {
+        lanes index;
+        for (int n = 0; n < LANES; n++)
+            index.i[n] = (phase + lead + n) / run;
+        for (int n = 0; n < LANES; n++)
+            EXPECT(spread(table, load32(&index), (size_t)lead), table[index.i[n]]);
+    }
+}
+
 static void check_loads_and_stores(void) {
     const lanes x = draw(awkward_integer);
     uint8_t bytes[sizeof x];
@@ -229,15 +244,6 @@ static void check_loads_and_stores(void) {
     memcpy(bytes, &x, sizeof x);
     memcpy(halves, &x, sizeof x);
     store_low16(stored, load32(&x));
-
-    int32_t table[LANES + 8];
-    lanes index;
-    const int run = 3 + (int)(random_bits() % 20);
-    const int phase = (int)(random_bits() % (uint32_t)run);
-    for (int i = 0; i < LANES + 8; i++)
-        table[i] = awkward_integer();
-    for (int n = 0; n < LANES; n++)
-        index.i[n] = (phase + n) / run;
 
     for (int n = 0; n < LANES; n++) {
         EXPECT(load_u8(bytes + 1), bytes[n + 1]);
@@ -248,7 +254,6 @@ static void check_loads_and_stores(void) {
         }
         EXPECT(load_u16(halves + 1), halves[n + 1]);
         expect("store_low16", stored[n], x.i[n] & 0xffff);
-        EXPECT(spread(table, load32(&index)), table[index.i[n]]);
     }
 #if HAS_STREAMING
     vi32 streamed;
@@ -329,6 +334,7 @@ long check_primitives(long *checks) {
         check_floats();
         check_roundings();
         check_f64();
+        check_spread();
         check_loads_and_stores();
         check_bytes();
     }
