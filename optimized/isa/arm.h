@@ -5,6 +5,7 @@
 #define VECTOR_BYTES 16
 #define HAS_STREAMING 0
 #define ROUNDING_SATURATES 1
+#define SPREADS_A_STEP 0
 #define ROUNDS_WHILE_SHIFTING 1
 
 #include "isa/vector.h"

@@ -8,6 +8,7 @@
 #define HAS_STREAMING 1
 #define ROUNDING_SATURATES 0
 #define FLUSHES_SUBNORMALS 0
+#define SPREADS_A_STEP 0
 #define ROUNDS_WHILE_SHIFTING 0
 
 #include "isa/vector.h"
@@ -59,8 +60,8 @@ INLINE void finish_streaming(void) {
     _mm_sfence();
 }
 
-INLINE vi32 spread(const int32_t *table, vi32 index, size_t lead) {
-    (void)lead;
+INLINE vi32 spread(const int32_t *table, vi32 index, bool far) {
+    (void)far;
     /* Eight lanes reach four entries at most, so the cheap permute within halves will do. */
     const __m256i entries = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table));
     return (vi32)_mm256_permutevar_ps((__m256)entries, (__m256i)index);

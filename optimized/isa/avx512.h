@@ -3,12 +3,12 @@
 #define EXACTQ_ISA_AVX512_H
 
 #define VECTOR_BYTES 64
-#define SPREAD_LANES 64
 #define HAS_FMA 1
 #define HAS_F16 1
 #define HAS_STREAMING 1
 #define ROUNDING_SATURATES 0
 #define FLUSHES_SUBNORMALS 0
+#define SPREADS_A_STEP 1
 #define ROUNDS_WHILE_SHIFTING 0
 
 #include "isa/vector.h"
@@ -57,10 +57,9 @@ INLINE void finish_streaming(void) {
     _mm_sfence();
 }
 
-INLINE vi32 spread(const int32_t *table, vi32 index, size_t lead) {
-    /* Half a step reaches 12 entries and a step 22. A shorter load crosses fewer cache lines. */
+INLINE vi32 spread(const int32_t *table, vi32 index, bool far) {
     const __m512i entries = _mm512_loadu_si512(table);
-    if (lead < SPREAD_LANES / 2)
+    if (!far)
         return (vi32)_mm512_permutexvar_epi32((__m512i)index, entries);
     const __m512i rest = _mm512_castsi256_si512(_mm256_loadu_si256((const void *)(table + LANES)));
     return (vi32)_mm512_permutex2var_epi32(entries, (__m512i)index, rest);

@@ -7,6 +7,7 @@
 #define HAS_F16 0
 #define HAS_STREAMING 0
 #define FLUSHES_SUBNORMALS 0
+#define SPREADS_A_STEP 0
 #define ROUNDS_WHILE_SHIFTING 0
 
 #include "isa/vector.h"

@@ -8,15 +8,16 @@
 
 #include <string.h>
 
+#define VECTOR_BYTES 4
 #define HAS_FMA 0               /* fused_multiply_add */
 #define HAS_F16 0               /* load_f16, store_f16 */
 #define HAS_STREAMING 0         /* store_streaming, finish_streaming */
 #define ROUNDING_SATURATES 1    /* see round_even */
 #define FLUSHES_SUBNORMALS 0    /* in f32 arithmetic and comparisons, whatever the mode */
+#define SPREADS_A_STEP 0        /* see spread */
 #define ROUNDS_WHILE_SHIFTING 0 /* else kernels/ builds the rounding shifts and multiplies */
 
 enum { LANES = 1 };
-#define SPREAD_LANES LANES
 typedef int32_t vi32;
 typedef float vf32;
 typedef double vf64; /* holds the first or second half of the lanes; here both are the one lane */
@@ -70,10 +71,10 @@ INLINE void store_low16(void *to, vi32 v) {
     memcpy(to, &low, sizeof low);
 }
 
-/* Lane i takes table[index[i]]. The index rises by 1 at most every third lane. It starts from 0,
- * `lead` lanes before this register. That is 0, unless an ISA makes SPREAD_LANES a whole step. */
-INLINE vi32 spread(const int32_t *table, vi32 index, size_t lead) {
-    (void)lead;
+/* Lane i takes table[index[i]]. The index starts at 0 and rises by 1 at most every third lane.
+ * With SPREADS_A_STEP it may be any below LANES, or below LANES * 3 / 2 if `far`. */
+INLINE vi32 spread(const int32_t *table, vi32 index, bool far) {
+    (void)far;
     return table[index];
 }
 

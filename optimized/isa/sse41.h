@@ -8,6 +8,7 @@
 #define HAS_STREAMING 1
 #define ROUNDING_SATURATES 0
 #define FLUSHES_SUBNORMALS 0
+#define SPREADS_A_STEP 0
 #define ROUNDS_WHILE_SHIFTING 0
 
 #include "isa/vector.h"

@@ -9,9 +9,6 @@
 #include <string.h>
 
 enum { LANES = VECTOR_BYTES / 4 };
-#ifndef SPREAD_LANES
-#define SPREAD_LANES LANES
-#endif
 typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
@@ -172,8 +169,8 @@ INLINE void unpack_pairs(void *to, const void *from, int bits) {
 }
 
 #if VECTOR_BYTES == 16
-INLINE vi32 spread(const int32_t *table, vi32 index, size_t lead) {
-    (void)lead;
+INLINE vi32 spread(const int32_t *table, vi32 index, bool far) {
+    (void)far;
     return choose(is_equal(index, splat(0)), splat(table[0]), splat(table[1]));
 }
 #endif

@@ -9,7 +9,8 @@ enum { STEP = STEP_REGISTERS * LANES };
 _Static_assert(MAX_STEP >= STEP_REGISTERS * LANES, "tables are padded for no longer a step");
 
 /* Weights mostly come in blocks of 32. A step that holds two has a loop of its own for them. */
-enum { USUAL_BLOCK = 32, HOLDS_TWO_BLOCKS = STEP == 2 * USUAL_BLOCK };
+#define USUAL_BLOCK 32
+#define HOLDS_TWO_BLOCKS (VECTOR_BYTES == 2 * USUAL_BLOCK)
 
 /* The parameters of one register. Compilers drop the columns that a core does not read. */
 typedef struct lanes {
@@ -56,21 +57,36 @@ INLINE const int32_t *entries_ahead(const cursor *at) {
     return at->ahead + ((at->run < MAX_STEP ? at->run : MAX_STEP) - at->left);
 }
 
-INLINE lanes spread_entries(const cursor *at, size_t first, const int32_t *index, size_t lead) {
+INLINE lanes spread_entries(const cursor *at, size_t first, const int32_t *index, bool far) {
     lanes p = {.same = false};
     UNROLLED for (size_t c = 0; c < COLUMNS; c++) {
-        p.column[c] = spread(at->column[c] + at->entry + first, load32(index), lead);
+        p.column[c] = spread(at->column[c] + at->entry + first, load32(index), far);
     }
     return p;
 }
 
 INLINE lanes across_runs(const cursor *at, size_t lane) {
     const int32_t *ahead = entries_ahead(at);
-    /* Registers that can count from the step's first entry share their loads of the table. */
-    if (SPREAD_LANES > LANES || lane == 0)
-        return spread_entries(at, 0, ahead + lane, lane);
+#if SPREADS_A_STEP
+    /* The registers all count from the step's first entry, and so share their loads of the table.
+     * Only with runs of 3 or 4 does the second half reach past one register of entries. */
+    if (lane >= STEP / 2 && __builtin_expect(at->run < 5, false))
+        return spread_entries(at, 0, ahead + lane, true);
+    return spread_entries(at, 0, ahead + lane, false);
+#else
+    if (lane == 0)
+        return spread_entries(at, 0, ahead, false);
     return spread_entries(at, (uint32_t)ahead[lane],
-                          at->ahead + (uint32_t)ahead[AHEAD_LENGTH + lane], 0);
+                          at->ahead + (uint32_t)ahead[AHEAD_LENGTH + lane], false);
+#endif
+}
+
+INLINE lanes lanes_of(const cursor *at, addressing mode, size_t r) {
+#if HOLDS_TWO_BLOCKS
+    if (mode == TWO_ENTRIES)
+        return one_entry(at, r * LANES / USUAL_BLOCK);
+#endif
+    return mode == ENTRY_PER_LANE ? entry_per_lane(at, r * LANES) : across_runs(at, r * LANES);
 }
 
 INLINE void advance_entry(cursor *at, size_t entries) {
@@ -84,10 +100,7 @@ INLINE void sweep_step(sweeper *s, const cursor *at, addressing mode, const lane
     vi32 v[STEP_REGISTERS];
     vi32 out_zero[STEP_REGISTERS];
     UNROLLED for (size_t r = 0; r < registers; r++) {
-        const lanes p = mode == ONE_ENTRY                         ? *shared
-                        : HOLDS_TWO_BLOCKS && mode == TWO_ENTRIES ? one_entry(at, 2 * r / registers)
-                        : mode == ENTRY_PER_LANE                  ? entry_per_lane(at, r * LANES)
-                                                                  : across_runs(at, r * LANES);
+        const lanes p = mode == ONE_ENTRY ? *shared : lanes_of(at, mode, r);
         v[r] = compute(s, s->done + r * LANES, &p);
         out_zero[r] = p.column[OUT_ZERO];
     }
@@ -111,13 +124,15 @@ INLINE vi32 sweep(const stage_call *call, size_t registers, compute_fn *compute,
         return s.seen;
     }
 
-    if (HOLDS_TWO_BLOCKS && step == STEP && at.run == USUAL_BLOCK && at.left == USUAL_BLOCK) {
+#if HOLDS_TWO_BLOCKS
+    if (step == STEP && at.run == USUAL_BLOCK && at.left == USUAL_BLOCK) {
         while (s.done < count) {
             sweep_step(&s, &at, TWO_ENTRIES, NULL, registers, compute, store);
             advance_entry(&at, 2);
         }
         return s.seen;
     }
+#endif
 
     while (s.done < count) {
         if (at.left >= step) {

@@ -171,9 +171,13 @@ static void run_every_layout(rig *self, uint32_t targets, const ref_call *model,
     static const struct {
         size_t channels, run, block;
         uint16_t split;
-    } layouts[] = {{37, 1, 0, 0},           {19, 5, 0, 0},
-                   {23, 3, 0, 0},           {3, LONGEST_STEP + 7, 0, 0},
-                   {3, LONGEST_STEP, 0, 0}, {70, 1, 16, 0},
+    } layouts[] = {{37, 1, 0, 0},
+                   {19, 5, 0, 0},
+                   {23, 3, 0, 0},
+                   {23, 4, 0, 9000},
+                   {3, LONGEST_STEP + 7, 0, 0},
+                   {3, LONGEST_STEP, 0, 0},
+                   {70, 1, 16, 0},
                    {70, 32, 0, 63000}}; /* longer than any tile, and cut inside a run */
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         ref_call call = *model;

@@ -227,12 +227,13 @@ static void check_spread(void) {
         table[i] = awkward_integer();
     const int run = 3 + (int)(random_bits() % 20);
     const int phase = (int)(random_bits() % (uint32_t)run);
-    for (int lead = 0; lead < SPREAD_LANES; lead += LANES) {
+    for (int lead = 0; lead < (SPREADS_A_STEP ? STEP : LANES); lead += LANES) {
         lanes index;
         for (int n = 0; n < LANES; n++)
             index.i[n] = (phase + lead + n) / run;
+        const bool far = index.i[LANES - 1] >= LANES;
         for (int n = 0; n < LANES; n++)
-            EXPECT(spread(table, load32(&index), (size_t)lead), table[index.i[n]]);
+            EXPECT(spread(table, load32(&index), far), table[index.i[n]]);
     }
 }
 
