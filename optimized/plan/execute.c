@@ -82,10 +82,10 @@ static bool is_worth_aligning(const job *j, span range) {
 }
 
 /* Elements to do first, so that the rest starts on a byte, or on a register. */
-static size_t head_of(const job *j, span range) {
+static size_t head_of(const job *j, span range, bool aligns) {
     const recipe *r = j->recipe;
     size_t head = 0;
-    if (is_worth_aligning(j, range)) {
+    if (aligns) {
         const size_t width = r->out_bits / 8;
         const size_t register_bytes = 4 * r->kernels->step / STEP_REGISTERS;
         head = ((0 - (uintptr_t)(j->y + width * range.begin)) & (register_bytes - 1)) / width;
@@ -99,12 +99,13 @@ static size_t head_of(const job *j, span range) {
 void exactq_execute(const job *j, const cursor *start, size_t origin, span range) {
     const recipe *r = j->recipe;
     size_t i = range.begin;
-    const size_t head = head_of(j, range);
+    const bool aligns = is_worth_aligning(j, range);
+    const size_t head = head_of(j, range, aligns);
     if (head != 0)
         run_padded(j, cursor_at(start, i - origin), i, head);
     i += head;
 
-    const bool streams_bytes = is_worth_aligning(j, range) & (r->out_bits == 8);
+    const bool streams_bytes = aligns && r->out_bits == 8;
     const size_t body_end = range.end - ((range.end - i) & (unit_of(r) - 1));
     while (i < body_end) {
         const stage_call call = {

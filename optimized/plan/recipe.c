@@ -45,15 +45,6 @@ static void add_op(const exactq_desc *desc, recipe *r) {
         exactq_plan_float_requantize(desc, r);
 }
 
-static size_t stretch_of(const recipe *r) {
-    if (r->stage_count == 1)
-        return CHUNK;
-    /* Packers and unpackers deal in bytes. Any two other stages have words between them. */
-    const size_t packers =
-        (r->in_bits <= 4) + (r->in_bits == 2) + (r->out_bits <= 4) + (r->out_bits == 2);
-    return r->stage_count - packers == 1 ? TILE_BYTES : TILE_BYTES / 4;
-}
-
 void exactq_make_recipe(const exactq_desc *desc, size_t elements, recipe *r) {
     const type_info *in = exactq_type_info(desc->in);
     const type_info *out = exactq_type_info(desc->out);
@@ -73,16 +64,20 @@ void exactq_make_recipe(const exactq_desc *desc, size_t elements, recipe *r) {
         add_stage(r, STAGE_unpack4);
     if (in->bits == 2)
         add_stage(r, STAGE_unpack2);
+    const size_t unpackers = r->stage_count;
     add_op(desc, r);
-    if (out->bits == 2)
-        add_stage(r, STAGE_pack2);
-    if (out->bits <= 4)
-        add_stage(r, STAGE_pack4);
 
     /* Words take a stage for it, as a test in their kernels' loops measured 6% slower. */
     r->streams = (out->bits == 32 || out->bits == 8) &&
                  elements >= STREAMING_BYTES / (out->bits / 8) && r->kernels->stages[STAGE_stream];
     if (r->streams && out->bits == 32)
         add_stage(r, STAGE_stream);
-    r->stretch = stretch_of(r);
+
+    /* Packers and unpackers deal in bytes. Any two other stages have words between them. */
+    const size_t tile = r->stage_count - unpackers == 1 ? TILE_BYTES : TILE_BYTES / 4;
+    if (out->bits == 2)
+        add_stage(r, STAGE_pack2);
+    if (out->bits <= 4)
+        add_stage(r, STAGE_pack4);
+    r->stretch = r->stage_count == 1 ? CHUNK : tile;
 }
