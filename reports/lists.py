@@ -26,11 +26,12 @@ def exclusion_problems(listed: Json) -> Iterator[str]:
     for entry in listed["exclusions"]:
         where = f"exclusion {entry.get('name')!r}"
         yield from key_problems(where, entry, "name class units reason places", "also_unless_run")
+        inside = f"a place of {where}"
         for place in entry["places"]:
-            keys = (
-                ["file function"] if "function" in place else ["file line", "branches lines_after"]
-            )
-            yield from key_problems(f"a place of {where}", place, *keys)
+            if "function" in place:
+                yield from key_problems(inside, place, "file function")
+            else:
+                yield from key_problems(inside, place, "file line", "branches lines_after")
 
 
 def value_problems(listed: Json) -> Iterator[str]:

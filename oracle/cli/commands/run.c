@@ -34,12 +34,17 @@ static bool infer_types(run_job *state, ref_op op, field_flags *fields) {
     return true;
 }
 
-static bool describe(run_job *state, ref_op op, field_flags fields) {
+static bool read_asked(run_job *state, ref_op op, const field_flags *fields) {
+    const npy_reader *x = &state->x;
     /* An empty tensor has no piece with which its parameters would be checked. */
-    const bool is_empty = state->x.count == 0;
-    return infer_types(state, op, &fields) &&
-           (is_empty ? cli_fields_to_shaped_call : cli_fields_to_outline)(
-               &fields, op, state->x.rank, state->x.shape, &state->asked, &state->error) &&
+    if (x->count == 0)
+        return cli_fields_to_shaped_call(fields, op, x->rank, x->shape, &state->asked,
+                                         &state->error);
+    return cli_fields_to_outline(fields, op, x->rank, x->shape, &state->asked, &state->error);
+}
+
+static bool describe(run_job *state, ref_op op, field_flags fields) {
+    return infer_types(state, op, &fields) && read_asked(state, op, &fields) &&
            (!flags.compare || comparison_fits(&state->compared, &state->asked, &state->error));
 }
 
