@@ -11,7 +11,7 @@ add_custom_target(fuzz
 add_dependencies(fuzz exactq_cli workers_gcc)
 
 add_library(fuzz_engine STATIC
-  engine/damage.c engine/input.c engine/mutate.c engine/panel.c engine/report.c engine/scope.c
+  engine/damage.c engine/input.c engine/mutate.c engine/target_list.c engine/report.c engine/call_filter.c
   engine/steering.c)
 target_include_directories(fuzz_engine PUBLIC .)
 target_link_libraries(fuzz_engine PUBLIC oracle)

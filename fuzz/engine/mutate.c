@@ -10,7 +10,7 @@ enum { USUAL_MAX_ELEMENTS = 9000, CHEAP_ELEMENTS = 128 };
 
 typedef struct mutation {
     rng *random;
-    const scope *calls;
+    const call_filter *calls;
     fuzz_input *input;
     ref_call *call;
 } mutation;
@@ -25,13 +25,13 @@ static void aim_values_again(const mutation *m) {
 }
 
 static void aim_params_again(const mutation *m) {
-    const generator_options options = scope_options(m->calls, m->call->op, m->call->dialect);
+    const generator_options options = call_filter_options(m->calls, m->call->op, m->call->dialect);
     generate_params(m->random, &options, m->call);
     aim_values_again(m);
 }
 
 static void change_dialect(const mutation *m) {
-    m->call->dialect = scope_dialect(m->random, m->calls, m->call->op);
+    m->call->dialect = call_filter_dialect(m->random, m->calls, m->call->op);
 }
 
 static void change_modifiers(const mutation *m) {
@@ -131,7 +131,8 @@ static void change_one_dimension(const mutation *m) {
     aim_values_again(m);
 }
 
-static size_t change(rng *random, const scope *calls, uint8_t *data, size_t size, size_t capacity) {
+static size_t change(rng *random, const call_filter *calls, uint8_t *data, size_t size,
+                     size_t capacity) {
     static void (*const changes[])(const mutation *) = {
         aim_values_again, aim_values_again, aim_params_again,    change_dialect,
         change_modifiers, aim_one_element,  change_one_element,  change_one_field,
@@ -140,12 +141,12 @@ static size_t change(rng *random, const scope *calls, uint8_t *data, size_t size
     if (!input_decode(data, size, &input))
         return 0;
     size_t new_size = 0;
-    if (scope_includes(calls, &input.call) &&
+    if (call_filter_includes(calls, &input.call) &&
         rng_below(random, element_count(&input.call)) < CHEAP_ELEMENTS) {
         for (int tries = 0; tries < 4 && !new_size; tries++) {
             fuzz_input changed = {call_copy(&input.call), input.how};
             RNG_PICK(random, changes)(&(mutation){random, calls, &changed, &changed.call});
-            if (!ref_refusal(&changed.call) && scope_includes(calls, &changed.call))
+            if (!ref_refusal(&changed.call) && call_filter_includes(calls, &changed.call))
                 new_size = input_encode(&changed, data, capacity);
             call_free(&changed.call);
         }
@@ -154,16 +155,16 @@ static size_t change(rng *random, const scope *calls, uint8_t *data, size_t size
     return new_size;
 }
 
-static size_t make_fresh(rng *random, const scope *calls, uint8_t *data, size_t capacity) {
-    scope sized = *calls;
+static size_t make_fresh(rng *random, const call_filter *calls, uint8_t *data, size_t capacity) {
+    call_filter sized = *calls;
     size_t limit = rng_percent(random, 10) ? INPUT_MAX_ELEMENTS : USUAL_MAX_ELEMENTS;
     size_t size = 0;
     for (; !size && limit; limit /= 4) {
         if (limit < sized.within.max_elements)
             sized.within.max_elements = limit;
         fuzz_input input = {.how = generate_modifiers(random)};
-        message ignored; /* the session has shown that the scope has calls */
-        if (scope_generate(random, &sized, &input.call, &ignored)) {
+        message ignored; /* the session has shown that the call_filter has calls */
+        if (call_filter_generate(random, &sized, &input.call, &ignored)) {
             size = input_encode(&input, data, capacity);
             call_free(&input.call);
         }
@@ -171,7 +172,8 @@ static size_t make_fresh(rng *random, const scope *calls, uint8_t *data, size_t 
     return size;
 }
 
-size_t mutate(const scope *calls, uint8_t *data, size_t size, size_t capacity, unsigned seed) {
+size_t mutate(const call_filter *calls, uint8_t *data, size_t size, size_t capacity,
+              unsigned seed) {
     /* Fresh cases have turns and a stream of their own, so that they depend on the run's seed
      * alone, and not on the coverage of whichever compiler and CPU are in use. */
     static rng fresh;

@@ -4,7 +4,7 @@
 #include "check/save.h"
 #include "check/shrink.h"
 #include "engine/input.h"
-#include "engine/panel.h"
+#include "engine/target_list.h"
 
 #include <errno.h>
 #include <inttypes.h>

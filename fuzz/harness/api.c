@@ -186,8 +186,8 @@ static void call_tensor_op(const ref_call *call, damage misuse) {
     desc_free(&desc);
 }
 
-static scope small_calls(void) {
-    scope calls = {support_everything(), false};
+static call_filter small_calls(void) {
+    call_filter calls = {support_everything(), false};
     calls.within.max_elements = MAX_ELEMENTS;
     return calls;
 }
@@ -231,7 +231,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
             damage_invent(&random, data + i * DAMAGE_BYTES);
     if (keep_call)
         return size;
-    const scope calls = small_calls();
+    const call_filter calls = small_calls();
     const size_t old = size > PREFIX ? size - PREFIX : 0;
     return PREFIX + mutate(&calls, data + PREFIX, old, capacity - PREFIX, seed);
 }

@@ -2,8 +2,8 @@
  * call that the reference accepts, and must come back the same after being written and read. */
 #include "case/json.h"
 #include "case/lines.h"
+#include "engine/call_filter.h"
 #include "engine/libfuzzer.h"
-#include "engine/scope.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,11 +86,11 @@ static json_t *spoiled_case(rng *random) {
         "axis",  "zero_point", "out_scale", "shift",     "multiplier", "layout", "out_zero_point",
         "block", "out_min",    "out_max",   "expect",    "saturate",   "real",   "nudged_min",
         "min",   "max",        "note",      "nudged_max"};
-    scope calls = {support_everything(), false};
+    call_filter calls = {support_everything(), false};
     calls.within.max_elements = 6;
     test_case item = {.has_expect = rng_percent(random, 50)};
     message error;
-    require(scope_generate(random, &calls, &item.call, &error), "has no case", error.text);
+    require(call_filter_generate(random, &calls, &item.call, &error), "has no case", error.text);
     item.expect = result_allocate(&item.call);
     ref_evaluate(&item.call, &item.expect);
     json_t *object = case_to_json(&item);

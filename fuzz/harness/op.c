@@ -4,9 +4,9 @@
 #include "engine/input.h"
 #include "engine/libfuzzer.h"
 #include "engine/mutate.h"
-#include "engine/panel.h"
 #include "engine/report.h"
 #include "engine/steering.h"
+#include "engine/target_list.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,8 +15,8 @@
 /* Every run reads the corpus again, so long tensors are made afresh and not kept. */
 enum { MAX_KEPT_ELEMENTS = 600 };
 
-static panel targets;
-static scope calls;
+static target_list targets;
+static call_filter calls;
 static uint64_t cases, elements;
 static uint64_t passed_over; /* stored inputs that could not be used */
 static message first_excuse;
@@ -25,7 +25,7 @@ static void write_statistics(const char *finding) {
     const char *path = setting("EXACTQ_FUZZ_STATISTICS");
     json_t *statistics =
         json_pack("{sI sI so ss?}", "cases", (json_int_t)cases, "elements", (json_int_t)elements,
-                  "targets", panel_to_json(&targets), "finding", finding);
+                  "targets", target_list_to_json(&targets), "finding", finding);
     if (path && json_dump_file(statistics, path, 0) != 0)
         fprintf(stderr, "EXACTQ_FUZZ_STATISTICS: cannot write %s\n", path);
     json_decref(statistics);
@@ -38,7 +38,7 @@ static _Noreturn void give_up(const char *why) {
 
 static void finish(void) {
     write_statistics(NULL);
-    panel_close(&targets);
+    target_list_close(&targets);
     if (passed_over)
         fprintf(stderr,
                 "fuzz: passed over %" PRIu64 " of the stored inputs, the first because %s\n",
@@ -52,11 +52,11 @@ static void finish(void) {
     fprintf(stderr, "%" PRIu64 " cases agreed with the reference, bit for bit.\n", cases);
 }
 
-static bool choose_scope(message *error) {
-    const seat *first = targets.seats;
+static bool choose_calls(message *error) {
+    const target_entry *first = targets.entries;
     while (!first->judged)
         first++;
-    calls = (scope){first->judged->supports, first->judged->third_party};
+    calls = (call_filter){first->judged->supports, first->judged->third_party};
 #ifdef FUZZ_OP
     calls.within.ops &= UINT32_C(1) << FUZZ_OP;
 #endif
@@ -73,7 +73,7 @@ static bool choose_scope(message *error) {
         calls.within.dialects &= UINT32_C(1) << dialect;
     }
     ref_call sample;
-    if (!scope_generate(&(rng){0}, &calls, &sample, error))
+    if (!call_filter_generate(&(rng){0}, &calls, &sample, error))
         return false;
     call_free(&sample);
     return true;
@@ -103,7 +103,7 @@ static void set_default_options(int *argc, char ***argv) {
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     message error;
-    if (!panel_open(&targets, &error) || !choose_scope(&error))
+    if (!target_list_open(&targets, &error) || !choose_calls(&error))
         give_up(error.text);
     if (lacks_a_dialect())
         give_up("dialect: the adapter declares none, so name one in EXACTQ_FUZZ_DIALECT");
@@ -112,11 +112,11 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     return 0;
 }
 
-static _Noreturn void stop_at(const seat *place, trial *finding) {
+static _Noreturn void stop_at(const target_entry *entry, trial *finding) {
     cases++;
     const ref_call *call = &finding->call;
-    const generator_options options = scope_options(&calls, call->op, call->dialect);
-    write_statistics(report_finding(place->judged, &options, finding).text);
+    const generator_options options = call_filter_options(&calls, call->op, call->dialect);
+    write_statistics(report_finding(entry->judged, &options, finding).text);
     /* Fuzzing fleets listen for a crash. A kernel's author wants the explanation last. */
     if (targets.worker)
         _Exit(1);
@@ -130,8 +130,8 @@ static bool compare(const fuzz_input *input) {
     ref_evaluate(call, &item.expected);
     bool compared = false;
     for (size_t slot = 0; slot < targets.count; slot++) {
-        seat *place = &targets.seats[slot];
-        target *judged = place->judged;
+        target_entry *entry = &targets.entries[slot];
+        target *judged = entry->judged;
         if (!judged)
             continue;
         item.actual = result_allocate(call);
@@ -141,10 +141,10 @@ static bool compare(const fuzz_input *input) {
         if (item.outcome == OUTCOME_ANSWERED)
             item.difference =
                 result_compare(call, &item.expected, &item.actual, judged->third_party);
-        place->cases += item.outcome != OUTCOME_SKIPPED;
+        entry->cases += item.outcome != OUTCOME_SKIPPED;
         compared |= item.outcome != OUTCOME_SKIPPED;
         if (trial_is_finding(&item))
-            stop_at(place, &item);
+            stop_at(entry, &item);
         steering_take(slot, &judged->seen);
         result_free(&item.actual);
     }
@@ -165,10 +165,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         pass_over(size, input_refusal(data, size));
         return REJECT_INPUT;
     }
-    const bool in_scope = scope_includes(&calls, &input.call);
-    if (!in_scope)
+    const bool allowed = call_filter_includes(&calls, &input.call);
+    if (!allowed)
         pass_over(size, (message){"its call is not one that this harness makes"});
-    const bool compared = in_scope && compare(&input);
+    const bool compared = allowed && compare(&input);
     cases += compared;
     const size_t count = ref_element_count(&input.call);
     elements += compared ? count : 0;

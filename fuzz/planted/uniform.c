@@ -4,8 +4,8 @@
  * notices a fault. */
 #include "case/names.h"
 #include "check/trial.h"
-#include "engine/panel.h"
-#include "engine/scope.h"
+#include "engine/call_filter.h"
+#include "engine/target_list.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -104,27 +104,27 @@ static bool notices(target *judged, const ref_call *call) {
 }
 
 int main(int argc, char **argv) {
-    static panel targets;
+    static target_list targets;
     message error = {"Usage: fuzz_uniform OP CASES SEED"};
     ref_op op = 0;
-    if (argc != 4 || !op_from_name(argv[1], &op, &error) || !panel_open(&targets, &error)) {
+    if (argc != 4 || !op_from_name(argv[1], &op, &error) || !target_list_open(&targets, &error)) {
         fprintf(stderr, "%s\n", error.text);
         return 2;
     }
-    scope calls = {support_everything(), false};
+    call_filter calls = {support_everything(), false};
     calls.within.ops = UINT32_C(1) << op;
     calls.within.max_elements = 9000;
     rng random = {strtoull(argv[3], NULL, 10)};
     bool noticed = false;
     for (uint64_t left = strtoull(argv[2], NULL, 10); left > 0 && !noticed; left--) {
         ref_call call;
-        if (!scope_generate(&random, &calls, &call, &error))
+        if (!call_filter_generate(&random, &calls, &call, &error))
             return 2;
         make_uniform(&random, &call);
         for (size_t i = 0; i < targets.count && !ref_refusal(&call); i++)
-            noticed |= targets.seats[i].judged && notices(targets.seats[i].judged, &call);
+            noticed |= targets.entries[i].judged && notices(targets.entries[i].judged, &call);
         call_free(&call);
     }
-    panel_close(&targets);
+    target_list_close(&targets);
     return noticed;
 }

@@ -14,12 +14,15 @@ void message_set(message *out, const char *format, ...) {
     *out = fresh;
 }
 
+void out_of_memory(void) {
+    (void)fputs("exactq: out of memory\n", stderr);
+    exit(2);
+}
+
 void *allocate(size_t count, size_t size) {
     void *memory = count > 0 && size > 0 ? calloc(count, size) : calloc(1, 1);
-    if (!memory) {
-        (void)fputs("exactq: out of memory\n", stderr);
-        exit(2);
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 

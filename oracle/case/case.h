@@ -3,9 +3,11 @@
 #define ORACLE_CASE_CASE_H
 
 #include "reference.h"
+#include "target/modifiers.h"
 
 typedef struct test_case {
     ref_call call; /* owns `params` and `x` */
+    modifiers how; /* the way of calling that the case needs */
     bool has_expect;
     ref_result expect;
     char *source, *note; /* free text, or NULL */
@@ -20,6 +22,8 @@ void message_set(message *out, const char *format, ...) __attribute__((format(pr
 
 /* message_set, for `return message_fail(...)`. */
 #define message_fail(...) (message_set(__VA_ARGS__), false)
+
+_Noreturn void out_of_memory(void);
 
 /* Zeroed memory; never NULL. */
 void *allocate(size_t count, size_t size);

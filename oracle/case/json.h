@@ -24,6 +24,7 @@ bool call_check_params(const ref_call *call, size_t first, message *error);
 
 /* These spell everything out, and return a new reference. */
 json_t *case_to_json(const test_case *item);
+json_t *call_to_json(const ref_call *call); /* for a command, so every NaN is just "nan" */
 json_t *result_to_json(const ref_call *call, const ref_result *result);
 json_t *result_params_to_json(const ref_call *call, const ref_result *result); /* all but `y` */
 json_t *shape_to_json(size_t rank, const size_t *shape);

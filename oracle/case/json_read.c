@@ -44,6 +44,7 @@ static const struct {
     {"real", OP(SPLIT_MULTIPLIER)},
     {"min", OP(CHOOSE_PARAMS)},
     {"max", OP(CHOOSE_PARAMS)},
+    {"how", EVERY_OP},
     {"expect", EVERY_OP},
     {"source", EVERY_OP},
     {"note", EVERY_OP},
@@ -336,6 +337,7 @@ static bool read_free_text(const json_t *object, const char *key, char **out, me
 static bool case_from_json(const json_t *object, test_case *out, message *error) {
     *out = (test_case){0};
     if (read_call(object, &out->call, error) && read_x(object, &out->call, error) &&
+        how_from_json(json_object_get(object, "how"), &out->how, error) &&
         read_expect(object, out, error) && read_free_text(object, "source", &out->source, error) &&
         read_free_text(object, "note", &out->note, error))
         return true;

@@ -1,6 +1,7 @@
 #include "case/json_values.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool parse(const json_t *value, double *out) {
@@ -85,11 +86,25 @@ static bool read_item(const json_t *list, const char *key, size_t index, ref_typ
            message_fail(error, "%s[%zu]: %s", key, index, error->text);
 }
 
+/* Stores an item such as "nan:0x7fa00001". False if it is not the bits of a NaN of this type. */
+static bool read_nan_bits(const json_t *item, ref_type type, void *tensor, size_t index) {
+    const char *text = json_string_value(item);
+    if (!text || strncmp(text, "nan:0x", 6) != 0)
+        return false;
+    char *end = NULL;
+    const uint64_t bits = strtoull(text + 4, &end, 16);
+    ref_store_bits(type, tensor, index, bits);
+    return *end == '\0' && ref_load_bits(type, tensor, index) == bits &&
+           isnan(ref_load(type, tensor, index));
+}
+
 bool read_tensor(const json_t *object, const char *key, ref_type type, void *tensor,
                  message *error) {
     const json_t *list = json_object_get(object, key);
     for (size_t i = 0; i < list_length(list); i++) {
         double value = 0;
+        if (read_nan_bits(json_is_array(list) ? json_array_get(list, i) : list, type, tensor, i))
+            continue;
         if (!read_item(list, key, i, type, &value, error))
             return false;
         ref_store(type, tensor, i, value);

@@ -22,6 +22,10 @@ bool read_tensor(const json_t *object, const char *key, ref_type type, void *ten
 bool read_field(const json_t *object, const param_field *field, ref_params *params, size_t count,
                 message *error);
 
+/* A case's `how`. `object` may be NULL. */
+bool how_from_json(const json_t *object, modifiers *how, message *error);
+json_t *how_to_json(const modifiers *how);
+
 /* A plain number counts as a list of one. */
 size_t list_length(const json_t *list);
 

@@ -1,7 +1,8 @@
-#include "case/fields.h"
 #include "case/json.h"
+#include "case/json_values.h"
 #include "case/names.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 json_t *value_to_json(ref_type type, double value) {
@@ -72,7 +73,7 @@ static void put_output_params(json_t *object, const ref_call *call) {
         json_object_set_new(object, "saturate", json_boolean(!call->no_saturate));
 }
 
-static json_t *call_to_json(const ref_call *call) {
+json_t *call_to_json(const ref_call *call) {
     json_t *object = json_object();
     put_text(object, "op", ref_op_name(call->op));
     if (call->op != REF_MIN_MAX)
@@ -96,8 +97,26 @@ static json_t *call_to_json(const ref_call *call) {
     return object;
 }
 
+/* "nan" reads as one NaN of the type, so the others get their bits. */
+static void spell_out_nans(json_t *x, const ref_call *call) {
+    uint64_t usual = 0;
+    for (size_t i = 0; i < json_array_size(x); i++) {
+        if (!isnan(ref_load(call->in, call->x, i)))
+            continue;
+        ref_store(call->in, &usual, 0, NAN);
+        const uint64_t bits = ref_load_bits(call->in, call->x, i);
+        if (bits != ref_load_bits(call->in, &usual, 0))
+            json_array_set_new(x, i, json_sprintf("nan:0x%" PRIx64, bits));
+    }
+}
+
 json_t *case_to_json(const test_case *item) {
     json_t *object = call_to_json(&item->call);
+    spell_out_nans(json_object_get(object, "x"), &item->call);
+    json_t *how = how_to_json(&item->how);
+    if (json_object_size(how))
+        json_object_set(object, "how", how);
+    json_decref(how);
     if (item->has_expect)
         json_object_set_new(object, "expect", result_to_json(&item->call, &item->expect));
     put_text(object, "note", item->note);

@@ -50,7 +50,8 @@ static xmlNode *add_test(xmlNode *suite, const generator_options *options, const
     return test;
 }
 
-static void add_kinds(xmlNode *suite, const supply *cases, char *const explanations[KIND_COUNT]) {
+static void add_kinds(xmlNode *suite, const case_source *cases,
+                      char *const explanations[KIND_COUNT]) {
     size_t failures = 0;
     size_t skipped = 0;
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
@@ -74,7 +75,7 @@ static void add_kinds(xmlNode *suite, const supply *cases, char *const explanati
     set_count(suite, "skipped", skipped);
 }
 
-bool junit_write(const char *path, const hunt *done, char *const explanations[KIND_COUNT],
+bool junit_write(const char *path, const search *done, char *const explanations[KIND_COUNT],
                  const char *trouble, message *error) {
     FILE *file = fopen(path, "w");
     if (!file)
@@ -83,9 +84,9 @@ bool junit_write(const char *path, const hunt *done, char *const explanations[KI
     xmlDocSetRootElement(document, xmlNewNode(NULL, (const xmlChar *)"testsuites"));
     xmlNode *suite = add_child(xmlDocGetRootElement(document), "testsuite", NULL);
     set_text(suite, "name", done->judged->name);
-    add_kinds(suite, &done->supply, explanations);
+    add_kinds(suite, &done->source, explanations);
     if (trouble)
-        set_text(add_child(add_test(suite, &done->supply.options, "set-up"), "error", NULL),
+        set_text(add_child(add_test(suite, &done->source.options, "set-up"), "error", NULL),
                  "message", trouble);
     set_count(suite, "errors", trouble != NULL);
     set_count(suite, "tests", xmlChildElementCount(suite));

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static uint64_t fnv1a(const char *text) {
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
@@ -20,7 +21,7 @@ static bool lacks_last_newline(FILE *file) {
     return lacks;
 }
 
-bool save_case(const json_t *item, const char *path, saved_case *saved, message *error) {
+static bool save_case(const json_t *item, const char *path, saved_case *saved, message *error) {
     char *line = json_dumps(item, JSON_COMPACT);
     if (!line)
         return message_fail(error, "out of memory");
@@ -38,10 +39,10 @@ bool save_case(const json_t *item, const char *path, saved_case *saved, message 
     return written;
 }
 
-static void print_shell_word(FILE *out, const char *word) {
+void print_shell_word(FILE *out, const char *word) {
     bool is_plain = *word != '\0';
     for (const char *c = word; *c; c++)
-        is_plain &= isalnum((unsigned char)*c) || strchr("+,-./:_", *c);
+        is_plain &= isalnum((unsigned char)*c) || strchr("+,-./:=_", *c);
     if (is_plain) {
         fputs(word, out);
         return;
@@ -56,11 +57,57 @@ static void print_shell_word(FILE *out, const char *word) {
     fputc('\'', out);
 }
 
-void print_replay_command(FILE *out, const saved_case *saved, const char *flag, const char *value) {
+void print_target_settings(FILE *out) {
+    static const char *const starts[] = {"EXACTQ_LAUNCHER_", "EXACTQ_EMULATOR_",
+                                         "EXACTQ_WORKERS=", "EXACTQ_FUZZ_WORKER="};
+    const char *before = "env ";
+    for (char **entry = environ; *entry; entry++) {
+        for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
+            if (strncmp(*entry, starts[i], strlen(starts[i])) != 0)
+                continue;
+            fputs(before, out);
+            print_shell_word(out, *entry);
+            fputc(' ', out);
+            before = "";
+        }
+    }
+}
+
+static char *replay_command(const char *path, const target *judged) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        out_of_memory();
+    if (!judged->flag)
+        print_target_settings(out);
     print_shell_word(out, program_invocation_name);
-    fputs(saved->path[0] == '-' ? " replay ./" : " replay ", out);
-    print_shell_word(out, saved->path);
-    fprintf(out, " %s ", flag);
-    print_shell_word(out, value);
-    fputc('\n', out);
+    fputs(path[0] == '-' ? " replay ./" : " replay ", out);
+    print_shell_word(out, path);
+    fprintf(out, " %s ", judged->flag ? judged->flag : "--target");
+    print_shell_word(out, judged->name);
+    const char *timeout = getenv("EXACTQ_TIMEOUT");
+    if (timeout && *timeout) {
+        fputs(" --timeout ", out);
+        print_shell_word(out, timeout);
+    }
+    if (fclose(out) != 0)
+        out_of_memory();
+    return text;
+}
+
+json_t *trial_to_json(const trial *finding) {
+    return case_to_json(&(test_case){.call = finding->call,
+                                     .how = finding->how,
+                                     .has_expect = true,
+                                     .expect = finding->expected});
+}
+
+bool save_trial(const trial *finding, const target *judged, const char *path, saved_case *saved,
+                message *error) {
+    json_t *item = trial_to_json(finding);
+    const bool written = save_case(item, path, saved, error);
+    json_decref(item);
+    saved->replay = written ? replay_command(saved->path, judged) : NULL;
+    return written;
 }

@@ -4,8 +4,10 @@
 
 #include <math.h>
 
-/* A turn is due after PERIOD calls, and lapses if PATIENCE more do not suit it. Every
- * GIANT_PERIOD-th passes 2^16; being odd, that too goes through the ways in order. */
+/* One long tensor is due for each PERIOD answered calls, and the four ways of being long take
+ * turns. Not every call can be made long in every way, so a turn waits up to PATIENCE more calls
+ * for one that can, and is then given up. Every GIANT_PERIOD-th turn makes a tensor of more than
+ * 2^16 elements. That period shares no factor with 4, so those tensors get each way in turn too. */
 enum { PERIOD = 32, PATIENCE = 48, GIANT_PERIOD = 9 };
 
 typedef enum way { IN_ALL, ALONG_AXIS, AFTER_AXIS, BEFORE_AXIS, WAY_COUNT } way;

@@ -44,10 +44,10 @@ static void drop_leading_space(process *child) {
         process_consume(child, count);
 }
 
-static outcome explain_silence(command_target *self, progress cause, message *why) {
+static outcome explain_silence(command_target *self, receive_status cause, message *why) {
     message fate;
     bool crashed = process_explain(&self->child, cause, &fate);
-    bool suspect_buffering = cause == PROGRESS_TIMED_OUT && !self->has_answered;
+    bool suspect_buffering = cause == RECEIVE_TIMED_OUT && !self->has_answered;
     message_set(why, "the command %s%s", fate.text,
                 suspect_buffering ? ". It must end each answer with a newline and flush it" : "");
     return crashed && self->has_answered ? OUTCOME_FAILED : OUTCOME_BROKEN;
@@ -57,10 +57,10 @@ static outcome explain_silence(command_target *self, progress cause, message *wh
 static outcome receive_line(command_target *self, size_t limit, size_t *length, message *why) {
     process *child = &self->child;
     for (size_t searched = 0;; searched = child->received_bytes) {
-        progress step = process_receive(child);
-        if (step == PROGRESS_ENDED && child->received_bytes)
+        receive_status step = process_receive(child);
+        if (step == RECEIVED_END && child->received_bytes)
             return reject(self, "ends without a newline", why);
-        if (step != PROGRESS_MADE)
+        if (step != RECEIVED_SOME)
             return explain_silence(self, step, why);
         size_t before = child->received_bytes;
         drop_leading_space(child);
@@ -129,7 +129,7 @@ static outcome run_command(target *base, const ref_call *call, const modifiers *
         if (!process_start(&self->child, &self->start, why))
             return OUTCOME_BROKEN;
     }
-    json_t *object = case_to_json(&(test_case){.call = *call});
+    json_t *object = call_to_json(call);
     char *line = json_dumps(object, JSON_COMPACT);
     json_decref(object);
     if (!line) {
@@ -155,6 +155,7 @@ target *target_open_command(const char *command, message *error) {
     command_target *self = allocate(1, sizeof *self);
     self->start = launch_command(command, "");
     self->base = (target){.name = self->start.command,
+                          .flag = "--command",
                           .third_party = true,
                           .supports = support_everything(),
                           .run = run_command,

@@ -31,6 +31,9 @@ target *target_open_kernel(const char *shared_object, message *error) {
         message_set(error, "%s: %s", shared_object, strerror(errno));
         return NULL;
     }
-    return open_worker(shared_object, EXACTQ_ISA_BEST, launch_function(serve_shared_object, path),
-                       error);
+    target *self = open_worker(shared_object, EXACTQ_ISA_BEST,
+                               launch_function(serve_shared_object, path), error);
+    if (self)
+        self->flag = "--kernel";
+    return self;
 }

@@ -1,5 +1,6 @@
 #include "target/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -79,13 +80,27 @@ static void watch_group(pid_t group) {
     }
 }
 
+/* A child that does not exec would otherwise hold the other children's pipes open. closefrom
+ * would do, but glibc has it only from 2.34 on. */
+static void close_other_files(void) {
+    DIR *files = opendir("/proc/self/fd");
+    if (!files)
+        return;
+    for (const struct dirent *entry; (entry = readdir(files));) {
+        const int number = (int)strtol(entry->d_name, NULL, 10);
+        if (number > STDERR_FILENO && number != dirfd(files))
+            close(number);
+    }
+    closedir(files);
+}
+
 _Noreturn static void become_child(const launch *start, int input, int output) {
     setpgid(0, 0);
     /* A crash is a finding with its own case; shrinking one would leave hundreds of core files. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     dup2(input, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
-    closefrom(STDERR_FILENO + 1);
+    close_other_files();
     if (start->body)
         _exit(start->body(start->path));
     execl("/bin/sh", "sh", "-c", start->command, "sh", start->path, (char *)NULL);
@@ -163,11 +178,11 @@ static ssize_t read_some(process *child) {
     return count;
 }
 
-progress process_receive(process *child) {
+receive_status process_receive(process *child) {
     for (;;) {
         double left = child->deadline - now();
         if (left <= 0)
-            return PROGRESS_TIMED_OUT;
+            return RECEIVE_TIMED_OUT;
         struct pollfd pipes[] = {{.fd = child->output, .events = POLLIN},
                                  {.fd = child->input, .events = POLLOUT}};
         if (poll(pipes, child->unsent_bytes ? 2 : 1, (int)fmin(ceil(left * 1e3), INT_MAX)) <= 0)
@@ -178,7 +193,7 @@ progress process_receive(process *child) {
             continue;
         ssize_t count = read_some(child);
         if (count >= 0 || errno != EINTR)
-            return count > 0 ? PROGRESS_MADE : PROGRESS_ENDED;
+            return count > 0 ? RECEIVED_SOME : RECEIVED_END;
     }
 }
 
@@ -229,14 +244,14 @@ static int fatal_signal(const siginfo_t *status) {
     return number > 0 && number <= SIGSYS ? number : 0;
 }
 
-bool process_explain(process *child, progress cause, message *what) {
-    siginfo_t status = await_exit(child, cause == PROGRESS_ENDED ? EXIT_SECONDS : 0);
+bool process_explain(process *child, receive_status cause, message *what) {
+    siginfo_t status = await_exit(child, cause == RECEIVED_END ? EXIT_SECONDS : 0);
     int number = status.si_pid ? fatal_signal(&status) : 0;
     if (number)
         message_set(what, "crashed: %s", strsignal(number));
     else if (status.si_pid)
         message_set(what, "exited with status %d before it answered", status.si_status);
-    else if (cause == PROGRESS_ENDED)
+    else if (cause == RECEIVED_END)
         message_set(what, "closed its output before it answered");
     else
         message_set(what, "timed out: no answer within %g s (EXACTQ_TIMEOUT sets the limit)",

@@ -37,15 +37,15 @@ bool process_start(process *child, const launch *start, message *error);
  * limit for each 100 kB. */
 void process_ask(process *child, const void *bytes, size_t count, double seconds);
 
-typedef enum progress { PROGRESS_MADE, PROGRESS_ENDED, PROGRESS_TIMED_OUT } progress;
+typedef enum receive_status { RECEIVED_SOME, RECEIVED_END, RECEIVE_TIMED_OUT } receive_status;
 
 /* Waits until more has been received. It sends meanwhile, so that neither side can block the other
  * on a full pipe. */
-progress process_receive(process *child);
+receive_status process_receive(process *child);
 void process_consume(process *child, size_t count);
 
 /* Stops a child whose output ended or timed out, and says what became of it. True if it crashed. */
-bool process_explain(process *child, progress cause, message *what);
+bool process_explain(process *child, receive_status cause, message *what);
 
 /* Ends its input and gives it a moment to exit; then kills it, with whatever it started. */
 void process_stop(process *child);

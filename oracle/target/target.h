@@ -14,6 +14,7 @@ typedef struct target target;
 
 struct target {
     const char *name;
+    const char *flag; /* the option that takes `name`; NULL for --target */
     bool emulated;
     bool third_party; /* judged inside the domain by default, and any NaN will do */
     support supports;

@@ -3,6 +3,7 @@
 #include "target/translate.h"
 #include "worker/protocol.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ typedef struct worker_target {
     launch start;
     process child;
     wire request, response;
-    char name[256];
+    char name[PATH_MAX];
 } worker_target;
 
 /* Puts the next frame in `response`. Otherwise it stops the worker, and says what that did. */
@@ -21,8 +22,8 @@ static bool receive_frame(worker_target *self, message *what) {
     wire *frame = &self->response;
     bool has_header = false;
     while (!has_header || child->received_bytes < frame->length) {
-        progress step = process_receive(child);
-        if (step != PROGRESS_MADE) {
+        receive_status step = process_receive(child);
+        if (step != RECEIVED_SOME) {
             bool partly = child->received_bytes > 0;
             message fate;
             process_explain(child, step, &fate);

@@ -86,7 +86,7 @@ static void every_mutation_decodes_and_encodes_to_the_same_bytes(void **state) {
     (void)state;
     static uint8_t bytes[INPUT_MAX_BYTES];
     static uint8_t again[INPUT_MAX_BYTES];
-    const scope calls = {support_everything(), false};
+    const call_filter calls = {support_everything(), false};
     size_t size = 0;
     uint32_t ops = 0;
     for (unsigned seed = 1; seed <= 3000; seed++) {

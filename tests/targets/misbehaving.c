@@ -1,5 +1,5 @@
 /* A kernel that breaks each rule on request. With MODEST, it declares little and asks for more. */
-#include "misdeeds.h"
+#include "misbehaving.h"
 
 #include <exactq/adapter.h>
 #include <fenv.h>
@@ -28,7 +28,7 @@ static void observe(const exactq_call *call) {
     y[SEEN_AXIS] = call->desc.axis;
 }
 
-static void touch_memory(const exactq_call *call, misdeed deed) {
+static void touch_memory(const exactq_call *call, fault deed) {
     volatile uint8_t *x = (uint8_t *)call->x;
     volatile uint8_t *y = call->y;
     size_t bytes = call->count * sizeof(int32_t);
@@ -49,7 +49,7 @@ static void touch_memory(const exactq_call *call, misdeed deed) {
 }
 
 static bool run(const exactq_call *call) {
-    misdeed deed = (misdeed)call->desc.out_zero_point;
+    fault deed = (fault)call->desc.out_zero_point;
     memmove(call->y, call->x, call->count * sizeof(int32_t));
     touch_memory(call, deed);
     if (deed == CHANGE_ROUNDING)

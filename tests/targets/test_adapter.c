@@ -1,5 +1,5 @@
 /* What an adapter declares decides what its kernel is asked. */
-#include "misdeeds.h"
+#include "misbehaving.h"
 #include "probe.h"
 #include "worker/serve.h"
 

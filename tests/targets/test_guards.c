@@ -1,6 +1,6 @@
 /* test_guards TARGET FILE: the stage's rules and modifiers take effect on each architecture.
  * FILE holds misbehaving.c: a shared object for `native`, and otherwise a worker. */
-#include "misdeeds.h"
+#include "misbehaving.h"
 #include "probe.h"
 
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static int close_kernel(void **state) {
     return 0;
 }
 
-static void expect(misdeed deed, modifiers how, outcome ending, const char *text) {
+static void expect(fault deed, modifiers how, outcome ending, const char *text) {
     attempt.call.out_zero_point = deed;
     probe_expect(&attempt, kernel, &how, ending, text);
 }

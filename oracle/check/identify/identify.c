@@ -4,13 +4,13 @@
 enum { CANDIDATES = 6000, CANDIDATE_ELEMENTS = 24, CLOSENESS_CASES = 400 };
 
 /* Draws a call for one of `among`, and drops from that set those that the options leave none. */
-static bool draw(supply *cases, dialect_set *among, ref_call *call, message *error) {
+static bool draw(case_source *cases, dialect_set *among, ref_call *call, message *error) {
     while (*among) {
         const ref_dialect dialect = (ref_dialect)rng_below(&cases->random, REF_DIALECT_COUNT);
         if (!set_has(*among, dialect))
             continue;
         cases->options.dialect = dialect;
-        if (supply_next(cases, call, error)) {
+        if (case_source_next(cases, call, error)) {
             /* Nudged limits would give the dialect away. */
             call->has_nudged = false;
             for (size_t i = 0; i < call->param_count; i++)
@@ -24,13 +24,13 @@ static bool draw(supply *cases, dialect_set *among, ref_call *call, message *err
 }
 
 /* Sends a call, which it takes over, and judges `among` by the answer. */
-static bool ask(inquiry *self, ref_call call, lineup *tally, dialect_set among, dialect_set *wrong,
-                message *error) {
+static bool ask(identification *self, ref_call call, dialect_scores *tally, dialect_set among,
+                dialect_set *wrong, message *error) {
     trial asked = {.call = call, .actual = result_allocate(&call)};
     asked.outcome = target_run(self->judged, &call, NULL, &asked.actual, &asked.why);
     *wrong = 0;
     if (asked.outcome == OUTCOME_ANSWERED || asked.outcome == OUTCOME_FAILED)
-        *wrong = lineup_judge(tally, &call, among,
+        *wrong = scores_judge(tally, &call, among,
                               asked.outcome == OUTCOME_ANSWERED ? &asked.actual : NULL);
     for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
         if (set_has(*wrong, dialect) && tally == &self->tally) {
@@ -38,44 +38,44 @@ static bool ask(inquiry *self, ref_call call, lineup *tally, dialect_set among, 
             self->counterexamples[dialect] = call_copy(&view);
         }
     }
-    const bool can_go_on = supply_count(&self->supply, &asked, error);
+    const bool can_go_on = case_source_count(&self->source, &asked, error);
     trial_free(&asked);
     return can_go_on;
 }
 
 /* Sends the usual cases, which any kernel that follows a dialect must pass. */
-static bool ask_broadly(inquiry *self, dialect_set *standing, message *error) {
+static bool ask_broadly(identification *self, dialect_set *standing, message *error) {
     ref_call call;
     dialect_set wrong = 0;
-    while (self->supply.total.judged < self->cases && draw(&self->supply, standing, &call, error)) {
+    while (self->source.total.judged < self->cases && draw(&self->source, standing, &call, error)) {
         if (!ask(self, call, &self->tally, *standing, &wrong, error))
             return false;
         *standing &= ~wrong;
         /* Those that are left were never compared, and the target may take nothing of theirs. */
-        if (!lineup_matches(&self->tally) && self->supply.total.judged &&
-            self->supply.skips_in_a_row > CLOSENESS_CASES)
+        if (!scores_matches(&self->tally) && self->source.total.judged &&
+            self->source.skips_in_a_row > CLOSENESS_CASES)
             break;
     }
-    return self->supply.total.judged > 0;
+    return self->source.total.judged > 0;
 }
 
 static bool is_several(dialect_set set) {
     return set & (set - 1);
 }
 
-static bool ask_pointedly(inquiry *self, message *error) {
-    dialect_set standing = lineup_matches(&self->tally);
+static bool ask_pointedly(identification *self, message *error) {
+    dialect_set standing = scores_matches(&self->tally);
     ref_call call;
     dialect_set wrong = 0;
     for (int i = 0; i < CANDIDATES && is_several(standing); i++) {
-        if (!draw(&self->supply, &standing, &call, error))
+        if (!draw(&self->source, &standing, &call, error))
             break;
         if (!call_separates(&call, standing)) {
             call_free(&call);
             continue;
         }
         /* The target is known to answer, so skips here are no cause to give up. */
-        self->supply.skips_in_a_row = 0;
+        self->source.skips_in_a_row = 0;
         if (!ask(self, call, &self->tally, standing, &wrong, error))
             return false;
         standing &= ~wrong;
@@ -83,7 +83,7 @@ static bool ask_pointedly(inquiry *self, message *error) {
     return true;
 }
 
-static dialect_set refuted(const lineup *tally) {
+static dialect_set refuted(const dialect_scores *tally) {
     dialect_set set = 0;
     for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++)
         set |= (dialect_set)(tally->wrong[dialect] > 0) << dialect;
@@ -91,16 +91,16 @@ static dialect_set refuted(const lineup *tally) {
 }
 
 /* Of those that are equally near, it takes the one that stood longest. */
-static bool find_nearest(inquiry *self, message *error) {
+static bool find_nearest(identification *self, message *error) {
     dialect_set among = refuted(&self->tally);
-    const size_t enough = self->supply.total.judged + CLOSENESS_CASES;
+    const size_t enough = self->source.total.judged + CLOSENESS_CASES;
     ref_call call;
     dialect_set wrong = 0;
-    self->supply.skips_in_a_row = 0;
-    while (self->supply.total.judged < enough && draw(&self->supply, &among, &call, error))
+    self->source.skips_in_a_row = 0;
+    while (self->source.total.judged < enough && draw(&self->source, &among, &call, error))
         if (!ask(self, call, &self->closeness, among, &wrong, error))
             return false;
-    const dialect_set nearest = lineup_nearest(&self->closeness);
+    const dialect_set nearest = scores_nearest(&self->closeness);
     size_t longest = 0;
     for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
         if (set_has(nearest, dialect) && self->tally.compared[dialect] > longest) {
@@ -111,8 +111,8 @@ static bool find_nearest(inquiry *self, message *error) {
     return nearest || message_fail(error, "no answer lay inside a dialect's domain");
 }
 
-bool identify(inquiry *self, message *error) {
-    generator_options *options = &self->supply.options;
+bool identify(identification *self, message *error) {
+    generator_options *options = &self->source.options;
     dialect_set standing = dialects_of(options->op);
     if (!ask_broadly(self, &standing, error))
         return false;
@@ -121,20 +121,21 @@ bool identify(inquiry *self, message *error) {
         !options->fixed.axis.count && !options->fixed.block.count)
         options->within.max_elements = CANDIDATE_ELEMENTS;
     bool sound = ask_pointedly(self, error);
-    self->matches = lineup_matches(&self->tally);
+    self->matches = scores_matches(&self->tally);
     if (sound && !self->matches)
         sound = find_nearest(self, error);
     options->within.max_elements = most_elements;
     return sound;
 }
 
-void inquiry_free(inquiry *self) {
+void identification_free(identification *self) {
     for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++)
         call_free(&self->counterexamples[dialect]);
 }
 
 bool find_separating_call(ref_op op, dialect_set among, ref_call *call) {
-    supply cases = {.options = {.op = op, .within = support_everything(), .inside_domain = true}};
+    case_source cases = {
+        .options = {.op = op, .within = support_everything(), .inside_domain = true}};
     cases.options.within.per_channel = cases.options.within.blocks = false;
     cases.options.within.max_elements = CANDIDATE_ELEMENTS;
     message ignored;

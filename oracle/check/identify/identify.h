@@ -2,26 +2,26 @@
 #ifndef ORACLE_CHECK_IDENTIFY_IDENTIFY_H
 #define ORACLE_CHECK_IDENTIFY_IDENTIFY_H
 
-#include "check/identify/lineup.h"
-#include "check/supply.h"
+#include "check/case_source.h"
+#include "check/identify/scores.h"
 
-typedef struct inquiry {
+typedef struct identification {
     target *judged; /* from target_relabel */
     size_t cases;
-    supply supply; /* its dialect is ignored */
+    case_source source; /* its dialect is ignored */
 
     dialect_set matches;
-    lineup tally;
+    dialect_scores tally;
     /* If none matches: the nearest, by a tally on inputs that all the domains have. */
     ref_dialect nearest;
-    lineup closeness;
+    dialect_scores closeness;
     /* For each dialect that was wrong, the first call that showed it. */
     ref_call counterexamples[REF_DIALECT_COUNT];
-} inquiry;
+} identification;
 
 /* False, with the cause, if the target is broken or nothing was compared. */
-bool identify(inquiry *self, message *error);
-void inquiry_free(inquiry *self);
+bool identify(identification *self, message *error);
+void identification_free(identification *self);
 
 /* Looks for a call of any types on which two of `among` differ. The caller frees it. */
 bool find_separating_call(ref_op op, dialect_set among, ref_call *call);

@@ -2,7 +2,7 @@
 #ifndef ORACLE_CHECK_IDENTIFY_PROBE_H
 #define ORACLE_CHECK_IDENTIFY_PROBE_H
 
-#include "check/identify/lineup.h"
+#include "check/identify/scores.h"
 
 /* Fills `x` of a valid element-wise call. `alike[d]` becomes the dialects that the tensor does not
  * tell from d, d included; or empty, if it has no element in d's domain. */

@@ -2,7 +2,7 @@
 #ifndef ORACLE_CHECK_IDENTIFY_RELABEL_H
 #define ORACLE_CHECK_IDENTIFY_RELABEL_H
 
-#include "check/identify/lineup.h"
+#include "check/identify/scores.h"
 #include "target/target.h"
 
 /* A target that takes calls in any dialect, and hands them to `inner` under the first of `labels`

@@ -1,8 +1,8 @@
-#include "check/cli/present.h"
 #include "check/explain.h"
 #include "check/finding.h"
 #include "check/junit.h"
 #include "check/save.h"
+#include "cli/present.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,33 +18,29 @@ static const struct poptOption options[] = {
     {"save", 0, POPT_ARG_STRING, &save_path, 0,
      "add findings to this file, not to new ones in the current folder", "FILE"},
     {"junit", 0, POPT_ARG_STRING, &junit_path, 0, "write JUnit XML", "FILE"},
-    {NULL, 0, POPT_ARG_INCLUDE_TABLE, scope_options, 0, "Which cases:", NULL},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, case_option_table, 0, "Which cases:", NULL},
     POPT_TABLEEND};
 
 typedef struct check_run {
     const invocation *given;
-    scope scope;
-    hunt hunt;
+    case_options wanted;
+    search search;
     json_t *findings;
     char *explanations[KIND_COUNT];
 } check_run;
 
-static void save_finding(FILE *out, const check_run *self, json_t *keys) {
-    const invocation *given = self->given;
+static void save_finding(FILE *out, const check_run *self, const trial *finding, json_t *keys) {
     saved_case saved;
     message error;
-    if (!save_case(json_object_get(keys, "case"), save_path, &saved, &error)) {
+    if (!save_trial(finding, self->search.judged, save_path, &saved, &error)) {
         fprintf(stderr, "exactq: %s\n", error.text);
         return;
     }
     json_object_set_new(keys, "saved", cli_json_text(saved.path));
-    fprintf(out, EXPLAIN_LABEL "%s\n" EXPLAIN_LABEL, "saved to", saved.path, "replay with");
-    if (given->command)
-        print_replay_command(out, &saved, "--command", given->command);
-    else if (given->kernel)
-        print_replay_command(out, &saved, "--kernel", given->kernel);
-    else
-        print_replay_command(out, &saved, "--target", self->hunt.judged->name);
+    json_object_set_new(keys, "replay", cli_json_text(saved.replay));
+    fprintf(out, EXPLAIN_LABEL "%s\n" EXPLAIN_LABEL "%s\n", "saved to", saved.path, "replay with",
+            saved.replay);
+    free(saved.replay);
 }
 
 static void report_finding(check_run *self, trial *finding) {
@@ -55,10 +51,10 @@ static void report_finding(check_run *self, trial *finding) {
     FILE *text = open_memstream(&self->explanations[kind], &length);
     if (!text)
         exit(cli_fail("out of memory"));
-    fprintf(text, "%s in case %zu: %s %s\n", finding_kind(finding), self->hunt.supply.total.judged,
-            ref_op_name(finding->call.op), name);
-    json_t *keys = present_finding(text, self->hunt.judged, &self->scope, finding);
-    save_finding(text, self, keys);
+    fprintf(text, "%s in case %zu: %s %s\n", finding_kind(finding),
+            self->search.source.total.judged, ref_op_name(finding->call.op), name);
+    json_t *keys = present_finding(text, self->search.judged, &self->wanted, finding);
+    save_finding(text, self, finding, keys);
     json_object_set_new(keys, "explanation",
                         cli_json_text(fflush(text) ? "" : self->explanations[kind]));
     fclose(text);
@@ -70,55 +66,54 @@ static void report_finding(check_run *self, trial *finding) {
 
 /* A target that has answered before may break because of the case, so that is kept. */
 static void keep_last_case(const check_run *self, const trial *last, message *error) {
-    const size_t answered = self->hunt.supply.total.judged;
+    const size_t answered = self->search.source.total.judged;
     if (last->outcome != OUTCOME_BROKEN || answered == 0)
         return;
-    json_t *item = case_to_json(&(test_case){.call = last->call});
     const message cause = *error;
     saved_case saved;
     message ignored;
-    if (save_case(item, save_path, &saved, &ignored))
+    if (save_trial(last, self->search.judged, save_path, &saved, &ignored))
         message_set(error, "case %zu, saved to %s: %s", answered + 1, saved.path, cause.text);
-    json_decref(item);
+    free(saved.replay);
 }
 
-/* False, with the cause, if the hunt broke off. */
-static bool hunt_and_report(check_run *self, message *error) {
-    hunt_result result;
+/* False, with the cause, if the search broke off. */
+static bool search_and_report(check_run *self, message *error) {
+    search_result result;
     do {
         trial finding;
-        result = hunt_next(&self->hunt, &finding, error);
-        if (result == HUNT_FOUND)
+        result = search_next(&self->search, &finding, error);
+        if (result == SEARCH_FOUND)
             report_finding(self, &finding);
-        else if (result == HUNT_BROKEN)
+        else if (result == SEARCH_BROKEN)
             keep_last_case(self, &finding, error);
         trial_free(&finding);
-    } while (result == HUNT_FOUND && keep_going);
-    return result != HUNT_BROKEN;
+    } while (result == SEARCH_FOUND && keep_going);
+    return result != SEARCH_BROKEN;
 }
 
 static void print_summary(const check_run *self) {
-    const supply *cases = &self->hunt.supply;
+    const case_source *cases = &self->search.source;
     const generator_options *made = &cases->options;
     const size_t failed = json_array_size(self->findings);
     printf("%s: %s", failed ? "FAILED" : "passed", ref_op_name(made->op));
     if (made->op != REF_MIN_MAX)
         printf(", dialect %s", ref_dialect_name(made->dialect));
-    printf(", on %s%s\n", self->hunt.judged->name,
-           self->hunt.judged->emulated ? " (emulated)" : "");
+    printf(", on %s%s\n", self->search.judged->name,
+           self->search.judged->emulated ? " (emulated)" : "");
     printf("cases: %zu agree, %zu differ, %zu skipped (seed %" PRIu64 ", %s the domain)\n",
-           cases->total.judged - failed, failed, cases->total.skipped, self->scope.seed,
+           cases->total.judged - failed, failed, cases->total.skipped, self->wanted.seed,
            made->inside_domain ? "inside" : "also outside");
     if (cases->total.skipped)
         printf("the last skip: %s\n", cases->last_skip.text);
 }
 
 static void print_json_summary(const check_run *self) {
-    const case_counts total = self->hunt.supply.total;
+    const case_counts total = self->search.source.total;
     json_t *summary =
         json_pack("{s:I,s:I,s:I,s:b,s:b}", "cases", (json_int_t)total.judged, "skipped",
-                  (json_int_t)total.skipped, "seed", (json_int_t)self->scope.seed, "inside_domain",
-                  self->scope.options.inside_domain, "emulated", self->hunt.judged->emulated);
+                  (json_int_t)total.skipped, "seed", (json_int_t)self->wanted.seed, "inside_domain",
+                  self->wanted.options.inside_domain, "emulated", self->search.judged->emulated);
     if (json_array_size(self->findings))
         json_object_update(summary, json_array_get(self->findings, 0));
     if (keep_going)
@@ -129,9 +124,9 @@ static void print_json_summary(const check_run *self) {
 static int check(check_run *self) {
     message trouble;
     message error;
-    const bool completed = hunt_and_report(self, &trouble);
+    const bool completed = search_and_report(self, &trouble);
     const bool found = json_array_size(self->findings) > 0;
-    const bool written = !junit_path || junit_write(junit_path, &self->hunt, self->explanations,
+    const bool written = !junit_path || junit_write(junit_path, &self->search, self->explanations,
                                                     completed ? NULL : trouble.text, &error);
     if (!completed && !found)
         return cli_fail("%s", trouble.text);
@@ -152,13 +147,14 @@ static int run(const invocation *given) {
     message error;
     if (!cli_op_with_dialect(given, &op, &error))
         return cli_fail("%s", error.text);
-    target *judged = open_in_scope(given, op, &self.scope, &error);
+    target *judged = open_with_case_options(given, op, &self.wanted, &error);
     if (!judged)
         return cli_fail("%s", error.text);
-    self.scope.options.inside_domain = judged->third_party && !everywhere;
-    self.hunt = (hunt){.judged = judged,
-                       .cases = self.scope.cases,
-                       .supply = {.options = self.scope.options, .random = {self.scope.seed}}};
+    self.wanted.options.inside_domain = judged->third_party && !everywhere;
+    self.search =
+        (search){.judged = judged,
+                 .cases = self.wanted.cases,
+                 .source = {.options = self.wanted.options, .random = {self.wanted.seed}}};
     self.findings = json_array();
     const int status = check(&self);
     json_decref(self.findings);

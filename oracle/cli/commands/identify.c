@@ -1,8 +1,8 @@
 #include "check/identify/identify.h"
-#include "check/cli/by_hand.h"
-#include "check/cli/dialect_sets.h"
-#include "check/cli/present.h"
 #include "check/identify/relabel.h"
+#include "cli/by_hand.h"
+#include "cli/dialect_sets.h"
+#include "cli/present.h"
 
 static char *probe_path, *probe_shape;
 
@@ -10,7 +10,7 @@ static const struct poptOption options[] = {
     {"probe", 0, POPT_ARG_STRING, &probe_path, 0,
      "write an input tensor that tells the dialects apart, for the given parameters", "X.npy"},
     {"shape", 0, POPT_ARG_STRING, &probe_shape, 0, "the probe's shape (default: 1027)", "LIST"},
-    {NULL, 0, POPT_ARG_INCLUDE_TABLE, scope_options, 0, "Which cases:", NULL},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, case_option_table, 0, "Which cases:", NULL},
     POPT_TABLEEND};
 
 /* Only onnx has the other types, so they say nothing about which dialect this is. */
@@ -36,9 +36,10 @@ static void explain_several(FILE *out, ref_op op, dialect_set matches) {
     call_free(&call);
 }
 
-static void explain_nearest(FILE *out, const inquiry *done, scope within, json_t *summary) {
+static void explain_nearest(FILE *out, const identification *done, case_options within,
+                            json_t *summary) {
     const char *name = ref_dialect_name(done->nearest);
-    print_lineup(out, &done->closeness);
+    print_scores(out, &done->closeness);
     fprintf(out, "nearest: %s, which differs here:\n", name);
     json_object_set_new(summary, "nearest", json_string(name));
     within.options.dialect = done->nearest;
@@ -50,8 +51,8 @@ static void explain_nearest(FILE *out, const inquiry *done, scope within, json_t
     trial_free(&finding);
 }
 
-static int report(const invocation *given, const inquiry *done, const scope *within) {
-    const case_counts total = done->supply.total;
+static int report(const invocation *given, const identification *done, const case_options *within) {
+    const case_counts total = done->source.total;
     FILE *out = given->json ? stderr : stdout;
     json_t *summary =
         json_pack("{s:o,s:I,s:I}", "matches", dialects_to_json(done->matches), "cases",
@@ -69,9 +70,9 @@ static int report(const invocation *given, const inquiry *done, const scope *wit
 }
 
 static int identify_target(const invocation *given, ref_op op) {
-    scope within;
+    case_options within;
     message error;
-    target *opened = open_in_scope(given, op, &within, &error);
+    target *opened = open_with_case_options(given, op, &within, &error);
     if (!opened)
         return cli_fail("%s", error.text);
     const field_flags *fields = &given->fields;
@@ -80,12 +81,12 @@ static int identify_target(const invocation *given, ref_op op) {
     within.options.within.dialects = judged->supports.dialects;
     prefer_shared_types(&within.options.within.in_types);
     prefer_shared_types(&within.options.within.out_types);
-    inquiry asking = {.judged = judged,
-                      .cases = within.cases,
-                      .supply = {.options = within.options, .random = {within.seed}}};
+    identification asking = {.judged = judged,
+                             .cases = within.cases,
+                             .source = {.options = within.options, .random = {within.seed}}};
     const int status =
         identify(&asking, &error) ? report(given, &asking, &within) : cli_fail("%s", error.text);
-    inquiry_free(&asking);
+    identification_free(&asking);
     target_close(judged);
     return status;
 }

@@ -8,6 +8,7 @@
 enum { MAX_EXPLAINED = 10 };
 
 static int ways = 4;
+static char *timeout;
 
 /* One row of the closing table. The first holds the reference to `expect`. */
 typedef struct row {
@@ -49,14 +50,14 @@ static bool agrees(replay *state, const test_case *item, const char *who, const 
     return false;
 }
 
-/* Way 0 is the plain call. Gives OUTCOME_FAILED for any wrong answer. */
+/* Way 0 is the case's own. Gives OUTCOME_FAILED for any wrong answer. */
 static outcome try_way(replay *state, target *runner, const test_case *item,
                        const ref_result *right, int way) {
     rng random = {(uint64_t)way};
     const modifiers how = generate_modifiers(&random);
     ref_result given = result_allocate(&item->call);
     message why = {0};
-    outcome ending = target_run(runner, &item->call, way > 0 ? &how : NULL, &given, &why);
+    outcome ending = target_run(runner, &item->call, way > 0 ? &how : &item->how, &given, &why);
     const char *what = way > 0 ? "differs from the reference when called another way"
                                : "differs from the reference";
     if (ending == OUTCOME_ANSWERED) {
@@ -217,6 +218,8 @@ static int replay_all(replay *state, const invocation *given) {
 static int run(const invocation *given) {
     if (ways < 1)
         return cli_fail("--ways: must be at least 1");
+    if (timeout)
+        setenv("EXACTQ_TIMEOUT", timeout, 1);
     replay state = {.rows = allocate(target_count() + 1, sizeof(row)),
                     .row_count = 1,
                     .out = given->json ? stderr : stdout};
@@ -232,6 +235,8 @@ static int run(const invocation *given) {
 static const struct poptOption options[] = {
     {"ways", 0, POPT_ARG_INT | POPT_ARGFLAG_SHOW_DEFAULT, &ways, 0,
      "call exactq's kernels in N ways, which vary alignment, splits and floating-point mode", "N"},
+    {"timeout", 0, POPT_ARG_STRING, &timeout, 0, "to wait for an answer (default: 10, at first 30)",
+     "SECONDS"},
     POPT_TABLEEND};
 
 const command replay_command = {

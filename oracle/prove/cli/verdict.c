@@ -29,32 +29,14 @@ static const findings *worst_set(const verdict *ruling) {
     return NULL;
 }
 
-static char *replay_command(const verdict *ruling, const saved_case *saved) {
-    const invocation *given = ruling->given;
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
-    if (given->kernel)
-        print_replay_command(out, saved, "--kernel", given->kernel);
-    else if (given->command)
-        print_replay_command(out, saved, "--command", given->command);
-    else
-        print_replay_command(out, saved, "--target", ruling->how->subject->name);
-    fclose(out);
-    text[size - 1] = '\0';
-    return text;
-}
-
 static evidence gather_evidence(const verdict *ruling, const findings *found) {
     const ref_call *call = &ruling->plan->sets[found - ruling->results];
     evidence gathered = {.shown = proof_reproduce(ruling->how, call, found)};
-    gathered.item = case_to_json(&(test_case){
-        .call = gathered.shown.call, .has_expect = true, .expect = gathered.shown.expected});
+    gathered.item = trial_to_json(&gathered.shown);
     message error;
-    if (save_case(gathered.item, ruling->save_path, &gathered.saved, &error))
-        gathered.replay = replay_command(ruling, &gathered.saved);
+    if (save_trial(&gathered.shown, ruling->how->subject, ruling->save_path, &gathered.saved,
+                   &error))
+        gathered.replay = gathered.saved.replay;
     else
         fprintf(stderr, "exactq: %s\n", error.text);
     return gathered;

@@ -1,8 +1,8 @@
 /* What misbehaving.c does, chosen by a rescale's out_zero_point. */
-#ifndef TESTS_TARGETS_MISDEEDS_H
-#define TESTS_TARGETS_MISDEEDS_H
+#ifndef TESTS_TARGETS_MISBEHAVING_H
+#define TESTS_TARGETS_MISBEHAVING_H
 
-typedef enum misdeed {
+typedef enum fault {
     COPY, /* y = x, as every other one does too */
     READ_PAST_X,
     READ_BEFORE_X,
@@ -20,7 +20,7 @@ typedef enum misdeed {
     PRINT,
     SKIP,
     OBSERVE /* y = the observations below */
-} misdeed;
+} fault;
 
 enum {
     SEEN_ROUNDING, /* 0 to nearest, 1 down, 2 up, 3 towards zero */

@@ -1,8 +1,9 @@
-#include "check/cli/present.h"
+#include "cli/present.h"
 
 #include "check/explain.h"
 #include "check/finding.h"
 #include "check/quantities.h"
+#include "check/save.h"
 #include "check/shrink.h"
 
 enum { MOST_ELEMENTS_PRINTED = 64 };
@@ -12,7 +13,7 @@ static void print_json(FILE *out, const char *label, json_t *value) {
     json_write_line(out, json_incref(value));
 }
 
-json_t *present_finding(FILE *out, target *judged, const scope *within, trial *finding) {
+json_t *present_finding(FILE *out, target *judged, const case_options *within, trial *finding) {
     const size_t size_before = quantity_length(&finding->call, QUANTITY_X);
     const bool finished = shrink(judged, &within->options, finding, within->shrink_seconds);
     const size_t size = quantity_length(&finding->call, QUANTITY_X);
@@ -21,8 +22,7 @@ json_t *present_finding(FILE *out, target *judged, const scope *within, trial *f
                 finished ? "" : ", until time ran out or the target broke");
     finding_explain(out, judged, &within->options, finding);
 
-    json_t *item = case_to_json(
-        &(test_case){.call = finding->call, .has_expect = true, .expect = finding->expected});
+    json_t *item = trial_to_json(finding);
     json_t *got = finding->outcome == OUTCOME_ANSWERED
                       ? result_to_json(&finding->call, &finding->actual)
                       : json_pack("{s:o}", "error", cli_json_text(finding->why.text));

@@ -1,4 +1,4 @@
-#include "check/supply.h"
+#include "check/case_source.h"
 
 #include <stdio.h>
 
@@ -40,7 +40,7 @@ static support narrowed_to(support within, size_t kind) {
 }
 
 /* Picks among the kinds that the target has taken, by how readily it takes them. */
-static bool generate_taken_kind(supply *self, ref_call *call) {
+static bool generate_taken_kind(case_source *self, ref_call *call) {
     unsigned weights[KIND_COUNT] = {0};
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
         const case_counts counts = self->kinds[kind];
@@ -53,7 +53,7 @@ static bool generate_taken_kind(supply *self, ref_call *call) {
     return self->total.judged > 0 && generate_call(&self->random, &narrow, call, &ignored);
 }
 
-bool supply_next(supply *self, ref_call *call, message *error) {
+bool case_source_next(case_source *self, ref_call *call, message *error) {
     if (!generate_call(&self->random, &self->options, call, error))
         return false;
     const case_counts counts = self->kinds[kind_of(call)];
@@ -67,7 +67,7 @@ bool supply_next(supply *self, ref_call *call, message *error) {
     return true;
 }
 
-bool supply_count(supply *self, const trial *done, message *error) {
+bool case_source_count(case_source *self, const trial *done, message *error) {
     const size_t kind = kind_of(&done->call);
     if (done->outcome == OUTCOME_BROKEN) {
         *error = done->why;

@@ -1,6 +1,6 @@
 /* An op's dialects side by side, and how each has fared against an unknown kernel's answers. */
-#ifndef ORACLE_CHECK_IDENTIFY_LINEUP_H
-#define ORACLE_CHECK_IDENTIFY_LINEUP_H
+#ifndef ORACLE_CHECK_IDENTIFY_SCORES_H
+#define ORACLE_CHECK_IDENTIFY_SCORES_H
 
 #include "case/case.h"
 
@@ -26,21 +26,21 @@ void keep_to_common_domain(ref_call *call, dialect_set among);
 /* Whether two of `among` give different results, inside both their domains. */
 bool call_separates(const ref_call *call, dialect_set among);
 
-typedef struct lineup {
+typedef struct dialect_scores {
     size_t compared[REF_DIALECT_COUNT], wrong[REF_DIALECT_COUNT]; /* elements, or whole results */
-} lineup;
+} dialect_scores;
 
 /* Each judges the dialects `among`, inside their domains, and returns those that were wrong. For
  * an element they must all accept the call. `actual` is NULL if the kernel failed. */
-dialect_set lineup_judge_element(lineup *self, const ref_call *call, dialect_set among,
+dialect_set scores_judge_element(dialect_scores *self, const ref_call *call, dialect_set among,
                                  const ref_params *params, double x, double y);
-dialect_set lineup_judge(lineup *self, const ref_call *call, dialect_set among,
+dialect_set scores_judge(dialect_scores *self, const ref_call *call, dialect_set among,
                          const ref_result *actual);
 
 /* Those that were compared and were never wrong. */
-dialect_set lineup_matches(const lineup *self);
+dialect_set scores_matches(const dialect_scores *self);
 
 /* Those that were compared and have the least share of wrong answers. */
-dialect_set lineup_nearest(const lineup *self);
+dialect_set scores_nearest(const dialect_scores *self);
 
 #endif

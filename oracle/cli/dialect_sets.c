@@ -1,4 +1,4 @@
-#include "check/cli/dialect_sets.h"
+#include "cli/dialect_sets.h"
 
 json_t *dialects_to_json(dialect_set set) {
     json_t *names = json_array();
@@ -20,7 +20,7 @@ void print_dialects(FILE *out, const char *before, dialect_set set) {
     fputc('\n', out);
 }
 
-void print_lineup(FILE *out, const lineup *tally) {
+void print_scores(FILE *out, const dialect_scores *tally) {
     fprintf(out, "  %-16s%10s%10s\n", "dialect", "compared", "differ");
     for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++)
         if (tally->compared[dialect])

@@ -1,8 +1,8 @@
-#include "check/cli/by_hand.h"
+#include "cli/by_hand.h"
 
-#include "check/cli/dialect_sets.h"
 #include "check/explain.h"
 #include "check/identify/probe.h"
+#include "cli/dialect_sets.h"
 #include "npy/npy.h"
 
 #include <stdlib.h>
@@ -87,7 +87,7 @@ int write_probe(const invocation *given, ref_op op, const char *path, const char
 typedef struct file_pair {
     npy_reader x, y;
     ref_call call;
-    lineup tally;
+    dialect_scores tally;
     struct {
         size_t index;
         double x, y;
@@ -115,7 +115,7 @@ static bool describe_pair(const invocation *given, ref_op op, file_pair *pair, m
 
 static void judge_element(file_pair *pair, dialect_set among, size_t index, double x, double y) {
     const ref_call *call = &pair->call;
-    const dialect_set wrong = lineup_judge_element(
+    const dialect_set wrong = scores_judge_element(
         &pair->tally, call, among, &call->params[ref_channel_of(call, index)], x, y);
     for (ref_dialect dialect = 0; wrong && dialect < REF_DIALECT_COUNT; dialect++) {
         if (set_has(wrong, dialect) && pair->tally.wrong[dialect] == 1) {
@@ -143,16 +143,16 @@ static bool judge_pair(file_pair *pair, message *error) {
     free(x);
     free(y);
     return readable &&
-           (lineup_nearest(&pair->tally) ||
+           (scores_nearest(&pair->tally) ||
             message_fail(error, "nothing was compared: no element lies in a dialect's domain"));
 }
 
 static int report_pair(const invocation *given, const file_pair *pair) {
-    const dialect_set matches = lineup_matches(&pair->tally);
-    const ref_dialect nearest = (ref_dialect)__builtin_ctz(lineup_nearest(&pair->tally));
+    const dialect_set matches = scores_matches(&pair->tally);
+    const ref_dialect nearest = (ref_dialect)__builtin_ctz(scores_nearest(&pair->tally));
     FILE *out = given->json ? stderr : stdout;
     print_dialects(out, "matches: ", matches);
-    print_lineup(out, &pair->tally);
+    print_scores(out, &pair->tally);
     if (matches & (matches - 1))
         fputs("These files do not tell the matches apart. --probe writes a tensor that tries to.\n",
               out);

@@ -1,22 +1,22 @@
 /* Holds a target to the reference on generated calls. */
-#ifndef ORACLE_CHECK_HUNT_H
-#define ORACLE_CHECK_HUNT_H
+#ifndef ORACLE_CHECK_SEARCH_H
+#define ORACLE_CHECK_SEARCH_H
 
+#include "check/case_source.h"
 #include "check/stretch.h"
-#include "check/supply.h"
 
-typedef struct hunt {
+typedef struct search {
     target *judged;
     size_t cases; /* to be judged; skips do not count */
-    supply supply;
+    case_source source;
     stretcher stretcher;
     bool has_finding[KIND_COUNT];
-} hunt;
+} search;
 
-typedef enum hunt_result { HUNT_ENDED, HUNT_FOUND, HUNT_BROKEN } hunt_result;
+typedef enum search_result { SEARCH_ENDED, SEARCH_FOUND, SEARCH_BROKEN } search_result;
 
 /* Goes on to the next finding. A kind of call that has had one is not tried again. The caller frees
  * `finding` whatever the result; if the target broke, it is the call that it broke on. */
-hunt_result hunt_next(hunt *self, trial *finding, message *error);
+search_result search_next(search *self, trial *finding, message *error);
 
 #endif

@@ -1,6 +1,6 @@
 /* Generated calls for one target. It learns what the target skips, and sends less of that. */
-#ifndef ORACLE_CHECK_SUPPLY_H
-#define ORACLE_CHECK_SUPPLY_H
+#ifndef ORACLE_CHECK_CASE_SOURCE_H
+#define ORACLE_CHECK_CASE_SOURCE_H
 
 #include "check/trial.h"
 #include "generate/generate.h"
@@ -15,18 +15,18 @@ typedef struct case_counts {
     size_t judged, skipped;
 } case_counts;
 
-typedef struct supply {
+typedef struct case_source {
     generator_options options;
     rng random;
     case_counts total, kinds[KIND_COUNT];
     size_t skips_in_a_row;
     message last_skip;
-} supply;
+} case_source;
 
 /* False, with the cause, if the options leave no call. */
-bool supply_next(supply *self, ref_call *call, message *error);
+bool case_source_next(case_source *self, ref_call *call, message *error);
 
 /* Counts a trial. False, with the cause, if the target is broken or seems to skip everything. */
-bool supply_count(supply *self, const trial *done, message *error);
+bool case_source_count(case_source *self, const trial *done, message *error);
 
 #endif

@@ -1,9 +1,9 @@
 /* Sets of dialects, as `identify` shows them. */
-#ifndef ORACLE_CHECK_CLI_DIALECT_SETS_H
-#define ORACLE_CHECK_CLI_DIALECT_SETS_H
+#ifndef ORACLE_CLI_DIALECT_SETS_H
+#define ORACLE_CLI_DIALECT_SETS_H
 
 #include "case/json.h"
-#include "check/identify/lineup.h"
+#include "check/identify/scores.h"
 
 json_t *dialects_to_json(dialect_set set);
 
@@ -11,6 +11,6 @@ json_t *dialects_to_json(dialect_set set);
 void print_dialects(FILE *out, const char *before, dialect_set set);
 
 /* How often each dialect that was compared is wrong. */
-void print_lineup(FILE *out, const lineup *tally);
+void print_scores(FILE *out, const dialect_scores *tally);
 
 #endif

@@ -1,6 +1,6 @@
 /* `identify` for a device that is reached by hand: write a probe tensor, and judge tensor files. */
-#ifndef ORACLE_CHECK_CLI_BY_HAND_H
-#define ORACLE_CHECK_CLI_BY_HAND_H
+#ifndef ORACLE_CLI_BY_HAND_H
+#define ORACLE_CLI_BY_HAND_H
 
 #include "cli/cli.h"
 

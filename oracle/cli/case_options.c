@@ -1,4 +1,4 @@
-#include "check/cli/scope.h"
+#include "cli/case_options.h"
 
 #include "check/quantities.h"
 
@@ -19,7 +19,7 @@ static double shrink_seconds = 30;
 
 #define WITH_DEFAULT(type) ((type) | POPT_ARGFLAG_SHOW_DEFAULT)
 
-struct poptOption scope_options[] = {
+struct poptOption case_option_table[] = {
     {"cases", 0, WITH_DEFAULT(POPT_ARG_LONGLONG), &cases, 0, "cases to judge, not counting skips",
      "N"},
     {"seed", 0, WITH_DEFAULT(POPT_ARG_LONGLONG), &seed, 0, "the same seed gives the same cases",
@@ -146,7 +146,8 @@ static bool declares(const support *set, ref_op op, const field_flags *fields, m
                         ref_dialect_name(fields->dialect));
 }
 
-target *open_in_scope(const invocation *given, ref_op op, scope *out, message *error) {
+target *open_with_case_options(const invocation *given, ref_op op, case_options *out,
+                               message *error) {
     const field_flags *fields = &given->fields;
     const char *flaw = flaw_in_flags(fields);
     if (flaw)
@@ -158,10 +159,10 @@ target *open_in_scope(const invocation *given, ref_op op, scope *out, message *e
     target *opened = cli_open_target(given, error);
     if (!opened)
         return NULL;
-    *out = (scope){{op, fields->dialect, opened->supports, true, fields->fixed},
-                   (size_t)cases,
-                   (uint64_t)seed,
-                   shrink_seconds};
+    *out = (case_options){{op, fields->dialect, opened->supports, true, fields->fixed},
+                          (size_t)cases,
+                          (uint64_t)seed,
+                          shrink_seconds};
     if (declares(&opened->supports, op, fields, error) &&
         narrow(given, &out->options.within, error))
         return opened;

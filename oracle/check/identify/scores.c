@@ -1,4 +1,4 @@
-#include "check/identify/lineup.h"
+#include "check/identify/scores.h"
 
 #include "check/quantities.h"
 #include "generate/generate.h"
@@ -86,7 +86,7 @@ static bool results_differ(const ref_call *call, const ref_result *a, const ref_
     return result_compare(&view, a, b, true).count > 0;
 }
 
-static dialect_set judge_whole(lineup *self, const ref_call *call, dialect_set among,
+static dialect_set judge_whole(dialect_scores *self, const ref_call *call, dialect_set among,
                                const ref_result *actual) {
     dialect_set wrong = 0;
     for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
@@ -102,7 +102,7 @@ static dialect_set judge_whole(lineup *self, const ref_call *call, dialect_set a
     return wrong;
 }
 
-dialect_set lineup_judge_element(lineup *self, const ref_call *call, dialect_set among,
+dialect_set scores_judge_element(dialect_scores *self, const ref_call *call, dialect_set among,
                                  const ref_params *params, double x, double y) {
     double outputs[REF_DIALECT_COUNT];
     const dialect_set inside = outputs_of(call, among, params, x, outputs);
@@ -118,7 +118,7 @@ dialect_set lineup_judge_element(lineup *self, const ref_call *call, dialect_set
     return wrong;
 }
 
-dialect_set lineup_judge(lineup *self, const ref_call *call, dialect_set among,
+dialect_set scores_judge(dialect_scores *self, const ref_call *call, dialect_set among,
                          const ref_result *actual) {
     const dialect_set taking = dialects_taking(call, among);
     if (!actual || !op_takes_params(call->op))
@@ -127,7 +127,7 @@ dialect_set lineup_judge(lineup *self, const ref_call *call, dialect_set among,
     dialect_set wrong = 0;
     for (size_t i = 0; i < count; i++)
         wrong |=
-            lineup_judge_element(self, call, taking, params_of(call, i),
+            scores_judge_element(self, call, taking, params_of(call, i),
                                  ref_load(call->in, call->x, i), ref_load(call->out, actual->y, i));
     return wrong;
 }
@@ -154,13 +154,13 @@ bool call_separates(const ref_call *call, dialect_set among) {
     for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT && !separates; dialect++) {
         ref_result result = result_allocate(call);
         separates = set_has(taking, dialect) && evaluate_inside(call, dialect, &result) &&
-                    judge_whole(&(lineup){0}, call, taking, &result);
+                    judge_whole(&(dialect_scores){0}, call, taking, &result);
         result_free(&result);
     }
     return separates;
 }
 
-dialect_set lineup_matches(const lineup *self) {
+dialect_set scores_matches(const dialect_scores *self) {
     dialect_set set = 0;
     for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++)
         if (self->compared[dialect] && !self->wrong[dialect])
@@ -168,7 +168,7 @@ dialect_set lineup_matches(const lineup *self) {
     return set;
 }
 
-dialect_set lineup_nearest(const lineup *self) {
+dialect_set scores_nearest(const dialect_scores *self) {
     dialect_set set = 0;
     double least = 1;
     for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {

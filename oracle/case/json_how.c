@@ -1,0 +1,70 @@
+/* A case's `how`. Only what differs from the plain way is written. */
+#include "case/json_values.h"
+
+#include <string.h>
+
+#define MEMBER(name, type, count, max) {#name, offsetof(modifiers, name), type, count, max}
+
+static const struct {
+    const char *key;
+    size_t offset;
+    ref_type type;
+    size_t count, max; /* a `max` of 1 marks a boolean */
+} members[] = {
+    MEMBER(guard_before, REF_U8, 1, 1),     MEMBER(x_offset, REF_U8, 1, UINT8_MAX),
+    MEMBER(y_offset, REF_U8, 1, UINT8_MAX), MEMBER(in_place, REF_U8, 1, 1),
+    MEMBER(one_call, REF_U8, 1, 1),         MEMBER(splits, REF_U16, MODIFIER_SPLITS, UINT16_MAX),
+    MEMBER(reverse_ranges, REF_U8, 1, 1),   MEMBER(rounding, REF_U8, 1, UINT8_MAX),
+    MEMBER(flush_to_zero, REF_U8, 1, 1),    MEMBER(traps, REF_U8, 1, 1),
+    MEMBER(sticky_flags, REF_U8, 1, 1),
+};
+
+enum { MEMBER_COUNT = sizeof members / sizeof *members };
+
+json_t *how_to_json(const modifiers *how) {
+    json_t *object = json_object();
+    for (size_t m = 0; m < MEMBER_COUNT; m++) {
+        json_t *list = json_array();
+        bool is_plain = true;
+        for (size_t i = 0; i < members[m].count; i++) {
+            const json_int_t value = (json_int_t)ref_load_bits(
+                members[m].type, (const char *)how + members[m].offset, i);
+            json_array_append_new(list, members[m].max == 1 ? json_true() : json_integer(value));
+            is_plain &= value == 0;
+        }
+        if (!is_plain)
+            json_object_set(object, members[m].key,
+                            members[m].count > 1 ? list : json_array_get(list, 0));
+        json_decref(list);
+    }
+    return object;
+}
+
+static bool read_member(const json_t *object, const char *key, modifiers *how, message *error) {
+    size_t m = 0;
+    while (m < MEMBER_COUNT && strcmp(members[m].key, key) != 0)
+        m++;
+    if (m == MEMBER_COUNT)
+        return message_fail(error, "%.60s: not a way of calling", key);
+    const json_t *value = json_object_get(object, key);
+    char *member = (char *)how + members[m].offset;
+    if (members[m].max == 1) {
+        *(bool *)member = json_is_true(value);
+        return json_is_boolean(value) || message_fail(error, "%s: must be true or false", key);
+    }
+    if (list_length(value) > members[m].count)
+        return message_fail(error, "%s: has more values than %zu", key, members[m].count);
+    return read_tensor(object, key, members[m].type, member, error);
+}
+
+bool how_from_json(const json_t *object, modifiers *how, message *error) {
+    if (object && !json_is_object(object))
+        return message_fail(error, "how: must be an object");
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)object, key, value) {
+        if (!read_member(object, key, how, error))
+            return message_fail(error, "how: %s", error->text);
+    }
+    return true;
+}
