@@ -11,7 +11,14 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE Release)
 endif()
 
+if(EXACTQ_TOOLS AND NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "exactq's tools need Linux, and this build is for ${CMAKE_SYSTEM_NAME}. "
+                      "For the library alone, pass -DEXACTQ_TOOLS=OFF.")
+endif()
+
 include(GNUInstallDirs)
+include(cmake/targets.cmake)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/targets.ini)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -65,11 +72,4 @@ if(EXACTQ_INSTALL)
   if(PROJECT_IS_TOP_LEVEL)
     include(cmake/package.cmake)
   endif()
-endif()
-
-# Lets `make fuzz` and the like work inside a Ninja build folder too.
-if(PROJECT_IS_TOP_LEVEL AND CMAKE_GENERATOR STREQUAL "Ninja"
-   AND NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
-  file(WRITE ${PROJECT_BINARY_DIR}/Makefile
-       "GOALS := $(or $(MAKECMDGOALS),all)\n.PHONY: $(GOALS)\n.NOTPARALLEL:\n$(GOALS):\n\t@ninja $@\n")
 endif()

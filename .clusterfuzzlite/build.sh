@@ -9,7 +9,8 @@ out=$(realpath "$OUT")
 
 # The engine is C++, so the fleets ask that $CXX link it.
 linker="${CXX:-$CC --driver-mode=g++} ${CXXFLAGS:-$CFLAGS}"
-rm -rf "$build"
+# The last run may have had another compiler or sanitizer.
+rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
 cmake -S . -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=None -DEXACTQ_FUZZ_HOST_ONLY=ON \
     -DEXACTQ_FUZZ_ENGINE="${LIB_FUZZING_ENGINE// /;}" \
     -DCMAKE_PROJECT_INCLUDE="$PWD/.clusterfuzzlite/static.cmake" \

@@ -63,9 +63,10 @@ def answer(case: Case, ops: Mapping[str, Callable[[Case], Result]]) -> Result:
         require("out_min" not in case and "out_max" not in case, "no clamp")
         return {key: to_json(value) for key, value in ops[case["op"]](case).items()}
     except UnsupportedError as reason:
-        return {"skip": str(reason)}
+        return {"skip": str(reason) or "not supported"}
     except Exception as error:
-        return {"error": str(error).strip().splitlines()[-1]}
+        lines = str(error).strip().splitlines()
+        return {"error": lines[-1] if lines else type(error).__name__}
 
 
 def record(path: str, case: Case, result: Result, source: str) -> None:

@@ -12,7 +12,8 @@ install(TARGETS ${libraries} EXPORT exactq)
 install(DIRECTORY optimized/include/exactq TYPE INCLUDE)
 
 install(EXPORT exactq NAMESPACE exactq:: FILE exactqTargets.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(exactqConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+# Before 1.0, a new minor version may change the interface.
+write_basic_package_version_file(exactqConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/exactqConfig.cmake ${PROJECT_BINARY_DIR}/exactqConfigVersion.cmake
         DESTINATION ${package_dir})
 
@@ -24,7 +25,6 @@ install(FILES ${PROJECT_BINARY_DIR}/exactq.pc DESTINATION ${CMAKE_INSTALL_LIBDIR
 
 if(EXACTQ_TOOLS)
   install(TARGETS exactq_cli COMPONENT tools)
-  install(FILES docs/exactq.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT tools)
   install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC COMPONENT tools)
-  install(DIRECTORY docs TYPE DOC COMPONENT tools PATTERN *.1 EXCLUDE)
+  install(DIRECTORY docs TYPE DOC COMPONENT tools)
 endif()

@@ -3,25 +3,24 @@ include(GNUInstallDirs)
 
 option(EXACTQ_SCALAR_ONLY "Leave out the vector kernels" OFF)
 
-include(isa/isas.cmake)
+# These come after a parent project's flags, so that none of those changes a result. Link-time
+# optimisation could move arithmetic out of the floating-point mode that it needs.
+set(exact_flags -fno-fast-math -ffp-contract=off -fno-lto
+                $<$<C_COMPILER_ID:GNU>:-fexcess-precision=fast -fno-single-precision-constant>)
 
 # Ask the compiler: CMAKE_SYSTEM_PROCESSOR has many spellings, and misses -m32.
-set(test_X86 "defined(__x86_64__)")
-set(test_AARCH64 "defined(__aarch64__) && !defined(__ARM_BIG_ENDIAN)")
-set(test_ARMV7 "defined(__arm__) && defined(__linux__) && __ARM_ARCH >= 7 && defined(__ARM_FP) \
-&& !defined(__ARM_BIG_ENDIAN)")
-set(test_S390X "defined(__s390x__) && defined(__linux__)")
 set(isas scalar)
 set(definitions)
 if(NOT EXACTQ_SCALAR_ONLY)
   set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
   set(CMAKE_REQUIRED_QUIET ON)
-  foreach(architecture X86 AARCH64 ARMV7 S390X)
-    check_c_source_compiles("#if !(${test_${architecture}})\n#error\n#endif\nint probe;"
-                            EXACTQ_FOR_${architecture})
-    if(EXACTQ_FOR_${architecture})
-      list(APPEND isas ${isas_${architecture}})
-      list(APPEND definitions EXACTQ_FOR_${architecture})
+  foreach(architecture ${EXACTQ_ARCHITECTURES})
+    set(macro ${exactq_architecture_${architecture}_macro})
+    list(JOIN exactq_architecture_${architecture}_condition " " condition)
+    check_c_source_compiles("#if !(${condition})\n#error\n#endif\nint probe;" ${macro})
+    if(${macro})
+      list(APPEND isas ${exactq_architecture_${architecture}_isas})
+      list(APPEND definitions ${macro})
       break()
     endif()
   endforeach()
@@ -34,7 +33,8 @@ add_library(exactq_objects OBJECT
   plan/geometry.c plan/quantize.c plan/recipe.c plan/table.c plan/types.c plan/validate.c)
 foreach(isa ${isas})
   target_sources(exactq_objects PRIVATE isa/${isa}.c)
-  set_source_files_properties(isa/${isa}.c PROPERTIES COMPILE_OPTIONS "${flags_${isa}}")
+  exactq_isa_flags(${isa} flags)
+  set_source_files_properties(isa/${isa}.c PROPERTIES COMPILE_OPTIONS "${flags}")
 endforeach()
 
 target_compile_options(exactq_objects PRIVATE ${exact_flags})

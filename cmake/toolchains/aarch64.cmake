@@ -1,5 +1,2 @@
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(EXACTQ_ARCHITECTURE aarch64)
-set(EXACTQ_TRIPLE aarch64-linux-gnu)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu)
 include(${CMAKE_CURRENT_LIST_DIR}/common/linux.cmake)

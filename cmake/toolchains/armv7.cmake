@@ -1,5 +1,2 @@
-set(CMAKE_SYSTEM_PROCESSOR armv7l)
-set(EXACTQ_ARCHITECTURE armv7)
-set(EXACTQ_TRIPLE arm-linux-gnueabihf)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-arm -L /usr/arm-linux-gnueabihf)
+set(CMAKE_SYSTEM_PROCESSOR armv7)
 include(${CMAKE_CURRENT_LIST_DIR}/common/linux.cmake)

@@ -1,5 +1,2 @@
 set(CMAKE_SYSTEM_PROCESSOR s390x)
-set(EXACTQ_ARCHITECTURE s390x)
-set(EXACTQ_TRIPLE s390x-linux-gnu)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-s390x -L /usr/s390x-linux-gnu)
 include(${CMAKE_CURRENT_LIST_DIR}/common/linux.cmake)

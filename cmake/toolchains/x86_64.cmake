@@ -1,5 +1,2 @@
 set(CMAKE_SYSTEM_PROCESSOR x86_64)
-set(EXACTQ_ARCHITECTURE x86_64)
-set(EXACTQ_TRIPLE x86_64-linux-gnu)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-x86_64 -L /usr/x86_64-linux-gnu)
 include(${CMAKE_CURRENT_LIST_DIR}/common/linux.cmake)

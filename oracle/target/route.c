@@ -1,40 +1,30 @@
 #include "target/route.h"
 
+#include "target_table.inc"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-typedef struct architecture {
-    const char *name, *qemu, *packages;
-} architecture;
+/* A row of cmake/targets.ini. */
+typedef struct isa_row {
+    const char *name, *architecture;
+    const char *emulator; /* empty if none has the ISA */
+    const char *emulator_package, *packages, *command;
+} isa_row;
 
-static const architecture x86_64 = {"x86_64", "qemu-x86_64",
-                                    "gcc-x86-64-linux-gnu libc6-dev-amd64-cross"};
-static const architecture aarch64 = {"aarch64", "qemu-aarch64",
-                                     "gcc-aarch64-linux-gnu libc6-dev-arm64-cross"};
-static const architecture armv7 = {"armv7", "qemu-arm",
-                                   "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross"};
-static const architecture s390x = {"s390x", "qemu-s390x",
-                                   "gcc-s390x-linux-gnu libc6-dev-s390x-cross"};
+#define ROW(name, architecture, emulator, emulator_package, packages)                              \
+    {name, architecture, emulator, emulator_package, packages, "exec " emulator " \"$1\""},
 
-/* Each is emulated on the least CPU that has it, so that a later instruction traps. */
-static const struct {
-    const architecture *on;
-    const char *emulation; /* NULL if qemu does not have it */
-} isas[] = {
-    [EXACTQ_ISA_SSE41] = {&x86_64, "exec qemu-x86_64 -cpu Nehalem \"$1\""},
-    [EXACTQ_ISA_AVX2] = {&x86_64, "exec qemu-x86_64 -cpu max \"$1\""},
-    [EXACTQ_ISA_AVX512] = {&x86_64, NULL},
-    [EXACTQ_ISA_NEON] = {&aarch64, "exec qemu-aarch64 -cpu cortex-a53 \"$1\""},
-    [EXACTQ_ISA_ARMV7] = {&armv7, "exec qemu-arm -cpu cortex-a9 \"$1\""},
-    [EXACTQ_ISA_Z14] = {&s390x, "exec qemu-s390x -cpu qemu,vxeh2=off \"$1\""},
-    [EXACTQ_ISA_Z15] = {&s390x, "exec qemu-s390x -cpu qemu \"$1\""},
-};
-
-static const char *architecture_of(exactq_isa isa) {
-    return isas[isa].on ? isas[isa].on->name : EXACTQ_HOST_ARCHITECTURE;
+static const isa_row *row_of(exactq_isa isa) {
+    static const isa_row rows[] = {EACH_ISA(ROW)};
+    static const isa_row portable = {.architecture = HOST_ARCHITECTURE, .emulator = ""};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        if (strcmp(rows[i].name, exactq_isa_name(isa)) == 0)
+            return &rows[i];
+    return &portable;
 }
 
 /* The value of, say, EXACTQ_LAUNCHER_NEON; NULL if it is not set or is empty. */
@@ -71,7 +61,7 @@ static bool find_worker(const char *flavour, const char *on, char path[PATH_MAX]
         return false;
     *strrchr(self, '/') = '\0';
     /* Installed; then from the top of a build folder, and from one or two folders below it. */
-    static const char *const places[] = {EXACTQ_INSTALLED_WORKERS, "workers", "../workers",
+    static const char *const places[] = {INSTALLED_WORKERS, "workers", "../workers",
                                          "../../workers"};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++)
         if (is_program(path, snprintf(path, PATH_MAX, "%s/%s/%s/exactq-worker-%s", self, places[i],
@@ -81,24 +71,28 @@ static bool find_worker(const char *flavour, const char *on, char path[PATH_MAX]
 }
 
 static void find_emulation(route *way, exactq_isa isa, bool has_worker) {
-    const architecture *on = isas[isa].on;
-    if (!isas[isa].emulation || strcmp(on->name, EXACTQ_HOST_ARCHITECTURE) == 0) {
+    const isa_row *row = row_of(isa);
+    if (!*row->emulator || strcmp(row->architecture, HOST_ARCHITECTURE) == 0) {
         way->cpu_lacks_it = true;
         message_set(&way->why_not, "this CPU lacks %s", exactq_isa_name(isa));
         return;
     }
     way->emulated = true;
-    way->command = isas[isa].emulation;
+    way->command = row->command;
+    message program;
+    message_set(&program, "%.*s", (int)strcspn(row->emulator, " "), row->emulator);
     const char *chosen = getenv("EXACTQ_WORKERS");
-    if (!is_on_path(on->qemu))
-        message_set(&way->why_not, "%s is missing: install qemu-user", on->qemu);
+    if (!is_on_path(program.text))
+        message_set(&way->why_not, "%s is missing: install %s", program.text,
+                    row->emulator_package);
     else if (has_worker)
         way->available = true;
     else if (chosen && *chosen)
-        message_set(&way->why_not, "EXACTQ_WORKERS: %s has no exactq-worker-%s", chosen, on->name);
+        message_set(&way->why_not, "EXACTQ_WORKERS: %s has no exactq-worker-%s", chosen,
+                    row->architecture);
     else
         message_set(&way->why_not, "the %s worker is not built: install %s, then build again",
-                    on->name, on->packages);
+                    row->architecture, row->packages);
 }
 
 route route_find(exactq_isa isa, const char *flavour, const char *program) {
@@ -108,7 +102,7 @@ route route_find(exactq_isa isa, const char *flavour, const char *program) {
     bool is_native = !launcher && (isa == EXACTQ_ISA_BEST || exactq_isa_available(isa));
     if (program)
         (void)snprintf(way.worker, sizeof way.worker, "%s", program);
-    else if (!is_native && !find_worker(flavour, architecture_of(isa), way.worker))
+    else if (!is_native && !find_worker(flavour, row_of(isa)->architecture, way.worker))
         way.worker[0] = '\0';
 
     if (is_native) {

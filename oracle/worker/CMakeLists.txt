@@ -1,4 +1,4 @@
-include(architectures.cmake)
+include(instrumentation.cmake)
 
 set(shared_sources arena.c crash.c float_state.c job.c protocol.c run_adapter.c serve.c stage.c wire.c)
 file(GLOB sweep_sources CONFIGURE_DEPENDS ../prove/sweep/*.c)
@@ -30,7 +30,8 @@ configure_package_config_file(package/exactqFuzz.cmake.in exactqFuzz.cmake
   INSTALL_DESTINATION ${package_folder} NO_CHECK_REQUIRED_COMPONENTS_MACRO NO_SET_AND_CHECK_MACRO
   PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBEXECDIR source_folder)
 file(GLOB worker_headers CONFIGURE_DEPENDS *.h)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/exactqFuzz.cmake architectures.cmake
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/exactqFuzz.cmake instrumentation.cmake
+              ${PROJECT_SOURCE_DIR}/cmake/targets.cmake ${PROJECT_SOURCE_DIR}/cmake/targets.ini
         DESTINATION ${package_folder} COMPONENT tools)
 install(PROGRAMS package/run-fuzz DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/exactq COMPONENT tools)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT tools)

@@ -1,14 +1,14 @@
 # Builds this project again for each architecture whose toolchain is here, giving
 # workers/FLAVOUR/exactq-worker-ARCHITECTURE. The targets are worker_FLAVOUR_ARCHITECTURE, and
 # workers_FLAVOUR for all the foreign ones. Only workers_gcc is built by default.
-include(GNUInstallDirs)
 option(EXACTQ_FOREIGN_WORKERS "Build the foreign workers by default" ON)
 find_program(EXACTQ_WORKER_CLANG NAMES clang-19 clang)
 
 file(GLOB_RECURSE worker_inputs CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/optimized/* ${PROJECT_SOURCE_DIR}/cmake/toolchains/*
+     ${PROJECT_SOURCE_DIR}/cmake/targets.*
      ${CMAKE_CURRENT_SOURCE_DIR}/*.[ch] ${PROJECT_SOURCE_DIR}/oracle/prove/sweep/*)
-list(APPEND worker_inputs program.cmake architectures.cmake
+list(APPEND worker_inputs program.cmake instrumentation.cmake
      ../target/feedback.h ../target/modifiers.h ../target/outcome.h)
 
 function(add_worker flavour architecture compiler)

@@ -1,4 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/oracle/worker/architectures.cmake)
 if(NOT TARGET foreign_tests)
   add_custom_target(foreign_tests ALL)
 endif()
@@ -25,7 +24,7 @@ function(exactq_foreign_test name)
     add_custom_target(foreign_${name}_${architecture} DEPENDS ${program})
     add_dependencies(foreign_${name}_${architecture} worker_gcc_${architecture})
     add_dependencies(foreign_tests foreign_${name}_${architecture})
-    string(REPLACE armv7 arm emulator qemu-${architecture})
+    set(emulator ${exactq_architecture_${architecture}_emulator})
     exactq_register_test(${name}-${architecture} FALSE
                          env EXACTQ_SKIP_TEST=${ARG_SKIP} ${emulator} ${program})
   endforeach()

@@ -18,7 +18,7 @@ function(register_primitives isa)
   set_tests_properties(library/primitives_${isa} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-include(${library}/isa/isas.cmake)
+get_directory_property(exact_flags DIRECTORY ${library} DEFINITION exact_flags)
 get_directory_property(host_isas DIRECTORY ${library} DEFINITION isas)
 get_directory_property(host_definitions DIRECTORY ${library} DEFINITION definitions)
 foreach(isa ${host_isas})
@@ -26,7 +26,7 @@ foreach(isa ${host_isas})
   add_library(primitives_${isa}_checks OBJECT primitives.c)
   target_include_directories(primitives_${isa}_checks PRIVATE ${includes})
   target_compile_definitions(primitives_${isa}_checks PRIVATE TESTED_HEADER="isa/${isa}.h")
-  target_compile_options(primitives_${isa}_checks PRIVATE ${flags_${isa}} ${exact_flags})
+  target_compile_options(primitives_${isa}_checks PRIVATE ${exactq_isa_${isa}_flags} ${exact_flags})
 
   add_executable(primitives_${isa} primitives_main.c ${library}/isa/detect.c)
   set_target_properties(primitives_${isa} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -36,28 +36,26 @@ foreach(isa ${host_isas})
   register_primitives(${isa} primitives_${isa})
 endforeach()
 
-include(${PROJECT_SOURCE_DIR}/oracle/worker/architectures.cmake)
 file(GLOB headers ${library}/isa/*.h ${library}/kernels/*.h)
 list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE flags)
 list(APPEND flags -std=gnu11 -O2 -ffp-contract=off)
-foreach(architecture aarch64 armv7 s390x)
-  string(TOUPPER ${architecture} family)
+foreach(architecture ${EXACTQ_ARCHITECTURES})
+  set(row exactq_architecture_${architecture})
   exactq_find_gcc(${architecture} cross_gcc)
   if(NOT cross_gcc OR architecture STREQUAL EXACTQ_HOST_ARCHITECTURE)
     continue()
   endif()
-  string(REPLACE armv7 arm emulator qemu-${architecture})
-  foreach(isa ${isas_${family}})
+  foreach(isa ${${row}_isas})
     string(TOUPPER ${isa} upper)
     set(program ${CMAKE_CURRENT_BINARY_DIR}/primitives_${isa})
     set(here ${CMAKE_CURRENT_SOURCE_DIR})
     add_custom_command(OUTPUT ${program}
-      COMMAND ${cross_gcc} ${flags} ${flags_${isa}} -static -o ${program}
-              -DTESTED_HEADER="isa/${isa}.h" -DTESTED_ISA=EXACTQ_ISA_${upper} -DEXACTQ_FOR_${family}
+      COMMAND ${cross_gcc} ${flags} ${exactq_isa_${isa}_flags} -static -o ${program}
+              -DTESTED_HEADER="isa/${isa}.h" -DTESTED_ISA=EXACTQ_ISA_${upper} -D${${row}_macro}
               ${here}/primitives.c ${here}/primitives_main.c ${library}/isa/detect.c -lm
       DEPENDS primitives.c primitives_main.c ${library}/isa/detect.c ${headers}
       VERBATIM)
     add_custom_target(cross_primitives_${isa} ALL DEPENDS ${program})
-    register_primitives(${isa} ${emulator} ${program})
+    register_primitives(${isa} ${${row}_emulator} ${program})
   endforeach()
 endforeach()

@@ -104,3 +104,27 @@ def test_other_systems_are_told_what_is_needed(machine):
     done = machine.install("gcc\nnew\n")
     assert done.returncode == 0
     assert "equivalents of: gcc new" in done.stderr
+
+
+# As apt behaves where gcc-multilib is installed and a cross compiler is asked for.
+CONFLICTING_APT = """
+case "$*" in
+*--simulate*cross*) echo "Remv gcc-multilib [4:12.2.0-3]" ;;
+*--simulate* | *update*) ;;
+*--no-remove*cross*) exit 100 ;;
+*cross*) echo removed gcc-multilib >> log ;;
+*) echo "$*" >> log ;;
+esac
+"""
+
+
+@pytest.mark.parametrize(("user", "ci"), [(0, ""), (1000, "true"), (1000, "")])
+@pytest.mark.parametrize("others", [[], ["new"]])
+def test_a_package_that_would_remove_another_is_left_out(machine, user, ci, others):
+    machine.provide("id", f"echo {user}")
+    machine.provide("apt-get", CONFLICTING_APT)
+    done = machine.install("\n".join(["cross", *others]), CI=ci)
+    assert done.returncode == 0
+    assert "without cross, as installing it would remove gcc-multilib" in done.stderr
+    assert "removed" not in machine.log.read_text()
+    assert machine.installed() == others

@@ -1,6 +1,5 @@
 """An installation, moved to a folder with a space in its name, as products find it."""
 
-import re
 import shlex
 
 import pytest
@@ -42,8 +41,18 @@ def test_header_package_and_changelog_have_one_version(prefix):
     assert f"## {version}" in (prefix / "share/doc/exactq/CHANGELOG.md").read_text()
 
 
-def test_man_page_describes_every_command(prefix):
-    page = run("groff", "-man", "-Tascii", "-P-cbou", prefix / "share/man/man1/exactq.1")
-    commands = re.findall(r"^  ([a-z]+)  ", run(prefix / "bin/exactq", "--help"), re.MULTILINE)
-    assert "replay" in commands
-    assert set(re.findall(r"^   (\w+)", page, re.MULTILINE)) >= set(commands)
+@pytest.mark.parametrize(
+    ("installed", "wanted", "satisfies"),
+    [("0.1.7", "0.1", True), ("0.2.0", "0.1", False), ("0.1.0", "0.2", False)],
+)
+def test_only_the_same_minor_version_satisfies(prefix, tmp_path, installed, wanted, satisfies):
+    (version,) = pkg_config(prefix, "--modversion")
+    (file,) = prefix.rglob("exactqConfigVersion.cmake")
+    (tmp_path / file.name).write_text(file.read_text().replace(version, installed))
+    (tmp_path / "exactqConfig.cmake").touch()
+    script = tmp_path / "find.cmake"
+    script.write_text(
+        f'find_package(exactq {wanted} QUIET PATHS "{tmp_path}" NO_DEFAULT_PATH)\n'
+        'message(STATUS "${exactq_FOUND}")\n'
+    )
+    assert run("cmake", "-P", script) == f"-- {int(satisfies)}\n"
