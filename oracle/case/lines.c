@@ -1,6 +1,7 @@
 #include "case/lines.h"
 
 #include "case/json.h"
+#include "files/files.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,6 +14,9 @@ line_reader lines_from_stream(FILE *stream, const char *name) {
 }
 
 bool lines_open(line_reader *reader, const char *path, message *error) {
+    *reader = (line_reader){0};
+    if (!input_declare(path, error))
+        return false;
     if (strcmp(path, "-") == 0) {
         *reader = lines_from_stream(stdin, "<stdin>");
         return true;

@@ -76,7 +76,10 @@ int write_probe(const invocation *given, ref_op op, const char *path, const char
     if (saved) {
         call.x = allocate(ref_bytes(call.in, count), 1);
         probe_fill(&call, 1, alike);
-        saved = npy_save(path, call.in, call.rank, call.shape, call.x, &error);
+        npy_writer writer;
+        saved = output_declare("--probe", path, &error) &&
+                npy_create(&writer, path, call.in, call.rank, call.shape, &error) &&
+                npy_write(&writer, call.x, count, &error) && outputs_commit(&error);
     }
     if (saved)
         report_probe(given, &call, path, alike);

@@ -4,6 +4,7 @@
 #define ORACLE_CLI_CLI_H
 
 #include "case/json.h"
+#include "files/files.h"
 #include "generate/generate.h"
 #include "npy/npy.h"
 #include "target/target.h"
@@ -72,6 +73,10 @@ bool cli_op(const invocation *given, ref_op *op, message *error);
 
 /* The same, but --dialect must be given, unless the op has none. */
 bool cli_op_with_dialect(const invocation *given, ref_op *op, message *error);
+
+/* Refuses a call of an element-wise op if a set of its parameters is outside its dialect's domain.
+ * The caller skips this under --everywhere, which the error suggests. */
+bool cli_check_domain(const ref_call *call, message *error);
 
 /* The op and the flags that were given, as the start of a case: a new reference. */
 json_t *cli_fields_to_json(const field_flags *fields, ref_op op);

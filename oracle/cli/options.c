@@ -67,6 +67,21 @@ static bool read_options(poptContext context, invocation *given, message *error)
     return valid;
 }
 
+/* Any word of a --command may name its program or a script. */
+static bool declare_inputs(const invocation *given, message *error) {
+    static const char separators[] = " \t\n;&|<>()";
+    for (const char *rest = given->command; rest && *rest; rest += strspn(rest, separators)) {
+        const char quote[] = {(char)(strchr("'\"", *rest) ? *rest : 0), '\0'};
+        const char *word = rest + strlen(quote);
+        const size_t length = strcspn(word, *quote ? quote : separators);
+        char *path = memcpy(allocate(length + 1, 1), word, length);
+        input_declare(path, error);
+        free(path);
+        rest = word + length + (word[length] != '\0');
+    }
+    return !given->kernel || input_declare(given->kernel, error);
+}
+
 static int check_and_run(const command *chosen, const invocation *given) {
     if ((given->target != NULL) + (given->kernel != NULL) + (given->command != NULL) > 1)
         return cli_fail("give only one of --target, --kernel and --command");
@@ -75,7 +90,8 @@ static int check_and_run(const command *chosen, const invocation *given) {
     if (given->argument_count > chosen->max_arguments)
         return cli_fail("unexpected argument \"%s\"; see exactq %s --help",
                         given->arguments[chosen->max_arguments], chosen->name);
-    return chosen->run(given);
+    message error;
+    return declare_inputs(given, &error) ? chosen->run(given) : cli_fail("%s", error.text);
 }
 
 int cli_run_command(const command *chosen, int argc, const char **argv) {

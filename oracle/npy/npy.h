@@ -50,20 +50,12 @@ bool npy_rewind(npy_reader *reader, message *error);
 typedef struct npy_writer {
     FILE *stream;
     const char *name;
-    char *path, *temporary;
     ref_type type;
 } npy_writer;
 
-/* Nothing at `path` changes until npy_commit. That, or npy_discard, ends the writer; discarding
- * one that has ended or failed to start does nothing. */
+/* These write to a path that output_declare has passed. outputs_commit then ends the file. */
 bool npy_create(npy_writer *writer, const char *path, ref_type type, size_t rank,
                 const size_t *shape, message *error);
 bool npy_write(npy_writer *writer, const void *tensor, size_t count, message *error);
-bool npy_commit(npy_writer *writer, message *error);
-void npy_discard(npy_writer *writer);
-
-/* Creates, writes and commits. */
-bool npy_save(const char *path, ref_type type, size_t rank, const size_t *shape, const void *tensor,
-              message *error);
 
 #endif

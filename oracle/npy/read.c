@@ -1,3 +1,4 @@
+#include "files/files.h"
 #include "npy/header.h"
 
 #include <errno.h>
@@ -34,9 +35,11 @@ bool npy_open_stream(npy_reader *reader, FILE *stream, const char *name, message
 }
 
 bool npy_open(npy_reader *reader, const char *path, message *error) {
+    *reader = (npy_reader){0};
+    if (!input_declare(path, error))
+        return false;
     if (strcmp(path, "-") == 0)
         return npy_open_stream(reader, stdin, "<stdin>", error);
-    *reader = (npy_reader){0};
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return message_fail(error, "%s: %s", path, strerror(errno));

@@ -2,7 +2,7 @@
 
 #include "case/fields.h"
 
-void print_rounding(FILE *out, const run_job *state, bool type_was_given) {
+void print_rounding(FILE *out, const tensor_run *state, bool type_was_given) {
     const npy_reader *x = &state->x;
     const bool is_float64 = x->dtype.kind == 'f' && x->dtype.size == 8;
     const bool could_be_f64 = ref_has_types(state->asked.op, state->call.dialect, REF_F64, REF_U8);
@@ -13,7 +13,7 @@ void print_rounding(FILE *out, const run_job *state, bool type_was_given) {
                 is_float64 && could_be_f64 && x->rounded > 0 ? "; --in f64 keeps them" : "");
 }
 
-static void print_chosen(const run_job *state) {
+static void print_chosen(const tensor_run *state) {
     const param_fields fields = result_fields(&state->asked);
     const size_t count = state->chosen.param_count;
     const size_t shown = count < 4 ? count : 4;
@@ -31,7 +31,7 @@ static void print_chosen(const run_job *state) {
         printf("wrote %s.%s.npy\n", state->flags->save_params, fields.items[f].name);
 }
 
-void print_run_summary(const run_job *state) {
+void print_run_summary(const tensor_run *state) {
     const ref_call *call = &state->call;
     const size_t count = state->x.count;
     printf("%s %s, %s to %s, on %s: %zu element%s\n", ref_op_name(state->asked.op),
@@ -58,7 +58,7 @@ static void put_count(json_t *object, const char *key, size_t count) {
     json_object_set_new(object, key, json_integer((json_int_t)count));
 }
 
-json_t *run_summary_to_json(const run_job *state) {
+json_t *run_summary_to_json(const tensor_run *state) {
     json_t *summary = json_pack("{s:s, s:s}", "in", ref_type_of(state->call.in)->name, "out",
                                 ref_type_of(state->call.out)->name);
     put_count(summary, "elements", state->x.count);

@@ -3,12 +3,12 @@
 #define ORACLE_RUN_SUMMARY_H
 
 #include "case/json.h"
-#include "run/job.h"
+#include "run/state.h"
 
 /* Says so if the input was rounded, or was float64 and taken for f32. */
-void print_rounding(FILE *out, const run_job *state, bool type_was_given);
+void print_rounding(FILE *out, const tensor_run *state, bool type_was_given);
 
-void print_run_summary(const run_job *state);
-json_t *run_summary_to_json(const run_job *state);
+void print_run_summary(const tensor_run *state);
+json_t *run_summary_to_json(const tensor_run *state);
 
 #endif

@@ -142,8 +142,8 @@ def test_packed_blocks_there_and_back():
     spread = np.repeat(scale, 32, axis=1)[:, :499]
     y = quantized(x, spread, low=-8, high=7)
     expect_saved(y)
-    summary("dequantize y.npy -o y.npy --in i4" + blocks)
-    expect_saved(y * spread)
+    summary("dequantize y.npy -o back.npy --in i4" + blocks)
+    expect_saved(y * spread, "back.npy")
 
 
 @pytest.mark.parametrize("order", "CF")

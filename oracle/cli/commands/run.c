@@ -3,19 +3,15 @@
 #include "run/dynamic.h"
 #include "run/pieces.h"
 #include "run/summary.h"
-#include "run/unfinished.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static run_flags flags;
 
-/* Static, since it must outlive main. */
-static npy_writer writer;
-
 /* The types that were not given come from the files. As in the frameworks, data to be quantized is
  * made f32 if it is float64, or of a type that the dialect does not take. */
-static bool infer_types(run_job *state, ref_op op, field_flags *fields) {
+static bool infer_types(tensor_run *state, ref_op op, field_flags *fields) {
     const bool quantizes = op == REF_QUANTIZE || op == REF_DYNAMIC_QUANTIZE;
     if (!fields->has_in) {
         if (!npy_type(&state->x, &fields->in, &state->error))
@@ -34,7 +30,7 @@ static bool infer_types(run_job *state, ref_op op, field_flags *fields) {
     return true;
 }
 
-static bool read_asked(run_job *state, ref_op op, const field_flags *fields) {
+static bool read_asked(tensor_run *state, ref_op op, const field_flags *fields) {
     const npy_reader *x = &state->x;
     /* An empty tensor has no piece with which its parameters would be checked. */
     if (x->count == 0)
@@ -43,12 +39,12 @@ static bool read_asked(run_job *state, ref_op op, const field_flags *fields) {
     return cli_fields_to_outline(fields, op, x->rank, x->shape, &state->asked, &state->error);
 }
 
-static bool describe(run_job *state, ref_op op, field_flags fields) {
+static bool describe(tensor_run *state, ref_op op, field_flags fields) {
     return infer_types(state, op, &fields) && read_asked(state, op, &fields) &&
            (!flags.compare || comparison_fits(&state->compared, &state->asked, &state->error));
 }
 
-static bool choose_params(run_job *state) {
+static bool choose_params(tensor_run *state) {
     if (state->asked.op != REF_DYNAMIC_QUANTIZE) {
         state->call = state->asked;
         state->asked.params = NULL;
@@ -60,7 +56,7 @@ static bool choose_params(run_job *state) {
     return true;
 }
 
-static bool run_piece(run_job *state, const ref_call *piece) {
+static bool run_piece(tensor_run *state, const ref_call *piece) {
     const size_t count = ref_element_count(piece);
     message *error = &state->error;
     ref_result result = result_allocate(piece);
@@ -70,7 +66,7 @@ static bool run_piece(run_job *state, const ref_call *piece) {
     if (going && piece->op != REF_DEQUANTIZE)
         statistics_add(&state->seen, piece, result.y);
     going =
-        going && (!flags.output || npy_write(&writer, result.y, count, error)) &&
+        going && (!flags.output || npy_write(&state->y, result.y, count, error)) &&
         (!flags.compare || comparison_add(&state->compared, &state->call, piece, result.y, error));
     result_free(&result);
     return going;
@@ -82,7 +78,7 @@ typedef struct param_window {
     ref_params *params;
 } param_window;
 
-static bool give_params(run_job *state, const field_flags *fields, param_window *window,
+static bool give_params(tensor_run *state, const field_flags *fields, param_window *window,
                         ref_call *piece) {
     const size_t first = ref_channel_of(&state->call, state->x.position);
     if (state->asked.op == REF_DYNAMIC_QUANTIZE) {
@@ -97,7 +93,7 @@ static bool give_params(run_job *state, const field_flags *fields, param_window 
     return cli_read_params(fields, &state->call, first, piece, &state->error);
 }
 
-static bool run_pieces(run_job *state, const field_flags *fields) {
+static bool run_pieces(tensor_run *state, const field_flags *fields) {
     void *x = allocate(ref_bytes(state->call.in, PIECE_ELEMENTS), 1);
     param_window window = {.params = allocate(PIECE_ELEMENTS, sizeof(ref_params))};
     bool going = true;
@@ -116,7 +112,7 @@ static bool run_pieces(run_job *state, const field_flags *fields) {
     return going;
 }
 
-static bool save_params(run_job *state) {
+static bool save_params(tensor_run *state) {
     const param_fields fields = result_fields(&state->asked);
     const size_t count = state->chosen.param_count;
     void *values = allocate(count, sizeof(double));
@@ -126,31 +122,33 @@ static bool save_params(run_job *state) {
         for (size_t i = 0; i < count; i++)
             ref_store(field->type, values, i, field_get(field, &state->chosen.params[i]));
         char *path = NULL;
+        npy_writer writer;
         going = asprintf(&path, "%s.%s.npy", flags.save_params, field->name) > 0 &&
-                npy_save(path, field->type, state->asked.layout != REF_PER_TENSOR, &count, values,
-                         &state->error);
+                output_declare("--save-params", path, &state->error) &&
+                npy_create(&writer, path, field->type, state->asked.layout != REF_PER_TENSOR,
+                           &count, &state->error) &&
+                npy_write(&writer, values, count, &state->error);
         free(path);
     }
     free(values);
     return going;
 }
 
-static bool work(run_job *state, const invocation *given, ref_op op) {
+static bool work(tensor_run *state, const invocation *given, ref_op op) {
     message *error = &state->error;
     if (!npy_open(&state->x, given->arguments[1], error) ||
         (flags.compare && !npy_open(&state->compared.theirs, flags.compare, error)) ||
-        !describe(state, op, given->fields))
+        !output_declare("-o", flags.output, error) || !describe(state, op, given->fields))
         return false;
     state->runner = cli_open_target(given, error);
-    if (!state->runner || (flags.output && !npy_create(&writer, flags.output, state->asked.out,
+    if (!state->runner || (flags.output && !npy_create(&state->y, flags.output, state->asked.out,
                                                        state->x.rank, state->x.shape, error)))
         return false;
     return choose_params(state) && run_pieces(state, &given->fields) &&
-           (!flags.save_params || save_params(state)) &&
-           (!flags.output || npy_commit(&writer, error));
+           (!flags.save_params || save_params(state)) && outputs_commit(error);
 }
 
-static int report(const run_job *state, const invocation *given) {
+static int report(const tensor_run *state, const invocation *given) {
     print_rounding(given->json ? stderr : stdout, state, given->fields.has_in);
     if (given->json)
         json_write_line(stdout, run_summary_to_json(state));
@@ -160,7 +158,7 @@ static int report(const run_job *state, const invocation *given) {
 }
 
 static int run(const invocation *given) {
-    run_job state = {
+    tensor_run state = {
         .flags = &flags,
         .compared = {.everywhere = flags.everywhere, .out = given->json ? stderr : stdout}};
     ref_op op = REF_QUANTIZE;
@@ -175,10 +173,8 @@ static int run(const invocation *given) {
     if (flags.save_params && op != REF_DYNAMIC_QUANTIZE)
         return cli_fail("--save-params: only dynamic_quantize chooses parameters");
 
-    remove_unfinished_at_any_end(&writer);
     const int status =
         work(&state, given, op) ? report(&state, given) : cli_fail("%s", state.error.text);
-    npy_discard(&writer);
     npy_close(&state.x);
     npy_close(&state.compared.theirs);
     if (state.runner)

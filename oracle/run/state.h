@@ -1,6 +1,6 @@
 /* The state of one `exactq run`. */
-#ifndef ORACLE_RUN_JOB_H
-#define ORACLE_RUN_JOB_H
+#ifndef ORACLE_RUN_STATE_H
+#define ORACLE_RUN_STATE_H
 
 #include "run/compare.h"
 #include "run/statistics.h"
@@ -11,9 +11,10 @@ typedef struct run_flags {
     int everywhere;
 } run_flags;
 
-typedef struct run_job {
+typedef struct tensor_run {
     const run_flags *flags;
     npy_reader x;
+    npy_writer y;
     ref_call asked;    /* as the user described it; in outline */
     ref_call call;     /* what runs on each piece: for dynamic_quantize, a quantize */
     ref_result chosen; /* by dynamic_quantize */
@@ -21,6 +22,6 @@ typedef struct run_job {
     statistics seen;
     comparison compared;
     message error;
-} run_job;
+} tensor_run;
 
 #endif
