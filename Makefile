@@ -4,6 +4,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 export JOBS
+# The scripts must judge the folder that these targets have just built.
+override export EXACTQ_BUILD := $(CURDIR)/build
 export CMAKE_GENERATOR ?= Ninja
 
 BUILD_PACKAGES := packages.txt tests/packages.txt
@@ -27,11 +29,11 @@ all: ## Build the libraries, build/exactq and the workers
 
 fuzz: ## Fuzz every harness against every target, for FUZZ_SECONDS in all
 	$(call build,products,fuzz/packages.txt)
-	@fuzz/run
+	@scripts/run fuzz
 
 fuzz-minimize: ## Minimize the grown corpus back into corpus/seeds
 	$(call build,products,fuzz/packages.txt)
-	@fuzz/minimize
+	@scripts/run fuzz-minimize
 
 test: ## Run the tests, or those that match the pattern TESTS
 	$(call build,all,$(TEST_PACKAGES))
@@ -43,23 +45,23 @@ test-long: ## Run the slow tests: installing, packaging, full sweeps, AVX-512 un
 
 prove: ## Compare the kernels with the reference on every input value
 	$(call build,products)
-	@oracle/prove/run
+	@scripts/run prove
 
 bench: ## Print the speed table and write build/bench.json
 	@scripts/install-packages $(BUILD_PACKAGES) bench/packages.txt
-	@bench/run
+	@scripts/run bench
 
 report: ## Write build/report/index.html and summary.json; QUICK=1 checks only its main gates
 	$(call build,all,$(TEST_PACKAGES))
-	@reports/run $(if $(filter-out 0,$(QUICK)),--quick)
+	@scripts/run report $(if $(filter-out 0 false no off,$(QUICK)),--quick)
 
 frameworks: ## Install ONNX Runtime, PyTorch, TFLite and TVM under build/, and check them
 	$(call build,all,adapters/packages.txt)
-	@adapters/run
+	@scripts/run frameworks
 
 lint: ## Check the format and lint of every file, or of FILES; FIX=1 reformats them
 	@scripts/install-packages $(BUILD_PACKAGES) $(wildcard */packages.txt)
-	@/usr/bin/python3 scripts/lint.py $(if $(FIX),--fix) $(FILES)
+	@scripts/run lint $(FILES)
 
 install: ## Install under PREFIX (default /usr/local), staged under DESTDIR if that is set
 	$(call build,products,fuzz/packages.txt)
@@ -69,8 +71,8 @@ package: ## Make a .deb and a tarball in build/packages
 	$(call build,products,fuzz/packages.txt cmake/packages.txt)
 	@cpack --config build/CPackConfig.cmake
 
-clean: ## Delete build/, with any findings and grown corpus in it
-	rm -rf build
+clean: ## Delete what was built; findings, the grown corpus, records and your own files stay
+	@test ! -d build || scripts/run clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile

@@ -1,4 +1,4 @@
-# bench/run builds this for the host, and again with each toolchain file, under build/bench.
+# `make bench` builds this for the host, and again with each toolchain file, under build/bench.
 include_directories(.)
 link_libraries(exactq::exactq)
 if(EXACTQ_TOOLS)

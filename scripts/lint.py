@@ -3,15 +3,15 @@
 import argparse
 import json
 import os
-import platform
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-WORK = Path("build/lint")
+from scripts.common import BUILD, ROOT, SetupError, in_parallel, is_set, python_with
+from scripts.targets import ARCHITECTURES, HOST, toolchain_option
+
+WORK = BUILD / "lint"
 TOOLS = WORK / "python/bin"
 ACTIONLINT = "actionlint=1.7.12"
 Command = Sequence[str | Path]
@@ -30,19 +30,9 @@ def language(file: Path) -> str:
     return ".py" if b"python" in file.read_bytes().partition(b"\n")[0] else ".sh"
 
 
-def install_python_tools() -> None:
-    wanted, installed = Path("scripts/requirements.txt"), TOOLS.parent / "requirements.txt"
-    if not installed.exists() or installed.read_text() != wanted.read_text():
-        subprocess.check_call(
-            [sys.executable, "-m", "venv", "--system-site-packages", TOOLS.parent]
-        )
-        subprocess.check_call([TOOLS / "pip", "install", "-qI", "--requirement", wanted])
-        shutil.copy(wanted, installed)
-
-
 def find_actionlint() -> str | None:
     """Debian does not package it, so it comes from PATH or from conda-forge."""
-    prefix = WORK.resolve() / "actionlint"
+    prefix = WORK / "actionlint"
     search = f"{os.environ['PATH']}:{prefix}/bin"
     if not shutil.which("actionlint", path=search) and shutil.which("micromamba"):
         channel = ["--override-channels", "--channel", "conda-forge"]
@@ -54,7 +44,7 @@ def compiled_files(name: str, *options: str) -> tuple[Path, set[Path]]:
     """Configures a build, and returns a database with one command a source, and the sources."""
     build = WORK / name
     if not passes(["cmake", "--preset", "release", "-B", build, "-DEXACTQ_BENCH=ON", *options]):
-        sys.exit("lint: clang-tidy needs a build that configures")
+        raise SetupError("clang-tidy needs a build that configures")
     entries = json.loads((build / "compile_commands.json").read_text())
     first = {Path(entry["file"]).resolve(): entry for entry in reversed(entries)}
     database = build / "tidy"
@@ -67,10 +57,10 @@ def tidy_commands(sources: list[Path]) -> Iterator[Command]:
     """Each source is checked for every architecture that compiles it, or else for this one."""
     host = compiled_files("host", "-DCMAKE_C_COMPILER=clang-19")
     builds = [host]
-    for toolchain in sorted(Path("cmake/toolchains").glob("*.cmake")):
-        if toolchain.stem != platform.machine():
-            options = ["--toolchain", str(toolchain.resolve()), "-DEXACTQ_TOOLS=OFF"]
-            builds.append(compiled_files(toolchain.stem, *options, "-DEXACTQ_WORKER=clang"))
+    for architecture in ARCHITECTURES:
+        if architecture != HOST:
+            options = [toolchain_option(architecture), "-DEXACTQ_TOOLS=OFF"]
+            builds.append(compiled_files(architecture, *options, "-DEXACTQ_WORKER=clang"))
     for source in sources:
         databases = [database for database, files in builds if source.resolve() in files]
         for database in databases or [host[0]]:
@@ -78,14 +68,18 @@ def tidy_commands(sources: list[Path]) -> Iterator[Command]:
 
 
 def python_commands(files: list[Path], fix: bool) -> Iterator[Command]:
-    install_python_tools()
+    python_with(ROOT / "scripts/requirements.txt", TOOLS.parent, "--ignore-installed", shared=True)
     yield [TOOLS / "ruff", "format", "--quiet", *([] if fix else ["--diff"]), *files]
     yield [TOOLS / "ruff", "check", "--quiet", *(["--fix"] if fix else []), *files]
-    # Folders are separate programs, whose module names may clash.
-    for folder in sorted({file.parent for file in files if file.parts[0] != "tests"}):
-        modules = [file for file in files if file.parent == folder]
+    # The adapters are programs of their own, which import their neighbours.
+    typed = [file for file in files if file.parts[0] != "tests"]
+    groups = {"package": [file for file in typed if file.parts[0] == "scripts" and file.suffix]}
+    for file in (file for file in typed if file not in groups["package"]):
+        groups.setdefault(str(file.parent), []).append(file)
+    for name, modules in groups.items():
         options = ["--scripts-are-modules", "--no-error-summary"]
-        yield [TOOLS / "mypy", *options, "--cache-dir", WORK / "mypy" / folder, *modules]
+        if modules:
+            yield [TOOLS / "mypy", *options, "--cache-dir", WORK / "mypy" / name, *modules]
 
 
 def passes(command: Command) -> bool:
@@ -100,9 +94,12 @@ def main() -> int:
     parser.add_argument("paths", nargs="*", help="a header is tidied through the sources using it")
     parser.add_argument("--fix", action="store_true", help="reformat the files")
     arguments = parser.parse_args()
+    os.chdir(ROOT)
+    fix = arguments.fix or is_set("FIX")
+    for path in arguments.paths or ["."]:
+        if not project_files([path]):
+            parser.error(f"no project file matches {path}")
     files = project_files(arguments.paths)
-    if not files:
-        parser.error("no project file matches")
 
     def written_in(*suffixes: str) -> list[Path]:
         return [file for file in files if language(file) in suffixes]
@@ -110,10 +107,10 @@ def main() -> int:
     # These may rewrite files, so they run in turn, before the rest.
     serial: list[Command] = []
     if c_files := written_in(".c", ".h", ".cc", ".cpp"):
-        mode = ["-i"] if arguments.fix else ["--dry-run", "--Werror"]
+        mode = ["-i"] if fix else ["--dry-run", "--Werror"]
         serial.append(["clang-format-19", *mode, *c_files])
     if python_files := written_in(".py"):
-        serial += python_commands(python_files, arguments.fix)
+        serial += python_commands(python_files, fix)
     if shell_files := written_in(".sh"):
         serial.append(["shellcheck", "--external-sources", *shell_files])
     skipped = ""
@@ -125,11 +122,6 @@ def main() -> int:
     results = [passes(command) for command in serial]
 
     if sources := written_in(".c"):
-        with ThreadPoolExecutor(int(os.environ.get("JOBS") or os.cpu_count() or 1)) as pool:
-            results += pool.map(passes, tidy_commands(sources))
+        results += in_parallel(passes, tidy_commands(sources))
     print(f"lint: {sum(results)} passed, {results.count(False)} failed{skipped}")
     return 0 if all(results) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())

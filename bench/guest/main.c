@@ -1,11 +1,9 @@
-/* Runs one job between two marks that speed/trace.py looks for in qemu's log. Standard input holds
+/* Runs one job between two marks that the benchmark looks for in qemu's log. Standard input holds
  * the job and then its data; the result goes to standard output. */
 #include "job.h"
-#include "narrowing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { CAPACITY = 1 << 20 };
 
@@ -32,47 +30,21 @@ static exactq_status trace_library(const job *work, const void *x, void *y) {
     return status;
 }
 
-static narrowing_loop *loop_named(const char *name) {
-#ifdef WITH_NARROWING
-    if (strcmp(name, "one-step") == 0) {
-        return narrow_in_one_step;
-    }
-    if (strcmp(name, "two-step") == 0) {
-        return narrow_in_two_steps;
-    }
-    if (strcmp(name, "vcfeb") == 0) {
-        return narrow_after_vcfeb;
-    }
-#endif
-    (void)name;
-    return NULL;
-}
-
 static int fail(const char *problem) {
     fprintf(stderr, "bench_guest: %s\n", problem);
     return 2;
 }
 
-int main(int argc, char **argv) {
+int main(void) {
     const size_t size = fread(input, 1, sizeof input, stdin);
     const job *work = (const job *)input;
     const void *x = job_zero_points(work) + work->param_count;
     if ((const unsigned char *)x + work->x_bytes != input + size || work->y_bytes > sizeof output) {
         return fail("the job is cut short or too large");
     }
-    if (argc > 1) {
-        narrowing_loop *loop = loop_named(argv[1]);
-        if (loop == NULL) {
-            return fail("no loop has that name");
-        }
-        trace_mark();
-        loop(work, x, (int8_t *)output);
-        trace_mark();
-    } else {
-        const exactq_status status = trace_library(work, x, output);
-        if (status != EXACTQ_OK) {
-            return fail(exactq_status_message(status));
-        }
+    const exactq_status status = trace_library(work, x, output);
+    if (status != EXACTQ_OK) {
+        return fail(exactq_status_message(status));
     }
     return fwrite(output, 1, work->y_bytes, stdout) == work->y_bytes ? 0 : fail("cannot write");
 }

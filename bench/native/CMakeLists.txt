@@ -25,8 +25,7 @@ target_link_libraries(exactq_bench PRIVATE
   bench_plain bench_plain_native exactq_reference ${EXACTQ_PTHREADPOOL} m)
 
 # XNNPACK has no port to some hosts, such as s390x. Its goals are then reported as not run.
-find_library(EXACTQ_XNNPACK XNNPACK)
-if(EXACTQ_XNNPACK)
+if(TARGET xnnpack_convert)
   target_sources(exactq_bench PRIVATE xnnpack.c)
-  target_link_libraries(exactq_bench PRIVATE ${EXACTQ_XNNPACK})
+  target_link_libraries(exactq_bench PRIVATE xnnpack_convert)
 endif()

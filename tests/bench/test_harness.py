@@ -1,19 +1,19 @@
 """The benchmark's own logic. No test here reads a real time."""
 
 import re
-import sys
+from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-sys.path.insert(0, "bench")
+from scripts.bench import guests, jobs, sections, timing, trace, workload
+from scripts.bench.cases import CASES, LARGE, QUANTIZE
 
-from speed import arena, jobs, sections, timing, trace
-from speed.cases import CASES, LARGE, QUANTIZE
+ISA = IntEnum("Isa", {name.upper(): n for name, n in jobs.ISA_NUMBERS.items() if n})
 
 
-@pytest.mark.parametrize("enum", [jobs.Op, jobs.Dialect, jobs.Type, jobs.Isa])
+@pytest.mark.parametrize("enum", [jobs.Op, jobs.Dialect, jobs.Type, ISA])
 def test_enumerators_are_the_headers(enum):
     header = Path("optimized/include/exactq/exactq.h").read_text()
     body = re.search(rf"typedef enum exactq_{enum.__name__.lower()} {{(.*?)}}", header, re.S)[1]
@@ -38,11 +38,11 @@ def test_data_and_scales_are_ordinary(case):
 def test_one_wrong_byte_at_the_end_of_a_repeated_block_is_found():
     block = np.arange(251, dtype=np.uint8)
     got = np.empty(1000, np.uint8)
-    arena.repeat_into(got, block)
-    arena.require_equal("kernel", QUANTIZE, got, block)
+    workload.repeat_into(got, block)
+    workload.require_equal("kernel", QUANTIZE, got, block)
     got[-1] ^= 1
-    with pytest.raises(arena.WrongOutputError, match=r"kernel differs .* byte 999"):
-        arena.require_equal("kernel", QUANTIZE, got, block)
+    with pytest.raises(workload.WrongOutputError, match=r"kernel differs .* byte 999"):
+        workload.require_equal("kernel", QUANTIZE, got, block)
 
 
 def test_a_contender_that_writes_nothing_cannot_pass_on_the_last_ones_output():
@@ -50,17 +50,17 @@ def test_a_contender_that_writes_nothing_cannot_pass_on_the_last_ones_output():
         def reference(self, job, x):
             return np.zeros(job.y_bytes, np.uint8)
 
-    buffers = arena.Arena(ZeroReference(), QUANTIZE)
+    buffers = workload.Workload(ZeroReference(), QUANTIZE)
     assert not buffers.y.any()
-    with pytest.raises(arena.WrongOutputError):
+    with pytest.raises(workload.WrongOutputError):
         buffers.checked(timing.Contender("idle", lambda calls: 1.0), QUANTIZE)
 
 
 def test_a_long_tensor_repeats_with_an_odd_period():
-    assert arena.distinct_part(QUANTIZE.resized(LARGE)).elements % 2 == 1
+    assert workload.distinct_part(QUANTIZE.resized(LARGE)).elements % 2 == 1
 
 
-def test_a_race_takes_turns_ignores_an_outlier_and_keeps_a_peers_best_setting():
+def test_timing_takes_turns_ignores_an_outlier_and_keeps_a_peers_best_setting():
     turns = []
 
     def steady(name, ns):
@@ -70,7 +70,9 @@ def test_a_race_takes_turns_ignores_an_outlier_and_keeps_a_peers_best_setting():
 
         return timing.Contender(name, time)
 
-    timings = timing.race([steady("a", 3e6), steady("b", 5e6), steady("b", 4e6)], seconds=0)
+    timings = timing.time_in_turns(
+        [steady("a", 3e6), steady("b", 5e6), steady("b", 4e6)], seconds=0
+    )
     assert {name: found.ns for name, found in timings.items()} == {"a": 3e6, "b": 4e6}
     rounds = np.reshape(turns[-3 * timing.MIN_ROUNDS :], (-1, 3))
     assert all(sorted(turn) == [3e6, 4e6, 5e6] for turn in rounds)
@@ -99,3 +101,14 @@ def test_each_stage_of_a_tiled_kernel_is_its_own_loop():
     tile = [1, *[10, 11, 12] * 20, 2, *[20, 21] * 12, 3]
     loops = trace.hot_loops(tile * 4)
     assert [(loop.path, loop.iterations) for loop in loops] == [((10, 11, 12), 76), ((20, 21), 44)]
+
+
+def test_a_missing_toolchain_fails_where_it_is_required(monkeypatch):
+    monkeypatch.setenv("PATH", "/nowhere")
+    monkeypatch.delenv("REQUIRE_TARGETS", raising=False)
+    monkeypatch.setenv("CI", "")
+    assert guests.program.__wrapped__("s390x") is None
+    for name, value in ("REQUIRE_TARGETS", "z15"), ("CI", "true"):
+        with monkeypatch.context() as patch, pytest.raises(trace.SetupError, match="s390x not run"):
+            patch.setenv(name, value)
+            guests.program.__wrapped__("s390x")

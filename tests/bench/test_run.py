@@ -1,20 +1,21 @@
-"""Drives bench/run as `make bench` does. The tests look at what it reports, never at how fast."""
+"""Runs the benchmark as `make bench` does. The tests look at what it reports, never at how fast."""
 
 import json
 import os
 import subprocess
-from pathlib import Path
+
+from scripts.common import BUILD, RUN
 
 
 def bench(**settings):
     environment = os.environ | {"BENCH_QUICK": "1"} | settings
-    return subprocess.run(["bench/run"], env=environment, capture_output=True, text=True)
+    return subprocess.run([RUN, "bench"], env=environment, capture_output=True, text=True)
 
 
 def test_a_filtered_run_reports_its_case():
     done = bench(BENCH_CASE="quantize-onnx", BENCH_SECTION="goals,one-call,code")
     assert done.returncode == 0, done.stderr
-    (row,) = json.loads(Path("build/bench/partial.json").read_text())["rows"]
+    (row,) = json.loads((BUILD / "bench/partial.json").read_text())["rows"]
     assert (row["case"], row["elements"], row["target"]) == ("quantize-onnx", 65536, "native")
     assert row["ns"] > 0 and row["peers"]["limit"] > 0
     assert "1.1x xnnpack" in done.stdout
@@ -24,3 +25,9 @@ def test_a_misspelt_case_is_refused_by_name():
     done = bench(BENCH_CASE="quantise")
     assert done.returncode == 2
     assert "BENCH_CASE: 'quantise' matches none of quantize-xnnpack" in done.stderr
+
+
+def test_a_run_that_measures_nothing_is_refused():
+    done = bench(BENCH_CASE="minmax", BENCH_SECTION="planning")
+    assert done.returncode == 2
+    assert "nothing was measured" in done.stderr

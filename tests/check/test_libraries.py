@@ -2,10 +2,11 @@
 
 import platform
 import re
-import tomllib
 
 import pytest
 from helpers import BUILD, SOURCE
+
+from scripts.common import read_toml
 
 XNNPACK = ("--kernel", BUILD / "adapters/xnnpack.so")
 GEMMLOWP = ("--kernel", BUILD / "adapters/gemmlowp.so")
@@ -41,8 +42,10 @@ def test_the_recorded_answers_of_frameworks(exactq):
 
 
 def test_the_page_of_findings_lists_what_make_frameworks_expects():
-    plans = tomllib.loads((SOURCE / "adapters/checks.toml").read_text())
+    plans = read_toml(SOURCE / "adapters/checks.toml")
     page = (SOURCE / "docs/findings.md").read_text().partition("## XNNPACK and gemmlowp")[0]
     listed = re.findall(r"\| `([^`]+)` \|$", page, re.MULTILINE)
-    expected = [line for plan in plans.values() for line in plan["differs"]]
+    expected = [
+        line for plan in plans.values() for line in plan["differs"] + plan.get("raises", [])
+    ]
     assert sorted(line for line in listed if "--dialect" in line) == sorted(expected)

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from helpers import BUILD, EXACTQ, run
+from helpers import BUILD, EXACTQ, SOURCE, run
 
 HARMLESS = """
 [harmless]
@@ -32,7 +32,11 @@ def test_no_fault_is_stale(script):
 
 
 def test_the_rounding_term_added_in_32_bits_is_found_from_no_corpus(script, tmp_path):
+    note = tmp_path / "planted/power-of-two-wraps/notes.txt"
+    note.parent.mkdir(parents=True)
+    note.touch()
     fault = plant(script, tmp_path, "power-of-two-wraps")
+    assert note.exists()
     assert fault["cases"] <= 1000
     assert fault["uniform"] is False
     (saved,) = (tmp_path / "planted/power-of-two-wraps").glob("*.jsonl")
@@ -85,3 +89,20 @@ def test_a_stale_fault_stops_the_run(script, tmp_path, old):
     assert done.returncode == 2
     assert "harmless: optimized/plan/dialects.c has" in done.stderr
     assert not (tmp_path / "planted.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "json_file", "complaint"),
+    [
+        ("[harmless]", '["../findings"]', "out.json", "a fault's name"),
+        ('"plan/', f'"{SOURCE}/optimized/plan/', "out.json", "not a path inside optimized/"),
+        ("", "", "./faults.toml", "would overwrite the list"),
+    ],
+)
+def test_no_list_or_option_destroys_a_file(script, tmp_path, old, new, json_file, complaint):
+    text = HARMLESS.format(old="multiplier /= 2;").replace(old, new)
+    (tmp_path / "faults.toml").write_text(text)
+    done = script("planted/run", "--faults", "faults.toml", "--json", json_file)
+    assert done.returncode == 2
+    assert complaint in done.stderr
+    assert (tmp_path / "faults.toml").read_text() == text

@@ -4,9 +4,10 @@ import json
 import re
 
 import pytest
-from helpers import BUILD, EXACTQ, SOURCE, run
+from helpers import BUILD, EXACTQ, run
 
-SEEDS = SOURCE / "corpus/seeds"
+from scripts.fuzz.seeds import SEEDS, inputs_in
+
 NOT_OPS = {"api", "case_reader", "npy_reader"}
 BRIEF = {"FUZZ_RUNS": 200, "FUZZ_HARNESSES": "min_max"}
 FOREIGN = next(
@@ -44,6 +45,7 @@ def test_every_harness_runs_and_is_listed(script, tmp_path):
         ("JOBS", "1.5", "JOBS must be a whole number"),
         ("FUZZ_HARNESSES", "quantise", "'quantise' is not one of quantize"),
         ("FUZZ_TARGETS", "scalar z16", '"z16" is not one of native, scalar'),
+        ("REQUIRE_TARGETS", "avx51", "REQUIRE_TARGETS: 'avx51' is not one of"),
         ("FUZZ_PROGRAMS", "nowhere", "FUZZ_PROGRAMS"),
     ],
 )
@@ -78,7 +80,7 @@ def test_a_missing_emulator_is_skipped_with_its_package(script, tmp_path):
 def test_every_seed_is_a_case_of_its_harness():
     for folder in SEEDS.iterdir():
         if folder.name not in NOT_OPS:
-            lines = run(BUILD / "exactq-fuzz-decode", *folder.iterdir()).splitlines()
+            lines = run(BUILD / "exactq-fuzz-decode", *inputs_in(folder)).splitlines()
             assert {json.loads(line)["op"] for line in lines} == {folder.name}
 
 
@@ -108,3 +110,54 @@ def test_a_corpus_of_another_version_is_reported_and_kept(script, from_the_futur
     assert done.returncode == 0
     assert re.search("min_max: passed over 1 of the stored inputs.* version 2", done.stderr)
     assert from_the_future.exists()
+
+
+@pytest.fixture
+def stand_in(script, tmp_path):
+    """Runs a shell script as the harness."""
+
+    def run_with(name, text):
+        program = tmp_path / f"fuzz_{name}"
+        program.write_text(f"#!/bin/sh\necho stat::number_of_executed_units: 9\n{text}\n")
+        program.chmod(0o755)
+        return script("run", FUZZ_RUNS=9, FUZZ_HARNESSES=name, FUZZ_PROGRAMS=tmp_path)
+
+    return run_with
+
+
+def saves(kind):
+    return f"echo Test unit written to $FUZZ_WORK/findings/api-{kind}-0\n"
+
+
+def test_a_slow_unit_is_no_failure(stand_in, tmp_path):
+    assert stand_in("api", saves("slow-unit")).returncode == 0
+    assert last_record(tmp_path)["harnesses"][0]["finding"] is None
+
+
+@pytest.mark.parametrize("kind", ["crash", "timeout", "oom", "leak"])
+def test_a_failure_after_a_slow_unit_is_the_finding_and_keeps_its_log(stand_in, tmp_path, kind):
+    assert stand_in("api", f"{saves('slow-unit')}{saves(kind)}echo the cause").returncode == 1
+    assert last_record(tmp_path)["harnesses"][0]["finding"].endswith(f"api-{kind}-0")
+    assert stand_in("api", "").returncode == 0
+    assert "the cause" in (tmp_path / f"findings/api-{kind}-0.log").read_text()
+
+
+def test_an_op_harness_that_does_not_count_its_cases_has_not_passed(stand_in):
+    assert stand_in("min_max", "").returncode == 2
+
+
+@pytest.mark.parametrize(("cases", "status"), [(0, 2), (9, 0)])
+def test_a_target_that_took_no_case_has_not_passed(stand_in, cases, status):
+    target = {"name": "neon", "emulated": True, "status": "run", "cases": cases}
+    counts = json.dumps({"cases": 9, "targets": [target]})
+    assert stand_in("min_max", f"echo '{counts}' > $EXACTQ_FUZZ_STATISTICS").returncode == status
+
+
+def test_a_setting_left_over_from_a_replay_does_not_swap_the_subject(script, tmp_path):
+    done = script("run", **BRIEF, FUZZ_TARGETS="scalar", EXACTQ_FUZZ_WORKER="/bin/false")
+    assert done.returncode == 0, done.stdout
+
+
+def test_ready_built_harnesses_speak_for_no_commit(script, tmp_path):
+    script("run", **BRIEF, FUZZ_TARGETS="scalar")
+    assert last_record(tmp_path)["commit"] is None

@@ -1,1 +1,3 @@
-exactq_script_test(install_packages)
+foreach(name clean frameworks install_packages prove_script targets)
+  exactq_script_test(${name})
+endforeach()

@@ -1,16 +1,12 @@
 """A tiny project whose evidence has no shortfall, for tests to spoil."""
 
 import copy
-import sys
 
 import pytest
-from helpers import SOURCE
 
-sys.path.insert(0, str(SOURCE / "reports"))
-
-from tags import Tagged
-from verdict import Inputs
-from workspace import ISAS, ISAS_OF
+from scripts.report.tags import Tagged
+from scripts.report.verdict import Inputs
+from scripts.targets import ARCHITECTURES, ISAS
 
 KERNEL = ["static void stage_add(int x) {", "    if (x > LANES)", "        pad();", "}"]
 TEXTS = {
@@ -36,7 +32,9 @@ def kernel_counts(pads):
 
 def unit_counts():
     units = {isa: {"optimized/add.h": kernel_counts(int(isa != "scalar"))} for isa in ISAS}
-    units |= {f"shared-{name}": {"optimized/plan.c": small_counts("plan")} for name in ISAS_OF}
+    units |= {
+        f"shared-{name}": {"optimized/plan.c": small_counts("plan")} for name in ARCHITECTURES
+    }
     return units | {"reference": {"reference/add.c": small_counts("add")}}
 
 

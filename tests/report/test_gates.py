@@ -1,9 +1,10 @@
 """Each gate of the report fails when its evidence is spoiled, and only then."""
 
 import pytest
-from summary import summary
-from tags import Tagged
-from verdict import judge
+
+from scripts.report.summary import summary
+from scripts.report.tags import Tagged
+from scripts.report.verdict import judge
 
 FORMULAS = "tests/conformance/test_formulas.c"
 
@@ -216,3 +217,29 @@ def test_evidence_from_other_sources_fails(inputs):
 def test_a_recorded_failure_counts_only_on_this_commit(inputs, current):
     inputs.fuzz_runs = [{"file": "run.json", "result": "failed", "current": current}]
     assert bool(shortfalls(inputs)) == current
+
+
+def test_a_tool_that_reports_no_branches_does_not_pass(inputs):
+    for phase in "by_tests", "by_all":
+        inputs.stages["gcov"][phase]["neon"]["optimized/add.h"]["branches"] = {}
+    assert shortfalls(inputs) == "neon: no branch was measured"
+
+
+def test_a_tool_that_reports_no_functions_does_not_empty_the_value_table(inputs):
+    inputs.stages["gcov"]["by_all"]["neon"]["optimized/add.h"]["functions"] = {}
+    assert "neon: none of its kernels was found" in shortfalls(inputs)
+
+
+def test_a_tool_that_reports_no_conditions_does_not_pass(inputs):
+    inputs.stages["mcdc"]["units"] = {}
+    assert shortfalls(inputs) == "no MC/DC condition was measured"
+
+
+def test_a_header_in_which_no_kernel_is_found_does_not_pass(inputs, texts):
+    texts["optimized/kernels/kernels.h"] = []
+    assert "no kernel was found" in shortfalls(inputs)
+
+
+def test_faults_that_did_not_run_do_not_make_up_the_number(inputs):
+    inputs.stages["planted"].update(total=1, not_run=39)
+    assert shortfalls(inputs) == "only 1 planted faults ran"

@@ -3,17 +3,19 @@
 import json
 import shutil
 import subprocess
+import sys
 
-import identity
-import mcdc
 import pytest
-import tracefiles
 from helpers import SOURCE
-from lists import read_lists
-from programs import Program, run_program
-from tags import is_program_of, tags_in
-from traceability import untagged_tests
-from workspace import HOST, BrokenError
+
+from scripts import checkout, common
+from scripts.common import SetupError
+from scripts.report import identity, mcdc, paths, tracefiles
+from scripts.report.lists import read_lists
+from scripts.report.programs import Program, run_program
+from scripts.report.tags import is_program_of, tags_in
+from scripts.report.traceability import untagged_tests
+from scripts.targets import HOST
 
 # Spelt apart, so that the report does not take this file's examples for its tags.
 TAG = "Verifies" + ":"
@@ -77,7 +79,7 @@ def test_pytest_results_are_read_by_function(tmp_path):
         "import pytest\ndef test_a(): pass\ndef test_b(): pytest.skip()\n"
         "def test_c(): assert 0\ndef test_d(): pass\n"
     )
-    command = ["/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:cacheprovider", str(file)]
+    command = [sys.executable, "-B", "-m", "pytest", "-p", "no:cacheprovider", str(file)]
     results = result_of(*command, only=["test_a", "test_b", "test_c"])["tests"]
     assert results == {"test_a": "passed", "test_b": "skipped", "test_c": "failed"}
 
@@ -128,8 +130,8 @@ def test_a_record_is_current_only_on_the_same_clean_commit(described, dirty, sam
 @pytest.mark.parametrize("text", ["{", "[]", json.dumps({"seed": 1})])
 def test_a_damaged_record_is_named(tmp_path, text):
     (tmp_path / "run.json").write_text(text)
-    with pytest.raises(BrokenError, match=r"run\.json is damaged"):
-        identity.records_in(tmp_path, ["seed"], {"commit": None, "dirty": None})
+    with pytest.raises(SetupError, match=r"run\.json is damaged"):
+        identity.records_in(tmp_path, ["seed"], {"commit": None, "dirty": None, "sources": ""})
 
 
 @pytest.mark.parametrize(
@@ -148,7 +150,7 @@ def test_a_slip_in_a_list_is_named(tmp_path, file, old, new, cause):
     assert read_lists(tmp_path)[file]
     spoiled = tmp_path / f"{file}.toml"
     spoiled.write_text(spoiled.read_text().replace(old, new, 1))
-    with pytest.raises(BrokenError, match=cause):
+    with pytest.raises(SetupError, match=cause):
         read_lists(tmp_path)
 
 
@@ -158,3 +160,47 @@ def test_the_notes_of_a_deleted_source_are_passed_over(tmp_path):
     for name in "scalar", "deleted":
         (objects / f"{name}.c.gcno").touch()
     assert tracefiles.notes_in(tmp_path, "optimized") == [objects / "scalar.c.gcno"]
+
+
+@pytest.mark.parametrize(
+    "function", ["FN:3,f", "FN:3,9,f", "FNL:0,3,9\nFNA:0,5,f"], ids=["1.16", "2.0", "2.3"]
+)
+def test_each_version_of_lcov_gives_the_function(function):
+    text = f"TN:\nSF:{SOURCE}/optimized/x.c\n{function}\nDA:3,5\nend_of_record\n"
+    assert tracefiles.parse(text, "optimized")["optimized/x.c"]["functions"] == {"f": 3}
+
+
+@pytest.mark.parametrize("runs", [True, False])
+def test_the_installed_lcov_gives_functions_lines_and_branches(tmp_path, monkeypatch, runs):
+    source = tmp_path / "optimized/x.c"
+    source.parent.mkdir()
+    source.write_text("int main(int n, char **v) {\n  if (n > 1)\n    return 1;\n  return 0;\n}\n")
+    subprocess.check_call(["gcc", "--coverage", source, "-o", "x"], cwd=tmp_path)
+    if runs:
+        subprocess.check_call([tmp_path / "x"])
+    monkeypatch.setattr(paths, "ROOT", tmp_path)
+    found = tracefiles.capture([tmp_path / "x.gcno"], HOST, "optimized", tmp_path / "x.info")
+    counts = found["optimized/x.c"]
+    assert counts["functions"] == {"main": 1}
+    assert (counts["lines"]["3"], counts["lines"]["4"]) == (0, int(runs))
+    assert not runs or sorted(counts["branches"]["2"]) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("result", "sources", "counts"),
+    [("failed", "same", True), ("failed", "other", False), ("passed", "same", False)],
+)
+def test_a_failure_on_uncommitted_sources_counts(tmp_path, result, sources, counts):
+    record = {"started": "", "seconds": 1, "commit": "abc-dirty", "sources": sources}
+    (tmp_path / "run.json").write_text(json.dumps(record | {"result": result}))
+    now = {"commit": "abc", "dirty": True, "sources": "same"}
+    assert identity.records_in(tmp_path, [], now)[0]["current"] == counts
+
+
+def test_a_tag_does_not_hide_the_commit_from_a_record(tmp_path, monkeypatch):
+    git = ["git", "-C", tmp_path, "-c", "user.name=test", "-c", "user.email="]
+    for words in "init -q", "commit -q --allow-empty -m first", "tag -a v1 -m v1":
+        subprocess.check_call([*git, *words.split()])
+    for module in checkout, common:
+        monkeypatch.setattr(module, "ROOT", tmp_path)
+    assert identity.is_of_checkout(checkout.stamp()["commit"], checkout.checkout()["commit"], False)

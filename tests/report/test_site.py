@@ -5,8 +5,9 @@ import re
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
-from pages import percent, write_site
-from verdict import judge
+from scripts.report.pages import percent, write_site
+from scripts.report.site_files import remove_site
+from scripts.report.verdict import judge
 
 MARKUP = "\"'><blink>&"
 
@@ -119,3 +120,12 @@ def test_the_same_evidence_gives_the_same_site(inputs, tmp_path):
 
 def test_nearly_all_is_not_rounded_up():
     assert (percent(99_999, 100_000), percent(7, 7)) == ("99.9%", "100%")
+
+
+def test_removing_the_site_leaves_exactly_a_reader_s_own_files(inputs, tmp_path):
+    pages_of(inputs, tmp_path)
+    own = {tmp_path / name for name in ("review.html", "notes.txt", "source/neon/notes.md")}
+    for file in own:
+        file.touch()
+    remove_site(tmp_path)
+    assert {path for path in tmp_path.rglob("*") if path.is_file()} == own

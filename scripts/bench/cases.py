@@ -1,0 +1,72 @@
+"""The named cases and their goals."""
+
+from dataclasses import dataclass, field, replace
+
+from scripts.bench.jobs import Dialect, Job, Op, Type
+
+USUAL = 1 << 16
+LARGE = 1 << 26
+
+Goals = dict[str, float]  # the most time that exactq may take, as a multiple of each peer's
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    job: Job
+    goals: Goals
+    large_goals: Goals = field(default_factory=dict)
+
+    def usual_goals(self, isa: str) -> Goals:
+        """Requantize's goals against `limit` are for AVX-512; narrower vectors get twice that."""
+        if self.job.op == Op.REQUANTIZE and isa != "avx512":
+            return self.goals | {"limit": 2 * self.goals["limit"]}
+        return self.goals
+
+
+def innermost(job: Job, channels: int) -> Job:
+    return replace(job, shape=(USUAL // channels, channels), axis=-1)
+
+
+def rows(job: Job, inner: int) -> Job:
+    return replace(job, shape=(USUAL // inner, inner), axis=0)
+
+
+def middle(job: Job, inner: int, channels: int = 24) -> Job:
+    return replace(job, shape=(USUAL // (channels * inner), channels, inner), axis=1)
+
+
+QUANTIZE = Job(Op.QUANTIZE, Dialect.ONNX, Type.F32, Type.I8, (USUAL,))
+DEQUANTIZE = Job(Op.DEQUANTIZE, Dialect.XNNPACK, Type.I8, Type.F32, (USUAL,))
+REQUANTIZE = Job(Op.REQUANTIZE, Dialect.TFLITE, Type.I32, Type.I8, (USUAL,))
+UPWARD = replace(REQUANTIZE, dialect=Dialect.TVM_UPWARD)
+BLOCKED = replace(innermost(QUANTIZE, 256), result=Type.I4, block=32)
+
+CASES = (
+    Case("quantize-xnnpack", replace(QUANTIZE, dialect=Dialect.XNNPACK), {"xnnpack": 1.0}),
+    Case("quantize-onnx", QUANTIZE, {"xnnpack": 1.1}, {"limit": 1.15}),
+    Case("quantize-tflite", replace(QUANTIZE, dialect=Dialect.TFLITE), {"xnnpack": 1.4}),
+    Case("quantize-onnx-last3", innermost(QUANTIZE, 3), {"xnnpack": 1.6}),
+    Case("quantize-onnx-last64", innermost(QUANTIZE, 64), {"xnnpack": 1.6}),
+    Case("quantize-onnx-rows9", rows(QUANTIZE, 9), {"xnnpack": 3.0}),
+    Case("quantize-i4-block32", BLOCKED, {"xnnpack": 3.0}),
+    Case("quantize-f8e4m3fn", replace(QUANTIZE, result=Type.F8E4M3FN), {"xnnpack": 5.0}),
+    Case("dequantize", DEQUANTIZE, {"xnnpack": 1.0}, {"xnnpack": 0.6}),
+    Case("dequantize-last3", innermost(DEQUANTIZE, 3), {"xnnpack": 1.3}),
+    Case("requantize-tvm-upward", UPWARD, {"limit": 2.1}),
+    Case(
+        "requantize-tvm-upward-f32",
+        replace(REQUANTIZE, dialect=Dialect.TVM_UPWARD_F32),
+        {"limit": 2.1},
+    ),
+    Case("requantize-pow2", replace(UPWARD, ratio=2**-8), {"limit": 1.5}),
+    Case("requantize-tflite", REQUANTIZE, {"limit": 2.8, "gemmlowp": 0.6}, {"limit": 1.15}),
+    Case("requantize-tflite-last64", innermost(REQUANTIZE, 64), {"limit": 3.3}),
+    Case("minmax", replace(QUANTIZE, op=Op.MIN_MAX, result=Type.F32), {"limit": 1.3}),
+)
+
+ONE_OF_EACH_OP = ("quantize-onnx", "dequantize", "requantize-tflite")
+
+WORST_CASE_GOAL = {"usual": 4.0}
+CLIFF_GOAL = {"per-tensor": 4.0}
+ONE_CALL_GOAL = {"plain-c": 1.0}

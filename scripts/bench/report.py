@@ -1,0 +1,107 @@
+"""Prints the tables of a benchmark's results. With BENCH_DOCS=1, also puts them in the docs."""
+
+import argparse
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from tabulate import tabulate
+
+from scripts.bench.tables import TABLES, Line, grouped
+from scripts.common import BUILD, ROOT, Json, is_set, replace_text
+
+PAGE = ROOT / "docs/speed.md"
+DOCS_CHART = ROOT / "docs/speed.svg"
+MARKED = re.compile(r"(<!-- bench: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+TEXT_COLUMNS = {"case", "call", "build", "shape", "at most", "goal", "missed at k"}
+
+
+def all_rows(results: Json) -> Iterator[Json]:
+    for rows in results.values():
+        if isinstance(rows, list):
+            yield from rows
+
+
+def section(results: Json, name: str) -> list[Json]:
+    return [row for row in all_rows(results) if row["section"] == name]
+
+
+def lay_out(lines: list[Line], style: str) -> str:
+    used = dict.fromkeys(heading for line in lines for heading in line)
+    headings = [heading for heading in used if any(line.get(heading) for line in lines)]
+    headings.sort(key=lambda heading: heading in ("goal", "missed at k"))
+    cells = [[line.get(heading, "") for heading in headings] for line in lines]
+    sides = ["left" if heading in TEXT_COLUMNS else "right" for heading in headings]
+    return str(tabulate(cells, headings, style, colalign=sides, disable_numparse=True))
+
+
+def tables(results: Json, style: str) -> dict[str, str]:
+    return {
+        name: f"{caption}:\n\n{lay_out(make_lines(rows), style)}"
+        for name, (source, make_lines, caption) in TABLES.items()
+        if (rows := section(results, source))
+    }
+
+
+def machine(results: Json) -> str:
+    facts = results["machine"]
+    runtime = facts["onnxruntime"] or "not run: it is not installed (see docs/speed.md)"
+    return (
+        f"{facts['cpu']}, {facts['cores']} cores, best ISA {facts['isa']}; {facts['compiler']}; "
+        f"ONNX Runtime {runtime}."
+    )
+
+
+def tally(results: Json) -> str:
+    counts = []
+    for (name,), rows in grouped(all_rows(results), "section").items():
+        if verdicts := [goal["met"] for row in rows for goal in row.get("goals", ())]:
+            not_run = f" ({verdicts.count(None)} not run)" if None in verdicts else ""
+            counts.append(f"{name} {verdicts.count(True)} of {len(verdicts)}{not_run}")
+    return f"Goals met: {'; '.join(counts) or 'these sections have none'}."
+
+
+def draw_chart(results: Json, path: Path) -> None:
+    from scripts.bench import (
+        chart,
+    )  # matplotlib is slow to load, and a partial run does not need it
+
+    chart.draw(section(results, "goals"), results["machine"], path)
+
+
+def update_docs(results: Json) -> str | None:
+    """Returns why not, if these results cannot stand in the docs."""
+    parts = tables(results, "pipe") | {"machine": machine(results)}
+    page = PAGE.read_text()
+    if results["quick"] or results["filtered"]:
+        return "the docs take only a full run: unset BENCH_QUICK, BENCH_SECTION and BENCH_CASE"
+    # A table that lacks its end mark would swallow the text up to the next table's.
+    if page.count("<!-- bench:") != len(MARKED.findall(page)):
+        return f"{PAGE}: each `<!-- bench: NAME -->` needs an `<!-- end -->` of its own"
+    if missing := [name for _, name, _ in MARKED.findall(page) if name not in parts]:
+        return f"the docs need tables that this run lacks: {', '.join(missing)}"
+    draw_chart(results, DOCS_CHART)
+    replace_text(PAGE, MARKED.sub(lambda mark: f"{mark[1]}{parts[mark[2]]}\n{mark[3]}", page))
+    return None
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/report", description=__doc__)
+    parser.add_argument("results", nargs="?", type=Path, default=BUILD / "bench.json")
+    parser.add_argument("--markdown", action="store_true", help="print the tables as Markdown")
+    arguments = parser.parse_args()
+    try:
+        results = json.loads(arguments.results.read_bytes())
+        shown = tables(results, "pipe" if arguments.markdown else "simple")
+    except (OSError, ValueError, KeyError, AttributeError) as error:
+        parser.error(f"{arguments.results} is not what `make bench` writes: {error}")
+    print(machine(results), *shown.values(), tally(results), sep="\n\n")
+    if not results["filtered"]:
+        draw_chart(results, arguments.results.with_suffix(".svg"))
+    print(f"Results: {arguments.results}")
+    if is_set("BENCH_DOCS"):
+        if problem := update_docs(results):
+            parser.error(problem)
+        print(f"Updated {PAGE} and {DOCS_CHART}")
+    return 0

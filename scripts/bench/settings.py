@@ -1,0 +1,21 @@
+"""What one run measures, and with what."""
+
+from dataclasses import dataclass
+
+from scripts.bench.cases import ONE_OF_EACH_OP, Case
+from scripts.bench.native import Native
+
+
+@dataclass(frozen=True)
+class Settings:
+    native: Native
+    cases: list[Case]
+    cases_were_named: bool
+    quick: bool
+
+    def allow(self, seconds: float) -> float:
+        return seconds / 5 if self.quick else seconds
+
+    def few_cases(self) -> list[Case]:
+        """For the costly sections: the cases that were asked for, or else one of each op."""
+        return [case for case in self.cases if self.cases_were_named or case.name in ONE_OF_EACH_OP]

@@ -1,0 +1,122 @@
+"""`make frameworks`: installs real frameworks under build/frameworks/, and runs checks.toml.
+
+It fails if a check ends otherwise than that file says. Each check's report goes to
+build/frameworks/NAME/checks.log, and its finding is added to findings.jsonl beside it.
+build/frameworks/NAME/adapter serves as a --command.
+
+FRAMEWORKS   the frameworks to use (default: all)
+RECORD=1     write a few answers from each agreeing check to corpus/recorded/, and check no more
+"""
+
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from scripts.common import (
+    BUILD,
+    EXACTQ,
+    ROOT,
+    Json,
+    SetupError,
+    is_set,
+    list_setting,
+    python_with,
+    read_toml,
+    replace_text,
+)
+
+ADAPTERS = ROOT / "adapters"
+RECORDED = ROOT / "corpus/recorded"
+FEW_AND_SMALL = ["--cases", "20", "--max-elements", "20"]
+
+
+def install(name: str) -> Path:
+    """Each has an environment of its own, since their requirements clash."""
+    folder, wanted = BUILD / "frameworks" / name, ADAPTERS / f"requirements/{name}.txt"
+    try:
+        python = python_with(wanted, folder, "--no-compile", "--only-binary", ":all:")
+    except SetupError as error:
+        raise SetupError(f"{error}FRAMEWORKS can leave {name} out.") from None
+    words = [python, ADAPTERS / f"{name.partition('-')[0]}_adapter.py"]
+    launcher = folder / "adapter"
+    launcher.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
+    launcher.chmod(0o755)
+    return launcher
+
+
+def check(launcher: Path, line: str, *options: str, **environment: str) -> Json | None:
+    """The report, or None if the set-up is broken."""
+    flags, _, adapter_flags = line.partition(" -- ")
+    command = [str(EXACTQ), "check", *flags.split(), *options, "--json"]
+    command += ["--timeout", "120", "--shrink-seconds", "120"]
+    command += ["--save", str(launcher.parent / "findings.jsonl")]
+    command += ["--command", f"{shlex.quote(str(launcher))} {adapter_flags}".strip()]
+    with (launcher.parent / "checks.log").open("a") as log:
+        print(f"$ {shlex.join(command)}", file=log, flush=True)
+        done = subprocess.run(
+            command, stdout=subprocess.PIPE, stderr=log, env=os.environ | environment, check=False
+        )
+        report: Json | None = json.loads(done.stdout) if done.returncode in (0, 1) else None
+        print((report or {}).get("explanation", ""), file=log)
+    return report
+
+
+def outcome_of(report: Json | None) -> str:
+    """An adapter that raises or crashes has not shown the wrong answer that `differs` expects."""
+    if report is None:
+        return "broken"
+    if "case" not in report:
+        return "agrees"
+    return "raises" if "error" in report["got"] else "differs"
+
+
+def status_of(expected: str, name: str, line: str, report: Json | None) -> int:
+    outcome, cases = outcome_of(report), report["cases"] if report else 0
+    surprise = "" if outcome == expected else "  UNEXPECTED"
+    print(f"{name:17}{outcome:8}{cases:6}  {line}{surprise}", flush=True)
+    return 0 if outcome == expected else 2 if outcome == "broken" else 1
+
+
+def run_checks(name: str, launcher: Path, plan: Json) -> list[int]:
+    options = {"agrees": ["--cases", str(plan["cases"])], "differs": [], "raises": []}
+    if unknown := plan.keys() - {"cases", *options}:
+        raise SetupError(f"checks.toml: {name} has the unknown key `{min(unknown)}`")
+    return [
+        status_of(expected, name, line, check(launcher, line, *options[expected]))
+        for expected in options
+        for line in plan.get(expected, [])
+    ]
+
+
+def lines_by_hand(recording: Path) -> list[str]:
+    """The adapter gives each of its lines a `source` and no `note`."""
+    lines = recording.read_text().splitlines() if recording.exists() else []
+    return [f"{line}\n" for line in lines if '"note"' in line or '"source"' not in line]
+
+
+def record(name: str, launcher: Path, plan: Json) -> list[int]:
+    draft, recording = launcher.parent / "recorded.jsonl", RECORDED / f"{name}.jsonl"
+    draft.unlink(missing_ok=True)
+    statuses = []
+    for seed, line in enumerate(plan.get("agrees", [])):
+        report = check(launcher, line, *FEW_AND_SMALL, f"--seed={seed}", RECORD_TO=str(draft))
+        statuses.append(status_of("agrees", name, line, report))
+    if statuses and not any(statuses):
+        replace_text(recording, draft.read_text() + "".join(lines_by_hand(recording)))
+    return statuses
+
+
+def main() -> int:
+    plans = read_toml(ADAPTERS / "checks.toml")
+    launchers = {name: install(name) for name in list_setting("FRAMEWORKS", plans) or plans}
+    work = record if is_set("RECORD") else run_checks
+    print(f"{'framework':17}{'outcome':8}{'cases':>6}  check", flush=True)
+    statuses = []
+    for name, launcher in launchers.items():
+        (launcher.parent / "checks.log").unlink(missing_ok=True)
+        statuses += work(name, launcher, plans[name])
+    if not statuses:
+        raise SetupError("no check was run")
+    return max(statuses)

@@ -1,0 +1,1 @@
+"""`make fuzz` and `make fuzz-minimize`."""

@@ -1,0 +1,1 @@
+"""`make prove`, and the table of which dialects agree."""

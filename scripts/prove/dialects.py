@@ -1,0 +1,15 @@
+"""Asks the built program which dialects there are, and which parameters they take."""
+
+import json
+
+from scripts.common import EXACTQ, Json, attempt, output_of
+
+
+def dialects_of(op: str) -> list[str]:
+    rows = json.loads(output_of(EXACTQ, "dialects", "--json"))["dialects"]
+    return [row["dialect"] for row in rows if row["op"] == op]
+
+
+def is_valid(parameters: Json) -> bool:
+    case = json.dumps(parameters | {"shape": [1], "x": [0]})
+    return attempt(EXACTQ, "eval", "-", stdin=f"{case}\n").returncode == 0

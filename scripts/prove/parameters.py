@@ -1,0 +1,69 @@
+"""The awkward parameters with which `make prove` sweeps each dialect."""
+
+from dataclasses import dataclass
+
+from scripts.common import Json, SetupError
+from scripts.prove.dialects import dialects_of, is_valid
+
+
+@dataclass(frozen=True)
+class Awkward:
+    scale: float  # of a float tensor
+    ratio: float  # from an integer tensor to another
+    multiplier: int
+    shift: int
+    integer_type: str
+    zero_point: int  # of that type
+    input_zero_point: int  # of an integer input
+
+
+AWKWARD = [
+    # A significand of all ones.
+    Awkward(
+        float.fromhex("0x1.fffffep-6"), float.fromhex("0x1.fffffep-10"), 2**31 - 1, -9, "i8", -3, 0
+    ),
+    # A power of two.
+    Awkward(2.0**-4, 2.0**-7, 2**30, -6, "u8", 128, 0),
+    # Tiny, which leaves an i32 input only a few outputs.
+    Awkward(float.fromhex("0x1.8p-127"), 1.1e-9, 1518500250, -30, "i8", 0, -77),
+    # Huge, which saturates at once.
+    Awkward(3e35, 77.7, 1234567891, 6, "i16", 100, 1000),
+]
+
+# For a dialect that refuses those parameters, the first of these changes that it takes.
+NARROW_INPUT: Json = {"in": "i8", "zero_point": [0]}
+CONCESSIONS: list[Json] = [
+    {},
+    {"zero_point": [0]},
+    NARROW_INPUT,
+    NARROW_INPUT | {"out": "i8", "out_zero_point": -3, "scale": [float.fromhex("0x1.fffffep-3")]},
+]
+
+
+def parameters_by_op(awkward: Awkward) -> dict[str, Json]:
+    from_i32: Json = {"in": "i32", "zero_point": [awkward.input_zero_point]}
+    to_integer = from_i32 | {"out": awkward.integer_type, "out_zero_point": awkward.zero_point}
+    from_f32: Json = {"in": "f32", "out": awkward.integer_type, "zero_point": [awkward.zero_point]}
+    return {
+        "quantize": from_f32 | {"scale": [awkward.scale]},
+        "dequantize": from_i32 | {"out": "f32", "scale": [awkward.scale]},
+        "rescale": to_integer | {"multiplier": [awkward.multiplier], "shift": [awkward.shift]},
+        "requantize": to_integer | {"scale": [awkward.ratio], "out_scale": 1},
+    }
+
+
+def nearest_valid(wanted: Json) -> Json:
+    """No dialect is left out unnoticed: one that takes none of the concessions stops the run."""
+    for concession in CONCESSIONS:
+        if is_valid(wanted | concession):
+            return wanted | concession
+    raise SetupError(f"{__file__} has no parameters that {wanted['op']} {wanted['dialect']} takes")
+
+
+def parameter_sets(awkward: Awkward) -> list[Json]:
+    """One set for each dialect of each element-wise op."""
+    return [
+        nearest_valid({"op": op, "dialect": dialect} | parameters)
+        for op, parameters in parameters_by_op(awkward).items()
+        for dialect in dialects_of(op)
+    ]

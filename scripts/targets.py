@@ -1,0 +1,56 @@
+"""The table of targets, cmake/targets.ini, which explains each key; and what can run here."""
+
+import configparser
+import json
+import platform
+import re
+
+from scripts.common import EXACTQ, ROOT, Json, list_setting, output_of
+
+TABLE = configparser.ConfigParser(interpolation=None)
+TABLE.read_string((ROOT / "cmake/targets.ini").read_text())
+
+
+def rows(kind: str) -> dict[str, dict[str, str]]:
+    headings = [heading.split() for heading in TABLE.sections()]
+    return {name: dict(TABLE[f"{kind} {name}"]) for first, name in headings if first == kind}
+
+
+ARCHITECTURES = rows("architecture")
+ISAS = rows("isa")
+
+
+def architecture_named(machine: str) -> str:
+    known = (name for name, row in ARCHITECTURES.items() if re.fullmatch(row["machines"], machine))
+    return next(known, machine)
+
+
+HOST = architecture_named(platform.machine())
+
+
+def architecture_of(target: str, host: str = HOST) -> str:
+    return ISAS.get(target, {}).get("architecture", host)
+
+
+def isas_of(architecture: str) -> list[str]:
+    return [name for name, row in ISAS.items() if row.get("architecture") == architecture]
+
+
+def gnu_tool(architecture: str, tool: str) -> str:
+    return f"{ARCHITECTURES[architecture]['triple']}-{tool}"
+
+
+def toolchain_option(architecture: str) -> str:
+    return f"--toolchain={ROOT}/cmake/toolchains/{architecture}.cmake"
+
+
+def required_targets() -> list[str]:
+    """A misspelt name is refused, as it would otherwise require nothing."""
+    return list_setting("REQUIRE_TARGETS", ["reference", "native", *ISAS])
+
+
+def listed_targets() -> dict[str, Json]:
+    """What `exactq targets` says of each."""
+    required_targets()
+    listing = json.loads(output_of(EXACTQ, "targets", "--json"))["targets"]
+    return {target["name"]: target for target in listing}
