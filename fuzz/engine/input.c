@@ -32,16 +32,16 @@ _Static_assert(sizeof ops == REF_OP_COUNT && sizeof dialects == REF_DIALECT_COUN
                    sizeof types == REF_TYPE_COUNT,
                "each enumerator needs a code");
 
-/* The layout is written once: each `pass` function stores its value when the cursor has a
+/* The layout is written once: each `pass` function stores its value when the byte_stream has a
  * destination, and returns the stored one either way. */
-typedef struct cursor {
+typedef struct byte_stream {
     const uint8_t *source;
     uint8_t *destination;
     size_t size, position;
     bool met_unknown_code;
-} cursor;
+} byte_stream;
 
-static uint64_t pass(cursor *at, size_t width, uint64_t value) {
+static uint64_t pass(byte_stream *at, size_t width, uint64_t value) {
     uint64_t read = 0;
     for (size_t i = 0; i < width; i++, at->position++) {
         if (at->position >= at->size)
@@ -54,22 +54,22 @@ static uint64_t pass(cursor *at, size_t width, uint64_t value) {
     return at->destination ? value : read;
 }
 
-static bool pass_flag(cursor *at, bool value) {
+static bool pass_flag(byte_stream *at, bool value) {
     return pass(at, 1, value) & 1;
 }
 
-static unsigned pass_code(cursor *at, const uint8_t *list, size_t count, unsigned value) {
+static unsigned pass_code(byte_stream *at, const uint8_t *list, size_t count, unsigned value) {
     const uint8_t *entry = memchr(list, (int)value, count);
     const size_t code = pass(at, 1, entry ? (size_t)(entry - list) : count);
     at->met_unknown_code |= code >= count;
     return code < count ? list[code] : value;
 }
 
-static int32_t pass_int32(cursor *at, int32_t value) {
+static int32_t pass_int32(byte_stream *at, int32_t value) {
     return (int32_t)(uint32_t)pass(at, 4, (uint32_t)value);
 }
 
-static double pass_double(cursor *at, double value) {
+static double pass_double(byte_stream *at, double value) {
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
     bits = pass(at, sizeof bits, bits);
@@ -77,7 +77,7 @@ static double pass_double(cursor *at, double value) {
     return value;
 }
 
-static void pass_modifiers(cursor *at, modifiers *how) {
+static void pass_modifiers(byte_stream *at, modifiers *how) {
     bool *const flags[] = {&how->guard_before,   &how->in_place,      &how->one_call,
                            &how->reverse_ranges, &how->flush_to_zero, &how->traps,
                            &how->sticky_flags};
@@ -90,7 +90,7 @@ static void pass_modifiers(cursor *at, modifiers *how) {
         how->splits[i] = (uint16_t)pass(at, 2, how->splits[i]);
 }
 
-static void pass_shape(cursor *at, ref_call *call) {
+static void pass_shape(byte_stream *at, ref_call *call) {
     call->rank = pass(at, 1, call->rank) % (REF_MAX_RANK + 1);
     for (size_t i = 0; i < call->rank; i++)
         call->shape[i] = pass(at, 4, call->shape[i]);
@@ -99,7 +99,7 @@ static void pass_shape(cursor *at, ref_call *call) {
     call->block = pass(at, 4, call->block);
 }
 
-static void pass_output(cursor *at, ref_call *call) {
+static void pass_output(byte_stream *at, ref_call *call) {
     call->has_clamp = pass_flag(at, call->has_clamp);
     if (call->has_clamp) {
         call->out_min = pass_int32(at, call->out_min);
@@ -113,7 +113,7 @@ static void pass_output(cursor *at, ref_call *call) {
         call->out_scale = pass_double(at, call->out_scale);
 }
 
-static void pass_head(cursor *at, fuzz_input *input) {
+static void pass_head(byte_stream *at, fuzz_input *input) {
     ref_call *call = &input->call;
     call->op = (ref_op)pass_code(at, ops, sizeof ops, call->op);
     call->dialect = (ref_dialect)pass_code(at, dialects, sizeof dialects, call->dialect);
@@ -134,7 +134,7 @@ static void pass_head(cursor *at, fuzz_input *input) {
     }
 }
 
-static void pass_channel(cursor *at, const ref_call *call, ref_params *params) {
+static void pass_channel(byte_stream *at, const ref_call *call, ref_params *params) {
     if (call->op == REF_RESCALE) {
         params->multiplier = pass_int32(at, params->multiplier);
         params->shift = pass_int32(at, params->shift);
@@ -148,7 +148,7 @@ static void pass_channel(cursor *at, const ref_call *call, ref_params *params) {
     }
 }
 
-static void pass_body(cursor *at, ref_call *call) {
+static void pass_body(byte_stream *at, ref_call *call) {
     for (size_t i = 0; i < call->param_count; i++)
         pass_channel(at, call, &call->params[i]);
     if (!op_takes_tensor(call->op))
@@ -170,7 +170,7 @@ static bool is_small(const ref_call *call) {
 }
 
 bool input_decode(const uint8_t *bytes, size_t size, fuzz_input *input) {
-    cursor at = {.source = bytes, .size = size};
+    byte_stream at = {.source = bytes, .size = size};
     *input = (fuzz_input){0};
     if (pass(&at, 1, 0) != INPUT_VERSION)
         return false;
@@ -195,7 +195,7 @@ message input_refusal(const uint8_t *bytes, size_t size) {
 }
 
 size_t input_encode(const fuzz_input *input, uint8_t *bytes, size_t capacity) {
-    cursor at = {.size = capacity};
+    byte_stream at = {.size = capacity};
     at.destination = bytes;
     fuzz_input same = *input;
     pass(&at, 1, INPUT_VERSION);

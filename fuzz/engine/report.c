@@ -2,7 +2,6 @@
 
 #include "check/finding.h"
 #include "check/save.h"
-#include "check/shrink.h"
 #include "engine/input.h"
 #include "engine/target_list.h"
 
@@ -11,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { PRINTED_ELEMENTS = 32, DEFAULT_SHRINK_SECONDS = 10 };
 
@@ -29,7 +29,9 @@ static void save(const message *stem, const char *suffix, const void *bytes, siz
 }
 
 /* Named after the input, so that no finding overwrites another. */
-static message stem_of(const target *judged, ref_op op, const uint8_t *data, size_t size) {
+static message stem_of(const target *judged, const trial *finding) {
+    static uint8_t data[INPUT_MAX_BYTES];
+    const size_t size = input_encode(&(fuzz_input){finding->call, finding->how}, data, sizeof data);
     rng hash = {size};
     for (size_t i = 0; i < size; i++)
         hash.state = rng_next(&hash) ^ data[i];
@@ -37,77 +39,90 @@ static message stem_of(const target *judged, ref_op op, const uint8_t *data, siz
     if (folder)
         mkdir(folder, 0777);
     message stem;
-    message_set(&stem, "%s/%s-%s-%08" PRIx32, folder ? folder : ".", ref_op_name(op), judged->name,
-                (uint32_t)rng_next(&hash));
+    message_set(&stem, "%s/%s-%s-%08" PRIx32, folder ? folder : ".", ref_op_name(finding->call.op),
+                judged->name, (uint32_t)rng_next(&hash));
     return stem;
 }
 
-static void print_word(FILE *out, const char *before, const char *word) {
-    fprintf(out, "%s'", before);
-    for (; *word; word++)
-        fputs(*word == '\'' ? "'\\''" : (char[]){*word, '\0'}, out);
-    fputc('\'', out);
+static void save_input(const message *stem, const char *suffix, fuzz_input input) {
+    static uint8_t data[INPUT_MAX_BYTES];
+    save(stem, suffix, data, input_encode(&input, data, sizeof data));
 }
 
-/* The harness repeats the call exactly. `exactq replay` tries modifiers of its own. */
-static void print_replay_commands(FILE *out, const target *judged, const message *stem) {
-    const char *const kept[] = {"EXACTQ_FUZZ_WORKER", "EXACTQ_FUZZ_DIALECT",
-                                "EXACTQ_FUZZ_FINDINGS"};
-    fputs("Replay:", out);
-    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
-        if (!setting(kept[i]))
-            continue;
-        fprintf(out, " %s", kept[i]);
-        print_word(out, "=", setting(kept[i]));
+static void save_earlier_inputs(const message *stem, const call_history *earlier) {
+    if (earlier->count)
+        mkdir(with_suffix(stem, ".earlier").text, 0777);
+    for (size_t i = 0; i < earlier->count; i++) {
+        message name;
+        message_set(&name, ".earlier/%04zu", i);
+        save_input(stem, name.text, (fuzz_input){earlier->calls[i].call, earlier->calls[i].how});
     }
-    print_word(out, " EXACTQ_FUZZ_TARGET=", judged->name);
-    print_word(out, " ", program_invocation_name);
-    print_word(out, " ", with_suffix(stem, ".input").text);
-    if (!setting("EXACTQ_FUZZ_WORKER"))
-        print_word(out, "\nOr: exactq replay --ways 200 ", with_suffix(stem, ".jsonl").text);
+}
+
+static void print_setting(FILE *out, const char *name, const char *value) {
+    if (!value)
+        return;
+    fprintf(out, "%s=", name);
+    print_shell_word(out, value);
+    fputc(' ', out);
+}
+
+/* It is the harness that replays, since only its build has the sanitizers that a finding may need.
+ */
+static void print_replay_command(FILE *out, const target *judged, const message *stem,
+                                 const call_history *earlier) {
+    fputs("Replay: ", out);
+    if (setting("EXACTQ_FUZZ_REBUILD"))
+        fprintf(out, "%s && ", setting("EXACTQ_FUZZ_REBUILD"));
+    const char *const kept[] = {"EXACTQ_FUZZ_WORKER", "EXACTQ_FUZZ_DIALECT", "EXACTQ_FUZZ_FINDINGS",
+                                "EXACTQ_TIMEOUT"};
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        print_setting(out, kept[i], setting(kept[i]));
+    print_setting(out, "EXACTQ_FUZZ_TARGET", judged->name);
+    print_target_settings(out);
+    print_shell_word(out, program_invocation_name);
+    fputs(earlier->is_flaky ? " -runs=10000 " : " ", out);
+    if (earlier->count) {
+        print_shell_word(out, with_suffix(stem, ".earlier/").text);
+        fputs("* ", out);
+    }
+    print_shell_word(out, with_suffix(stem, ".input").text);
     fputc('\n', out);
 }
 
-static char *case_line(const target *judged, const trial *finding) {
-    message note;
-    message_set(&note, "Found by fuzzing %s: %s", judged->name, finding_kind(finding));
-    json_t *object = case_to_json(&(test_case){
-        .call = finding->call, .has_expect = true, .expect = finding->expected, .note = note.text});
-    char *line = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&line, &size);
-    json_write_line(out, object);
-    fclose(out);
-    return line;
-}
-
-message report_finding(target *judged, const generator_options *options, trial *finding) {
+message report_finding(target *judged, const generator_options *options, trial *finding,
+                       call_history *earlier) {
     const char *limit = setting("EXACTQ_FUZZ_SHRINK_SECONDS");
     const double seconds = limit ? strtod(limit, NULL) : DEFAULT_SHRINK_SECONDS;
-    if (seconds > 0)
-        shrink(judged, options, finding, seconds);
+    history_isolate(earlier, judged, options, finding, seconds);
     const ref_call *call = &finding->call;
 
-    static uint8_t data[INPUT_MAX_BYTES];
-    size_t size = input_encode(&(fuzz_input){*call, finding->how}, data, sizeof data);
-    const message stem = stem_of(judged, call->op, data, size);
-    save(&stem, ".input", data, size);
-    char *line = case_line(judged, finding);
-    save(&stem, ".jsonl", line, strlen(line));
+    const message stem = stem_of(judged, finding);
+    save_input(&stem, ".input", (fuzz_input){*call, finding->how});
+    save_earlier_inputs(&stem, earlier);
+    const message path = with_suffix(&stem, ".jsonl");
+    saved_case saved = {0};
+    message error;
+    if (access(path.text, F_OK) != 0 &&
+        !save_trial_after(earlier, finding, judged, path.text, &saved, &error))
+        fprintf(stderr, "%s\n", error.text);
+    free(saved.replay);
 
+    size_t size = 0;
     char *text = NULL;
     FILE *out = open_memstream(&text, &size);
     fprintf(out, "\nFINDING: %s from %s on target %s (%s)\n", finding_kind(finding),
             ref_op_name(call->op), judged->name, judged->emulated ? "emulated" : "native");
-    finding_explain(out, judged, options, finding);
-    if (ref_element_count(call) <= PRINTED_ELEMENTS)
-        fprintf(out, "Case: %s", line);
+    finding_explain(out, judged, options, finding, earlier);
+    if (ref_element_count(call) <= PRINTED_ELEMENTS) {
+        fputs("Case: ", out);
+        json_write_line(out, trial_to_json(finding));
+    }
     fprintf(out, "Saved case: %s.jsonl\n", stem.text);
-    print_replay_commands(out, judged, &stem);
+    print_replay_command(out, judged, &stem, earlier);
     fclose(out);
     fputs(text, stderr);
     save(&stem, ".txt", text, size);
     free(text);
-    free(line);
     return stem;
 }

@@ -1,6 +1,7 @@
 /* Compares targets with the reference, bit for bit. Compiled once for each op, with FUZZ_OP set to
  * it, and once without for other people's kernels, where EXACTQ_FUZZ_OP may name the op. */
 #include "case/names.h"
+#include "check/case_source.h"
 #include "engine/input.h"
 #include "engine/libfuzzer.h"
 #include "engine/mutate.h"
@@ -18,6 +19,8 @@ enum { MAX_KEPT_ELEMENTS = 600 };
 static target_list targets;
 static call_filter calls;
 static uint64_t cases, elements;
+static length_record lengths;
+static call_history earlier; /* kept for a user's kernel; libexactq has no state */
 static uint64_t passed_over; /* stored inputs that could not be used */
 static message first_excuse;
 
@@ -49,6 +52,10 @@ static void finish(void) {
         return;
     if (cases == 0)
         give_up("the kernel took none of the cases, so nothing was compared");
+    message error;
+    if (!lengths_suffice(&lengths, &error))
+        give_up(error.text);
+    history_clear(&earlier);
     fprintf(stderr, "%" PRIu64 " cases agreed with the reference, bit for bit.\n", cases);
 }
 
@@ -116,7 +123,7 @@ static _Noreturn void stop_at(const target_entry *entry, trial *finding) {
     cases++;
     const ref_call *call = &finding->call;
     const generator_options options = call_filter_options(&calls, call->op, call->dialect);
-    write_statistics(report_finding(entry->judged, &options, finding).text);
+    write_statistics(report_finding(entry->judged, &options, finding, &earlier).text);
     /* Fuzzing fleets listen for a crash. A kernel's author wants the explanation last. */
     if (targets.worker)
         _Exit(1);
@@ -147,6 +154,11 @@ static bool compare(const fuzz_input *input) {
             stop_at(entry, &item);
         steering_take(slot, &judged->seen);
         result_free(&item.actual);
+    }
+    if (targets.worker) {
+        lengths_add(&lengths, call, !compared);
+        if (compared)
+            history_add(&earlier, &item);
     }
     result_free(&item.expected);
     return compared;

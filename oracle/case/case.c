@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 void message_set(message *out, const char *format, ...) {
     message fresh; /* so that the old text can be one of the arguments */
@@ -24,6 +25,17 @@ void *allocate(size_t count, size_t size) {
     if (!memory)
         out_of_memory();
     return memory;
+}
+
+char *copy_text(const char *text) {
+    const size_t bytes = strlen(text) + 1;
+    return memcpy(allocate(bytes, 1), text, bytes);
+}
+
+double seconds_now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + ((double)time.tv_nsec / 1e9);
 }
 
 bool op_takes_tensor(ref_op op) {
@@ -67,6 +79,7 @@ void call_free(ref_call *call) {
 void case_free(test_case *item) {
     call_free(&item->call);
     result_free(&item->expect);
+    free(item->expect_flaw);
     free(item->source);
     free(item->note);
     *item = (test_case){0};
@@ -81,6 +94,13 @@ ref_result result_allocate(const ref_call *call) {
         result.params = allocate(result.param_count, sizeof(ref_params));
     }
     return result;
+}
+
+ref_result result_copy(const ref_call *call, const ref_result *result) {
+    ref_result copy = *result;
+    copy.y = duplicate(result->y, ref_bytes(call->out, ref_element_count(call)));
+    copy.params = duplicate(result->params, result->param_count * sizeof(ref_params));
+    return copy;
 }
 
 void result_free(ref_result *result) {

@@ -10,6 +10,7 @@ typedef struct test_case {
     modifiers how; /* the way of calling that the case needs */
     bool has_expect;
     ref_result expect;
+    char *expect_flaw;   /* if `expect` had to be rounded, and so is wrong, says where */
     char *source, *note; /* free text, or NULL */
 } test_case;
 
@@ -27,6 +28,9 @@ _Noreturn void out_of_memory(void);
 
 /* Zeroed memory; never NULL. */
 void *allocate(size_t count, size_t size);
+char *copy_text(const char *text);
+
+double seconds_now(void); /* on a clock that never goes back */
 
 /* What an op takes and gives. */
 bool op_takes_tensor(ref_op op);
@@ -41,6 +45,7 @@ void case_free(test_case *item);
 
 /* A zeroed result with room for what the call gives. */
 ref_result result_allocate(const ref_call *call);
+ref_result result_copy(const ref_call *call, const ref_result *result);
 void result_free(ref_result *result);
 
 /* Where two results differ. */

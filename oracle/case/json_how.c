@@ -21,8 +21,20 @@ static const struct {
 
 enum { MEMBER_COUNT = sizeof members / sizeof *members };
 
-json_t *how_to_json(const modifiers *how) {
+/* The last byte of `x`, if its elements fill only the lowest `used` bits of it; else NULL. */
+static uint8_t *partial_byte(const ref_call *call, size_t *used) {
+    const size_t bits = call->x ? ref_element_count(call) * ref_type_of(call->in)->bits : 0;
+    *used = bits % 8;
+    return *used ? (uint8_t *)call->x + bits / 8 : NULL;
+}
+
+json_t *how_to_json(const test_case *item) {
+    const modifiers *how = &item->how;
     json_t *object = json_object();
+    size_t used = 0;
+    const uint8_t *last = partial_byte(&item->call, &used);
+    if (last && *last >> used)
+        json_object_set_new(object, "spare_bits", json_integer(*last >> used));
     for (size_t m = 0; m < MEMBER_COUNT; m++) {
         json_t *list = json_array();
         bool is_plain = true;
@@ -40,14 +52,27 @@ json_t *how_to_json(const modifiers *how) {
     return object;
 }
 
-static bool read_member(const json_t *object, const char *key, modifiers *how, message *error) {
+static bool read_spare_bits(const json_t *object, const ref_call *call, message *error) {
+    double bits = 0;
+    size_t used = 0;
+    uint8_t *last = partial_byte(call, &used);
+    if (!read_number(object, "spare_bits", REF_U8, &bits, error))
+        return false;
+    if (last)
+        *last |= (uint8_t)((unsigned)bits << used);
+    return true;
+}
+
+static bool read_member(const json_t *object, const char *key, test_case *item, message *error) {
+    if (strcmp(key, "spare_bits") == 0)
+        return read_spare_bits(object, &item->call, error);
     size_t m = 0;
     while (m < MEMBER_COUNT && strcmp(members[m].key, key) != 0)
         m++;
     if (m == MEMBER_COUNT)
         return message_fail(error, "%.60s: not a way of calling", key);
     const json_t *value = json_object_get(object, key);
-    char *member = (char *)how + members[m].offset;
+    char *member = (char *)&item->how + members[m].offset;
     if (members[m].max == 1) {
         *(bool *)member = json_is_true(value);
         return json_is_boolean(value) || message_fail(error, "%s: must be true or false", key);
@@ -57,13 +82,13 @@ static bool read_member(const json_t *object, const char *key, modifiers *how, m
     return read_tensor(object, key, members[m].type, member, error);
 }
 
-bool how_from_json(const json_t *object, modifiers *how, message *error) {
+bool how_from_json(const json_t *object, test_case *item, message *error) {
     if (object && !json_is_object(object))
         return message_fail(error, "how: must be an object");
     const char *key = NULL;
     const json_t *value = NULL;
     json_object_foreach((json_t *)object, key, value) {
-        if (!read_member(object, key, how, error))
+        if (!read_member(object, key, item, error))
             return message_fail(error, "how: %s", error->text);
     }
     return true;

@@ -278,8 +278,7 @@ static bool read_x(const json_t *object, ref_call *call, message *error) {
            (op_takes_params(call->op) || unless_refused(ref_refusal(call), error));
 }
 
-static bool read_result(const ref_call *call, const json_t *object, ref_result *out,
-                        message *error) {
+bool result_from_json(const ref_call *call, const json_t *object, ref_result *out, message *error) {
     if (!json_is_object(object))
         return message_fail(error, "a result must be a JSON object");
     if (op_gives_tensor(call->op) && !(check_tensor_length(object, "y", call, error) &&
@@ -293,12 +292,12 @@ static bool read_result(const ref_call *call, const json_t *object, ref_result *
     return true;
 }
 
-bool result_from_json(const ref_call *call, const json_t *object, ref_result *out, message *error) {
-    *out = result_allocate(call);
-    if (read_result(call, object, out, error))
-        return true;
-    result_free(out);
-    return false;
+bool result_is_exact(const ref_call *call, const json_t *object, message *why) {
+    const param_fields fields = result_fields(call);
+    for (size_t f = 0; f < fields.count; f++)
+        if (!list_is_exact(object, fields.items[f].name, fields.items[f].type, why))
+            return false;
+    return !op_gives_tensor(call->op) || list_is_exact(object, "y", call->out, why);
 }
 
 static bool result_has_key(const ref_call *call, const char *key) {
@@ -319,6 +318,9 @@ static bool read_expect(const json_t *object, test_case *item, message *error) {
         if (!result_has_key(&item->call, key))
             return message_fail(error, "expect: %.60s: not a field of this result", key);
     }
+    if (!result_is_exact(&item->call, expect, error))
+        item->expect_flaw = copy_text(error->text);
+    item->expect = result_allocate(&item->call);
     item->has_expect = result_from_json(&item->call, expect, &item->expect, error);
     return item->has_expect || message_fail(error, "expect: %s", error->text);
 }
@@ -329,15 +331,14 @@ static bool read_free_text(const json_t *object, const char *key, char **out, me
         return true;
     if (!read_text(object, key, &text, error))
         return false;
-    const size_t size = strlen(text) + 1;
-    *out = memcpy(allocate(size, 1), text, size);
+    *out = copy_text(text);
     return true;
 }
 
 static bool case_from_json(const json_t *object, test_case *out, message *error) {
     *out = (test_case){0};
     if (read_call(object, &out->call, error) && read_x(object, &out->call, error) &&
-        how_from_json(json_object_get(object, "how"), &out->how, error) &&
+        how_from_json(json_object_get(object, "how"), out, error) &&
         read_expect(object, out, error) && read_free_text(object, "source", &out->source, error) &&
         read_free_text(object, "note", &out->note, error))
         return true;

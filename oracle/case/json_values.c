@@ -1,21 +1,57 @@
 #include "case/json_values.h"
 
+#include "case/json.h"
+
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static bool parse(const json_t *value, double *out) {
-    const char *text = json_is_string(value) ? json_string_value(value) : "";
-    if (json_is_number(value))
-        *out = json_number_value(value);
-    else if (strcmp(text, "nan") == 0)
-        *out = NAN;
-    else if (strcmp(text, "inf") == 0)
-        *out = INFINITY;
-    else if (strcmp(text, "-inf") == 0)
-        *out = -INFINITY;
-    else
-        return false;
+    *out = json_number_value(value);
+    return json_is_number(value) ||
+           (json_is_string(value) &&
+            non_finite_from_text(json_string_value(value), json_string_length(value), out));
+}
+
+static const json_t *list_item(const json_t *list, size_t index) {
+    return json_is_array(list) ? json_array_get(list, index) : list;
+}
+
+static double with_digits(double value, int digits) {
+    char text[32];
+    (void)snprintf(text, sizeof text, "%.*g", digits, value);
+    return strtod(text, NULL);
+}
+
+/* Whether `given` is how the f32 `value` is printed: in the fewest digits that read back as it, or
+ * in the nine that C programs use for every f32. */
+static bool is_decimal_of(double given, double value) {
+    int digits = 1;
+    while (digits < FLT_DECIMAL_DIG && (float)with_digits(value, digits) != value)
+        digits++;
+    return value != 0 && isfinite(value) &&
+           (given == with_digits(given, digits) || given == with_digits(value, FLT_DECIMAL_DIG));
+}
+
+static bool is_value_of(ref_type type, double given) {
+    const ref_type_info *info = ref_type_of(type);
+    if (info->is_integer)
+        return given >= info->min && given <= info->max && given == floor(given);
+    const double value = ref_round_to(type, given);
+    if (isnan(given))
+        return isnan(value);
+    return (value == given && !signbit(value) == !signbit(given)) ||
+           (type == REF_F32 && is_decimal_of(given, value));
+}
+
+bool list_is_exact(const json_t *object, const char *key, ref_type type, message *why) {
+    const json_t *list = json_object_get(object, key);
+    double given = 0;
+    for (size_t i = 0; i < list_length(list); i++)
+        if (parse(list_item(list, i), &given) && !is_value_of(type, given))
+            return message_fail(why, "%s[%zu] is %.17g, which is not a value of %s", key, i, given,
+                                ref_type_of(type)->name);
     return true;
 }
 
@@ -28,7 +64,7 @@ static bool read_value(const json_t *value, ref_type type, double *out, message 
                             info->is_integer ? "" : ", \"nan\", \"inf\" or \"-inf\"");
     const bool inside = given >= info->min && given <= info->max;
     if (info->is_integer) {
-        if (!inside || given != floor(given))
+        if (!is_value_of(type, given))
             return message_fail(why, "%.17g is not a value of %s", given, info->name);
         *out = (int32_t)given;
         return true;
@@ -81,8 +117,7 @@ bool check_length(const json_t *object, const char *key, size_t count, const cha
 
 static bool read_item(const json_t *list, const char *key, size_t index, ref_type type, double *out,
                       message *error) {
-    const json_t *item = json_is_array(list) ? json_array_get(list, index) : list;
-    return read_value(item, type, out, error) ||
+    return read_value(list_item(list, index), type, out, error) ||
            message_fail(error, "%s[%zu]: %s", key, index, error->text);
 }
 
@@ -103,7 +138,7 @@ bool read_tensor(const json_t *object, const char *key, ref_type type, void *ten
     const json_t *list = json_object_get(object, key);
     for (size_t i = 0; i < list_length(list); i++) {
         double value = 0;
-        if (read_nan_bits(json_is_array(list) ? json_array_get(list, i) : list, type, tensor, i))
+        if (read_nan_bits(list_item(list, i), type, tensor, i))
             continue;
         if (!read_item(list, key, i, type, &value, error))
             return false;

@@ -22,9 +22,12 @@ bool read_tensor(const json_t *object, const char *key, ref_type type, void *ten
 bool read_field(const json_t *object, const param_field *field, ref_params *params, size_t count,
                 message *error);
 
-/* A case's `how`. `object` may be NULL. */
-bool how_from_json(const json_t *object, modifiers *how, message *error);
-json_t *how_to_json(const modifiers *how);
+/* One field's part of result_is_exact. What is no number at all is left for reading to refuse. */
+bool list_is_exact(const json_t *object, const char *key, ref_type type, message *why);
+
+/* A case's `how`: its modifiers, and the spare bits of a packed `x`. `object` may be NULL. */
+bool how_from_json(const json_t *object, test_case *item, message *error);
+json_t *how_to_json(const test_case *item);
 
 /* A plain number counts as a list of one. */
 size_t list_length(const json_t *list);

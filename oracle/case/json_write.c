@@ -113,7 +113,7 @@ static void spell_out_nans(json_t *x, const ref_call *call) {
 json_t *case_to_json(const test_case *item) {
     json_t *object = call_to_json(&item->call);
     spell_out_nans(json_object_get(object, "x"), &item->call);
-    json_t *how = how_to_json(&item->how);
+    json_t *how = how_to_json(item);
     if (json_object_size(how))
         json_object_set(object, "how", how);
     json_decref(how);

@@ -34,15 +34,13 @@ void lines_close(line_reader *reader) {
 }
 
 static void append(line_reader *reader, char byte) {
-    if (reader->length == reader->capacity) {
+    if (reader->size == reader->capacity) {
         reader->capacity = reader->capacity * 2 + 4096;
-        char *larger = allocate(reader->capacity, 1);
-        if (reader->buffer)
-            memcpy(larger, reader->buffer, reader->length);
-        free(reader->buffer);
-        reader->buffer = larger;
+        reader->buffer = realloc(reader->buffer, reader->capacity); // NOLINT(*-realloc-usage)
+        if (!reader->buffer)
+            out_of_memory();
     }
-    reader->buffer[reader->length++] = byte;
+    reader->buffer[reader->size++] = byte;
 }
 
 /* Every kind of line ending comes out as one '\n', without waiting to see what follows a CR. */
@@ -64,62 +62,121 @@ static bool skip_rest_of_line(line_reader *reader) {
     return false;
 }
 
-/* Not getline, which has no limit. */
-static line_status read_raw_line(line_reader *reader, message *error) {
+static bool is_next(const line_reader *reader, size_t at, const char *bytes) {
+    return reader->size - at >= strlen(bytes) &&
+           memcmp(reader->buffer + at, bytes, strlen(bytes)) == 0;
+}
+
+/* Drops what lies before `at`, and adds a line. Not getline, which has no limit. */
+static line_status add_line(line_reader *reader, message *error) {
     if (reader->inside_long_line && !skip_rest_of_line(reader)) {
-        message_set(error, "%s:%zu: the line does not end", reader->name, reader->number);
+        message_set(error, "%s:%zu: the line does not end", reader->name, reader->lines_read);
         return LINE_FAILED;
     }
     reader->inside_long_line = false;
-    reader->length = 0;
-    reader->number++;
+    reader->size -= reader->at;
+    if (reader->at)
+        memmove(reader->buffer, reader->buffer + reader->at, reader->size);
+    reader->at = 0;
+    reader->lines_read++;
+    const size_t start = reader->size;
     int byte = 0;
-    while ((byte = next_byte(reader)) != EOF && byte != '\n') {
-        if (reader->length == (size_t)MAX_LINE_MIB << 20) {
-            message_set(error, "%s:%zu: the line is longer than the limit of %d MiB", reader->name,
-                        reader->number, MAX_LINE_MIB);
-            reader->inside_long_line = true;
-            return LINE_BAD;
-        }
+    while ((byte = next_byte(reader)) != EOF && byte != '\n' &&
+           reader->size < (size_t)MAX_LINE_MIB << 20)
         append(reader, (char)byte);
-    }
     if (ferror(reader->stream)) {
         message_set(error, "%s: %s", reader->name, strerror(errno));
         return LINE_FAILED;
     }
-    if (byte == EOF && reader->length == 0)
+    if (byte == EOF && reader->size == start)
         return LINE_END;
-    append(reader, '\0');
-    reader->length--;
-    reader->text = reader->buffer;
+    if ((byte != EOF && byte != '\n') || reader->size > (size_t)MAX_LINE_MIB << 20) {
+        message_set(error, "%s:%zu: the %s is longer than the limit of %d MiB", reader->name,
+                    reader->lines_read, start ? "case" : "line", MAX_LINE_MIB);
+        reader->inside_long_line = byte != '\n';
+        reader->size = 0;
+        return start ? LINE_FAILED : LINE_BAD;
+    }
+    append(reader, '\n');
+    if (is_next(reader, start, "\xff\xfe") || is_next(reader, start, "\xfe\xff")) {
+        message_set(error, "%s:%zu: the file is UTF-16; save it as UTF-8", reader->name,
+                    reader->lines_read);
+        return LINE_FAILED;
+    }
     return LINE_READ;
 }
 
-static bool starts_with(const line_reader *reader, const char *prefix) {
-    return strncmp(reader->text, prefix, strlen(prefix)) == 0;
+/* The next byte that is not a blank. Every line in the buffer has its '\n' to stop at. */
+static char peek(const line_reader *reader, size_t at) {
+    while (reader->buffer[at] == ' ' || reader->buffer[at] == '\t')
+        at++;
+    return reader->buffer[at];
 }
 
-/* On any line, since files get joined with cat. */
-static void skip_byte_order_mark(line_reader *reader) {
-    if (starts_with(reader, "\xef\xbb\xbf")) {
-        reader->text += 3;
-        reader->length -= 3;
+static bool is_one_of(char byte, const char *set) {
+    return byte != '\0' && strchr(set, byte);
+}
+
+/* Passes over what may lie between objects. Joined files can have a byte order mark anywhere. */
+static line_status skip_between(line_reader *reader, message *error) {
+    for (;; reader->at++) {
+        const line_status status = reader->at < reader->size ? LINE_READ : add_line(reader, error);
+        if (status != LINE_READ)
+            return status;
+        const char byte = reader->buffer[reader->at];
+        if (is_next(reader, reader->at, "\xef\xbb\xbf"))
+            reader->at += 2;
+        else if (reader->inside_array
+                     ? byte == ']'
+                     : byte == '[' && is_one_of(peek(reader, reader->at + 1), "{\n"))
+            reader->inside_array = !reader->inside_array;
+        else if (!is_one_of(byte, reader->inside_array ? " \t\n," : " \t\n"))
+            return LINE_READ;
+    }
+}
+
+/* Sets `length` to that of the object at `at`. One that is cut short ends before the next line that
+ * starts with a brace, so that it does not take the cases after it along. */
+static line_status measure_object(line_reader *reader, message *error) {
+    json_scanner state = {0};
+    for (reader->length = 0;;) {
+        const char byte = reader->buffer[reader->at + reader->length++];
+        const bool is_cut = reader->number == reader->lines_read &&
+                            (state.in_string || (reader->answers_each_line && state.has_string &&
+                                                 !reader->inside_array));
+        json_scan(&state, byte);
+        if (state.depth == 0 || (byte == '\n' && is_cut))
+            return LINE_READ;
+        const line_status status = byte == '\n' ? add_line(reader, error) : LINE_READ;
+        if (status != LINE_READ)
+            return status == LINE_END ? LINE_READ : status;
+        if (byte == '\n' && reader->buffer[reader->length] == '{')
+            return LINE_READ;
     }
 }
 
 line_status lines_next(line_reader *reader, message *error) {
-    line_status status = LINE_END;
-    while ((status = read_raw_line(reader, error)) == LINE_READ) {
-        if (starts_with(reader, "\xff\xfe") || starts_with(reader, "\xfe\xff")) {
-            message_set(error, "%s:%zu: the file is UTF-16; save it as UTF-8", reader->name,
-                        reader->number);
-            return LINE_FAILED;
-        }
-        skip_byte_order_mark(reader);
-        if (strspn(reader->text, " \t") < reader->length)
-            break;
+    line_status status = skip_between(reader, error);
+    if (status == LINE_END && reader->inside_array) {
+        message_set(error, "%s:%zu: the file ends inside an array", reader->name,
+                    reader->lines_read - 1);
+        return LINE_FAILED;
     }
-    return status;
+    reader->number = reader->lines_read;
+    reader->length = 0;
+    if (status == LINE_READ && reader->buffer[reader->at] == '{')
+        status = measure_object(reader, error);
+    if (status != LINE_READ)
+        return status;
+    /* Whatever else stands in the line goes to the parser, which will say what is wrong with it. */
+    const size_t end = reader->at + reader->length;
+    if (reader->length == 0 ||
+        (end < reader->size &&
+         !is_one_of(peek(reader, end), reader->inside_array ? "{\n,]" : "{\n")))
+        reader->length = reader->size - 1 - reader->at;
+    reader->text = reader->buffer + reader->at;
+    reader->at += reader->length;
+    return LINE_READ;
 }
 
 line_status lines_next_case(line_reader *reader, test_case *out, message *error) {

@@ -1,5 +1,5 @@
-/* Files with one case a line. A byte order mark, CRLF or CR, and blank lines read like a clean
- * file. */
+/* Files of JSON objects: one a line, indented, side by side, or in an array. A byte order mark,
+ * CRLF or CR, and blank lines read like a clean file. */
 #ifndef ORACLE_CASE_LINES_H
 #define ORACLE_CASE_LINES_H
 
@@ -13,12 +13,15 @@ typedef struct line_reader {
     FILE *stream;
     bool owns_stream;
     const char *name;
-    size_t number; /* of the last line, from 1 */
-    char *text;    /* the last line, without its ending */
+    /* The writer may be waiting for an answer to each line. So an object goes on in the next line
+     * only if its brace stood alone, as it does in indented JSON. */
+    bool answers_each_line;
+    size_t number;    /* of the line in which the last object began, from 1 */
+    const char *text; /* that object, or else the rest of its line */
     size_t length;
-    char *buffer;
-    size_t capacity;
-    bool after_cr, inside_long_line;
+    char *buffer; /* whole lines, each with a '\n' */
+    size_t at, size, capacity, lines_read;
+    bool after_cr, inside_long_line, inside_array;
 } line_reader;
 
 typedef enum line_status {
@@ -33,7 +36,7 @@ bool lines_open(line_reader *reader, const char *path, message *error);
 line_reader lines_from_stream(FILE *stream, const char *name);
 void lines_close(line_reader *reader);
 
-/* Errors start with "FILE:LINE: ". Neither waits for more input than the line. */
+/* Errors start with "FILE:LINE: ". Neither waits for more than the last line of the object. */
 line_status lines_next(line_reader *reader, message *error);
 line_status lines_next_case(line_reader *reader, test_case *out, message *error);
 

@@ -1,12 +1,70 @@
 #include "case/names.h"
 
+#include <ctype.h>
 #include <string.h>
 
-/* Gives the index of `name`, or -1. Gaps in `names` are NULL. */
-static int find(const char *field, const char *name, const char *const *names, int count,
-                message *error) {
+/* What NumPy, PyTorch, ONNX, TFLite and C call the same thing, as `simplify` leaves it. A name that
+ * could mean two things, such as char or float8, is left out. */
+static const char *const aliases[][2] = {
+    {"f64", " float64 fp64 double binary64 "},
+    {"f32", " float32 fp32 float single binary32 "},
+    {"f16", " float16 fp16 half binary16 "},
+    {"bf16", " bfloat16 "},
+    {"i32", " int32 qint32 s32 qs32 int intc "},
+    {"i16", " int16 qint16 s16 qs16 short "},
+    {"u16", " uint16 quint16 qu16 ushort unsignedshort "},
+    {"i8", " int8 qint8 s8 qs8 signedchar "},
+    {"u8", " uint8 quint8 qu8 ubyte uchar unsignedchar "},
+    {"i4", " int4 qint4 s4 "},
+    {"u4", " uint4 quint4 quint4x2 "},
+    {"i2", " int2 qint2 s2 "},
+    {"u2", " uint2 quint2 quint2x4 "},
+    {"f8e4m3fn", " float8e4m3fn fp8e4m3fn e4m3fn "},
+    {"f8e4m3fnuz", " float8e4m3fnuz fp8e4m3fnuz e4m3fnuz "},
+    {"f8e5m2", " float8e5m2 fp8e5m2 e5m2 "},
+    {"f8e5m2fnuz", " float8e5m2fnuz fp8e5m2fnuz e5m2fnuz "},
+    {"f4e2m1", " float4e2m1 float4e2m1fn float4e2m1fnx2 f4e2m1fn fp4e2m1 e2m1 "},
+    {"pytorch", " torch "},
+    {"tflite", " tensorflowlite tfl litert "},
+    {"quantize", " quantizelinear quantizepertensor quantizeperchannel "},
+    {"dequantize", " dequantizelinear "},
+    {"dynamic_quantize", " dynamicquantizelinear quantizepertensordynamic "},
+    {"rescale", " multiplybyquantizedmultiplier "},
+    {"split_multiplier", " quantizemultiplier "},
+    {"choose_params", " chooseqparams choosequantizationparams "},
+    {"min_max", " aminmax "},
+    {"IHWC", " 1hwc 1hwo ihwo "},
+};
+
+/* The name in lower case, without separators, and between two spaces. It drops what qualifies a
+ * name in a program, as in torch.int8, std::int8_t and kTfLiteInt8. */
+static message simplify(const char *name) {
+    for (const char *c = name; *c; c++)
+        if ((*c == '.' || *c == ':') && isalpha((unsigned char)c[1]))
+            name = c + 1;
+    if (strncasecmp(name, "kTfLite", 7) == 0)
+        name += 7;
+    message simple = {" "};
+    size_t length = 1;
+    for (; *name && strcasecmp(name, "_t") != 0 && length + 2 < sizeof simple.text; name++)
+        if (!strchr("-_ ", *name))
+            simple.text[length++] = (char)tolower((unsigned char)*name);
+    simple.text[length] = ' ';
+    return simple;
+}
+
+static bool means(const char *typed, const char *name) {
+    const message simple = simplify(typed);
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
+        if (strcmp(aliases[i][0], name) == 0 && strstr(aliases[i][1], simple.text))
+            return true;
+    return strcmp(simple.text, simplify(name).text) == 0;
+}
+
+int find_name(const char *field, const char *name, const char *const *names, int count,
+              message *error) {
     for (int i = 0; i < count; i++)
-        if (names[i] && strcmp(names[i], name) == 0)
+        if (names[i] && means(name, names[i]))
             return i;
     message_set(error, "%s: \"%.60s\" is not one of", field, name);
     const char *separator = " ";
@@ -23,7 +81,7 @@ bool op_from_name(const char *name, ref_op *out, message *error) {
     const char *names[REF_OP_COUNT];
     for (int i = 0; i < REF_OP_COUNT; i++)
         names[i] = ref_op_name(i);
-    const int found = find("op", name, names, REF_OP_COUNT, error);
+    const int found = find_name("op", name, names, REF_OP_COUNT, error);
     if (found >= 0)
         *out = found;
     return found >= 0;
@@ -36,7 +94,7 @@ bool dialect_from_name(const char *field, ref_op op, const char *name, ref_diale
     const char *names[REF_DIALECT_COUNT];
     for (int i = 0; i < REF_DIALECT_COUNT; i++)
         names[i] = op == REF_OP_COUNT || ref_has_dialect(op, i) ? ref_dialect_name(i) : NULL;
-    const int found = find(field, name, names, REF_DIALECT_COUNT, error);
+    const int found = find_name(field, name, names, REF_DIALECT_COUNT, error);
     if (found >= 0)
         *out = found;
     return found >= 0;
@@ -46,7 +104,7 @@ bool type_from_name(const char *field, const char *name, ref_type *out, message 
     const char *names[REF_TYPE_COUNT];
     for (int i = 0; i < REF_TYPE_COUNT; i++)
         names[i] = ref_type_of(i)->name;
-    const int found = find(field, name, names, REF_TYPE_COUNT, error);
+    const int found = find_name(field, name, names, REF_TYPE_COUNT, error);
     if (found >= 0)
         *out = found;
     return found >= 0;
@@ -55,7 +113,7 @@ bool type_from_name(const char *field, const char *name, ref_type *out, message 
 static const char *const layouts[] = {[REF_OHWI] = "OHWI", [REF_IHWC] = "IHWC", [REF_OI] = "OI"};
 
 bool layout_from_name(const char *name, ref_layout *out, message *error) {
-    const int found = find("layout", name, layouts, sizeof layouts / sizeof layouts[0], error);
+    const int found = find_name("layout", name, layouts, sizeof layouts / sizeof layouts[0], error);
     if (found >= 0)
         *out = found;
     return found >= 0;

@@ -4,6 +4,10 @@
 
 #include "case/case.h"
 
+/* Gives the index of `name`, or -1. Gaps in `names` are NULL. */
+int find_name(const char *field, const char *name, const char *const *names, int count,
+              message *error);
+
 bool op_from_name(const char *name, ref_op *out, message *error);
 bool dialect_from_name(const char *field, ref_op op, const char *name, ref_dialect *out,
                        message *error); /* among those of `op`, or all for REF_OP_COUNT */

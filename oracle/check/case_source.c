@@ -6,6 +6,34 @@
  * rarely, but never dropped, since its skips may have had other causes. */
 enum { FREE_SKIPS = 8, MOST_SKIPS_IN_A_ROW = 3000 };
 
+enum { SHORTEST_CONVINCING = 16, MOST_LONGER_SKIPS = 16 };
+
+static size_t varied_length(const ref_call *call) {
+    const size_t count = op_takes_tensor(call->op) ? ref_element_count(call) : 1;
+    for (size_t i = 1; i < count; i++)
+        if (ref_load_bits(call->in, call->x, i) != ref_load_bits(call->in, call->x, 0))
+            return count;
+    return count > 0;
+}
+
+void lengths_add(length_record *self, const ref_call *call, bool skipped) {
+    const size_t length = varied_length(call);
+    if (length > self->longest && skipped)
+        self->longer_skipped++;
+    else if (length > self->longest)
+        *self = (length_record){.longest = length};
+}
+
+bool lengths_suffice(const length_record *self, message *error) {
+    return self->longest >= SHORTEST_CONVINCING || self->longer_skipped < MOST_LONGER_SKIPS ||
+           message_fail(
+               error,
+               "next to nothing was judged: the target skipped every tensor with more than "
+               "%zu varied elements. If that is its limit, give it as --max-elements, or as "
+               "the adapter's max_elements",
+               self->longest);
+}
+
 size_t kind_of(const ref_call *call) {
     return ((size_t)call->in * REF_TYPE_COUNT + call->out) * 2 + (call->layout == REF_PER_TENSOR);
 }
@@ -73,6 +101,8 @@ bool case_source_count(case_source *self, const trial *done, message *error) {
         *error = done->why;
         return false;
     }
+    if (done->outcome != OUTCOME_SKIPPED || self->kinds[kind].judged)
+        lengths_add(&self->lengths, &done->call, done->outcome == OUTCOME_SKIPPED);
     if (done->outcome != OUTCOME_SKIPPED) {
         self->kinds[kind].judged++;
         self->total.judged++;

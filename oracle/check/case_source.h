@@ -15,10 +15,22 @@ typedef struct case_counts {
     size_t judged, skipped;
 } case_counts;
 
+/* Tells when a target has skipped its way around every tensor that could show much. */
+typedef struct length_record {
+    size_t longest;        /* answered; a tensor of one repeated value counts as one element */
+    size_t longer_skipped; /* since then */
+} length_record;
+
+void lengths_add(length_record *self, const ref_call *call, bool skipped);
+
+/* False, with the cause, if what was answered is too little to pass on. */
+bool lengths_suffice(const length_record *self, message *error);
+
 typedef struct case_source {
     generator_options options;
     rng random;
     case_counts total, kinds[KIND_COUNT];
+    length_record lengths; /* of the kinds that the target takes */
     size_t skips_in_a_row;
     message last_skip;
 } case_source;

@@ -145,14 +145,23 @@ static void explain_modifiers(FILE *out, const modifiers *how) {
 }
 
 void finding_explain(FILE *out, target *judged, const generator_options *options,
-                     const trial *finding) {
+                     const trial *finding, const call_history *earlier) {
     if (finding->outcome != OUTCOME_ANSWERED)
         fprintf(out, EXPLAIN_LABEL "%s\n", "cause", finding->why.text);
     else
         explain_difference(out, &finding->call, &finding->expected, &finding->actual,
                            judged->third_party);
-    if (finding->outcome == OUTCOME_ANSWERED && op_takes_params(finding->call.op) &&
-        is_wrong(finding, trial_focus(finding))) {
+    if (earlier->is_flaky)
+        fprintf(out,
+                EXPLAIN_LABEL "not reliably: the same calls in a new process were answered well\n",
+                "recurs");
+    else if (earlier->count)
+        fprintf(out,
+                EXPLAIN_LABEL
+                "only after earlier calls, so the kernel keeps state; the saved file has %zu\n",
+                "recurs", earlier->count);
+    else if (finding->outcome == OUTCOME_ANSWERED && op_takes_params(finding->call.op) &&
+             is_wrong(finding, trial_focus(finding))) {
         explain_channel(out, finding);
         explain_position(out, judged, options, finding);
     }

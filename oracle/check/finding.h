@@ -2,8 +2,7 @@
 #ifndef ORACLE_CHECK_FINDING_H
 #define ORACLE_CHECK_FINDING_H
 
-#include "check/trial.h"
-#include "generate/generate.h"
+#include "check/history.h"
 
 #include <stdio.h>
 
@@ -12,6 +11,6 @@ const char *finding_kind(const trial *finding);
 
 /* Explains it. A few more calls, within `options`, tell whether position matters. */
 void finding_explain(FILE *out, target *judged, const generator_options *options,
-                     const trial *finding);
+                     const trial *finding, const call_history *earlier);
 
 #endif

@@ -1,10 +1,10 @@
 #include "check/junit.h"
 
-#include <errno.h>
+#include "files/files.h"
+
 #include <libxml/chvalid.h>
 #include <libxml/parserInternals.h>
 #include <libxml/tree.h>
-#include <string.h>
 
 /* XML cannot hold every byte that a kernel may print, even escaped. Free it with xmlFree. */
 static xmlChar *xml_text(const char *text) {
@@ -40,18 +40,28 @@ static xmlNode *add_child(xmlNode *parent, const char *name, const char *text) {
     return child;
 }
 
-static xmlNode *add_test(xmlNode *suite, const generator_options *options, const char *name) {
-    message group;
-    message_set(&group, "exactq.%s.%s", ref_op_name(options->op),
-                options->op == REF_MIN_MAX ? "any" : ref_dialect_name(options->dialect));
+static void set_time(xmlNode *node, double seconds) {
+    char text[32];
+    snprintf(text, sizeof text, "%.3f", seconds);
+    set_text(node, "time", text);
+}
+
+static xmlNode *add_test(xmlNode *suite, const search *done, const char *name, double seconds) {
+    const generator_options *options = &done->source.options;
+    message group = {"exactq"};
+    if (done->judged)
+        message_set(&group, "exactq.%s.%s", ref_op_name(options->op),
+                    options->op == REF_MIN_MAX ? "any" : ref_dialect_name(options->dialect));
     xmlNode *test = add_child(suite, "testcase", NULL);
     set_text(test, "classname", group.text);
     set_text(test, "name", name);
+    set_time(test, seconds);
     return test;
 }
 
-static void add_kinds(xmlNode *suite, const case_source *cases,
-                      char *const explanations[KIND_COUNT]) {
+static void add_kinds(xmlNode *suite, const search *done, char *const explanations[KIND_COUNT]) {
+    const case_source *cases = &done->source;
+    double seconds = 0;
     size_t failures = 0;
     size_t skipped = 0;
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
@@ -60,7 +70,8 @@ static void add_kinds(xmlNode *suite, const case_source *cases,
             continue;
         char name[KIND_NAME_SIZE];
         kind_name(cases->options.op, kind, name);
-        xmlNode *test = add_test(suite, &cases->options, name);
+        xmlNode *test = add_test(suite, done, name, done->seconds[kind]);
+        seconds += done->seconds[kind];
         set_count(test, "assertions", counts.judged);
         if (explanations[kind]) {
             set_text(add_child(test, "failure", explanations[kind]), "message",
@@ -71,27 +82,26 @@ static void add_kinds(xmlNode *suite, const case_source *cases,
             skipped++;
         }
     }
+    set_time(suite, seconds);
     set_count(suite, "failures", failures);
     set_count(suite, "skipped", skipped);
 }
 
 bool junit_write(const char *path, const search *done, char *const explanations[KIND_COUNT],
                  const char *trouble, message *error) {
-    FILE *file = fopen(path, "w");
+    FILE *file = output_open(path, error);
     if (!file)
-        return message_fail(error, "junit: %s: %s", path, strerror(errno));
+        return false;
     xmlDoc *document = xmlNewDoc((const xmlChar *)"1.0");
     xmlDocSetRootElement(document, xmlNewNode(NULL, (const xmlChar *)"testsuites"));
     xmlNode *suite = add_child(xmlDocGetRootElement(document), "testsuite", NULL);
-    set_text(suite, "name", done->judged->name);
-    add_kinds(suite, &done->source, explanations);
+    set_text(suite, "name", done->judged ? done->judged->name : "exactq");
+    add_kinds(suite, done, explanations);
     if (trouble)
-        set_text(add_child(add_test(suite, &done->source.options, "set-up"), "error", NULL),
-                 "message", trouble);
+        set_text(add_child(add_test(suite, done, "set-up", 0), "error", NULL), "message", trouble);
     set_count(suite, "errors", trouble != NULL);
     set_count(suite, "tests", xmlChildElementCount(suite));
-    bool written = xmlDocFormatDump(file, document, 1) > 0;
-    written &= fclose(file) == 0;
+    const bool written = xmlDocFormatDump(file, document, 1) > 0;
     xmlFreeDoc(document);
-    return written || message_fail(error, "junit: %s: %s", path, strerror(errno));
+    return written ? outputs_commit(error) : message_fail(error, "%s: cannot be written", path);
 }

@@ -21,21 +21,30 @@ static bool lacks_last_newline(FILE *file) {
     return lacks;
 }
 
-static bool save_case(const json_t *item, const char *path, saved_case *saved, message *error) {
-    char *line = json_dumps(item, JSON_COMPACT);
-    if (!line)
-        return message_fail(error, "out of memory");
+static FILE *open_text(char **text, size_t *length) {
+    FILE *out = open_memstream(text, length);
+    if (!out)
+        out_of_memory();
+    return out;
+}
+
+static void close_text(FILE *out) {
+    if (ferror(out) || fclose(out) != 0)
+        out_of_memory();
+}
+
+static bool save_lines(const char *lines, ref_op op, const char *path, saved_case *saved,
+                       message *error) {
     if (path)
         snprintf(saved->path, sizeof saved->path, "%s", path);
     else
-        snprintf(saved->path, sizeof saved->path, "exactq-%s-%012" PRIx64 ".jsonl",
-                 json_string_value(json_object_get(item, "op")), fnv1a(line) >> 16);
+        snprintf(saved->path, sizeof saved->path, "exactq-%s-%012" PRIx64 ".jsonl", ref_op_name(op),
+                 fnv1a(lines) >> 16);
     FILE *file = fopen(path ? path : saved->path, path ? "a+" : "w+");
-    bool written = file && fprintf(file, "%s%s\n", lacks_last_newline(file) ? "\n" : "", line) > 0;
+    bool written = file && fprintf(file, "%s%s", lacks_last_newline(file) ? "\n" : "", lines) > 0;
     written &= file && fclose(file) == 0;
     if (!written)
         message_set(error, "cannot save the case to %s: %s", saved->path, strerror(errno));
-    free(line);
     return written;
 }
 
@@ -58,8 +67,7 @@ void print_shell_word(FILE *out, const char *word) {
 }
 
 void print_target_settings(FILE *out) {
-    static const char *const starts[] = {"EXACTQ_LAUNCHER_", "EXACTQ_EMULATOR_",
-                                         "EXACTQ_WORKERS=", "EXACTQ_FUZZ_WORKER="};
+    static const char *const starts[] = {"EXACTQ_LAUNCHER_", "EXACTQ_EMULATOR_", "EXACTQ_WORKERS="};
     const char *before = "env ";
     for (char **entry = environ; *entry; entry++) {
         for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
@@ -73,12 +81,10 @@ void print_target_settings(FILE *out) {
     }
 }
 
-static char *replay_command(const char *path, const target *judged) {
+static char *replay_command(const char *path, const target *judged, const call_history *earlier) {
     char *text = NULL;
     size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    if (!out)
-        out_of_memory();
+    FILE *out = open_text(&text, &length);
     if (!judged->flag)
         print_target_settings(out);
     print_shell_word(out, program_invocation_name);
@@ -91,8 +97,11 @@ static char *replay_command(const char *path, const target *judged) {
         fputs(" --timeout ", out);
         print_shell_word(out, timeout);
     }
-    if (fclose(out) != 0)
-        out_of_memory();
+    if (earlier->is_flaky)
+        fputs(" --repeat 10000", out);
+    else if (earlier->count)
+        fputs(" --ways 1", out);
+    close_text(out);
     return text;
 }
 
@@ -103,11 +112,22 @@ json_t *trial_to_json(const trial *finding) {
                                      .expect = finding->expected});
 }
 
+bool save_trial_after(const call_history *earlier, const trial *finding, const target *judged,
+                      const char *path, saved_case *saved, message *error) {
+    char *lines = NULL;
+    size_t length = 0;
+    FILE *out = open_text(&lines, &length);
+    for (size_t i = 0; i < earlier->count; i++)
+        json_write_line(out, case_to_json(&earlier->calls[i]));
+    json_write_line(out, trial_to_json(finding));
+    close_text(out);
+    const bool written = save_lines(lines, finding->call.op, path, saved, error);
+    free(lines);
+    saved->replay = written ? replay_command(saved->path, judged, earlier) : NULL;
+    return written;
+}
+
 bool save_trial(const trial *finding, const target *judged, const char *path, saved_case *saved,
                 message *error) {
-    json_t *item = trial_to_json(finding);
-    const bool written = save_case(item, path, saved, error);
-    json_decref(item);
-    saved->replay = written ? replay_command(saved->path, judged) : NULL;
-    return written;
+    return save_trial_after(&(call_history){0}, finding, judged, path, saved, error);
 }

@@ -3,7 +3,7 @@
 #define ORACLE_CHECK_SAVE_H
 
 #include "case/json.h"
-#include "check/trial.h"
+#include "check/history.h"
 
 #include <limits.h>
 
@@ -19,6 +19,10 @@ json_t *trial_to_json(const trial *finding);
  * folder, so that no other finding is overwritten. On failure `replay` is NULL. */
 bool save_trial(const trial *finding, const target *judged, const char *path, saved_case *saved,
                 message *error);
+
+/* The same, after the calls that history_isolate left. */
+bool save_trial_after(const call_history *earlier, const trial *finding, const target *judged,
+                      const char *path, saved_case *saved, message *error);
 
 void print_shell_word(FILE *out, const char *word);
 

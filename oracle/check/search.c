@@ -25,6 +25,10 @@ search_result search_next(search *self, trial *finding, message *error) {
     size_t discarded = 0;
     const trial *last = NULL;
     *finding = (trial){0};
+    /* Shrinking the last finding made calls that the history does not hold. */
+    history_clear(&self->earlier);
+    if (before.judged && self->judged->restart)
+        self->judged->restart(self->judged);
     while (is_worth_going_on(self, before, discarded)) {
         ref_call call;
         if (!next_call(self, last, &call, error))
@@ -37,7 +41,9 @@ search_result search_next(search *self, trial *finding, message *error) {
         }
         const modifiers how = generate_modifiers(&self->source.random);
         trial_free(finding);
+        const double start = seconds_now();
         *finding = trial_run(self->judged, call, &how);
+        self->seconds[kind_of(&call)] += seconds_now() - start;
         last = finding;
         const bool can_go_on = case_source_count(&self->source, finding, error);
         if (trial_is_finding(finding)) {
@@ -46,6 +52,9 @@ search_result search_next(search *self, trial *finding, message *error) {
         }
         if (!can_go_on)
             return SEARCH_BROKEN;
+        if (self->judged->restart && finding->outcome == OUTCOME_ANSWERED)
+            history_add(&self->earlier, finding);
     }
-    return SEARCH_ENDED;
+    return before.judged || lengths_suffice(&self->source.lengths, error) ? SEARCH_ENDED
+                                                                          : SEARCH_BROKEN;
 }

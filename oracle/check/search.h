@@ -3,6 +3,7 @@
 #define ORACLE_CHECK_SEARCH_H
 
 #include "check/case_source.h"
+#include "check/history.h"
 #include "check/stretch.h"
 
 typedef struct search {
@@ -10,6 +11,8 @@ typedef struct search {
     size_t cases; /* to be judged; skips do not count */
     case_source source;
     stretcher stretcher;
+    call_history earlier;       /* before the last finding */
+    double seconds[KIND_COUNT]; /* spent on the calls of each kind */
     bool has_finding[KIND_COUNT];
 } search;
 

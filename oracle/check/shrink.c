@@ -1,17 +1,11 @@
 #include "check/reshape.h"
 #include "check/shrinker.h"
 
-#include <time.h>
+#include <string.h>
 
 enum { FRESH_SMALL_CASES = 200, MOST_ROUNDS = 3 };
 /* A faulty command may well exit on some of the smaller cases, and is then started again. */
 enum { MOST_BREAKAGES = 30 };
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static bool keeps_list(const ref_call *call, quantity which, fixed_list list) {
     const size_t length = quantity_length(call, which);
@@ -43,7 +37,7 @@ bool options_allow(const generator_options *options, const ref_call *call) {
 }
 
 static bool try_with(shrinker *self, ref_call candidate, const modifiers *how) {
-    self->stopped |= now() > self->deadline;
+    self->stopped |= seconds_now() > self->deadline;
     if (self->stopped || !options_allow(self->options, &candidate)) {
         call_free(&candidate);
         return false;
@@ -106,11 +100,35 @@ static void shrink_size(shrinker *self) {
         shrink_shape(self);
 }
 
+/* Drops each modifier, and each NaN's payload, that the fault does not need. */
+static void shrink_way(shrinker *self) {
+    for (size_t i = 0; i < sizeof(modifiers); i++) {
+        modifiers plainer = self->best->how;
+        uint8_t *byte = (uint8_t *)&plainer + i;
+        if (*byte) {
+            *byte = 0;
+            try_with(self, call_copy(&self->best->call), &plainer);
+        }
+    }
+    const ref_call *call = &self->best->call;
+    const size_t bytes = ref_bytes(call->in, size_of_best(self));
+    ref_call plain = call_copy(call);
+    if (bytes)
+        memset(plain.x, 0, bytes);
+    for (size_t i = 0; i < size_of_best(self); i++)
+        ref_store(call->in, plain.x, i, ref_load(call->in, call->x, i));
+    if (bytes && memcmp(plain.x, call->x, bytes) != 0)
+        shrinker_try(self, plain);
+    else
+        call_free(&plain);
+}
+
 bool shrink(target *judged, const generator_options *options, trial *finding, double seconds) {
-    shrinker self = {judged, options, finding, .deadline = now() + seconds};
+    shrinker self = {judged, options, finding, .deadline = seconds_now() + seconds};
     try_with(&self, call_copy(&finding->call), NULL);
     shrink_size(&self);
     for (int round = 0; round < MOST_ROUNDS && shrink_values(&self); round++)
         shrink_shape(&self);
+    shrink_way(&self);
     return !self.stopped;
 }

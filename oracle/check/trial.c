@@ -5,7 +5,7 @@
 #include <string.h>
 
 trial trial_run(target *judged, ref_call call, const modifiers *how) {
-    trial item = {.call = call, .how = how ? *how : (modifiers){0}};
+    trial item = {.call = call, .how = how && !judged->ignores_how ? *how : (modifiers){0}};
     item.expected = result_allocate(&call);
     item.actual = result_allocate(&call);
     item.outcome = target_run(judged, &call, &item.how, &item.actual, &item.why);
@@ -14,6 +14,14 @@ trial trial_run(target *judged, ref_call call, const modifiers *how) {
     if (item.outcome == OUTCOME_ANSWERED)
         item.difference = result_compare(&call, &item.expected, &item.actual, judged->third_party);
     return item;
+}
+
+trial trial_copy(const trial *item) {
+    trial copy = *item;
+    copy.call = call_copy(&item->call);
+    copy.expected = result_copy(&item->call, &item->expected);
+    copy.actual = result_copy(&item->call, &item->actual);
+    return copy;
 }
 
 void trial_free(trial *item) {

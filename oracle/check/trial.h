@@ -15,6 +15,7 @@ typedef struct trial {
 
 /* Takes over `call`, which the reference must accept. `how` may be NULL. */
 trial trial_run(target *judged, ref_call call, const modifiers *how);
+trial trial_copy(const trial *item);
 void trial_free(trial *item);
 
 /* A wrong answer, a crash or hang, or the refusal of a valid case. */

@@ -4,7 +4,6 @@
 #include "check/finding.h"
 #include "check/quantities.h"
 #include "check/save.h"
-#include "check/shrink.h"
 
 enum { MOST_ELEMENTS_PRINTED = 64 };
 
@@ -13,14 +12,16 @@ static void print_json(FILE *out, const char *label, json_t *value) {
     json_write_line(out, json_incref(value));
 }
 
-json_t *present_finding(FILE *out, target *judged, const case_options *within, trial *finding) {
+json_t *present_finding(FILE *out, target *judged, const case_options *within, trial *finding,
+                        call_history *earlier) {
     const size_t size_before = quantity_length(&finding->call, QUANTITY_X);
-    const bool finished = shrink(judged, &within->options, finding, within->shrink_seconds);
+    const bool finished =
+        history_isolate(earlier, judged, &within->options, finding, within->shrink_seconds);
     const size_t size = quantity_length(&finding->call, QUANTITY_X);
     if (size < size_before || !finished)
         fprintf(out, EXPLAIN_LABEL "from %zu elements to %zu%s\n", "shrunk", size_before, size,
                 finished ? "" : ", until time ran out or the target broke");
-    finding_explain(out, judged, &within->options, finding);
+    finding_explain(out, judged, &within->options, finding, earlier);
 
     json_t *item = trial_to_json(finding);
     json_t *got = finding->outcome == OUTCOME_ANSWERED

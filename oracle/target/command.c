@@ -46,45 +46,62 @@ static void drop_leading_space(process *child) {
 
 static outcome explain_silence(command_target *self, receive_status cause, message *why) {
     message fate;
+    /* A crash is the case's doing only if the command got as far as reading cases. */
+    const bool has_started = self->has_answered || process_has_read_all(&self->child);
     bool crashed = process_explain(&self->child, cause, &fate);
     bool suspect_buffering = cause == RECEIVE_TIMED_OUT && !self->has_answered;
     message_set(why, "the command %s%s", fate.text,
                 suspect_buffering ? ". It must end each answer with a newline and flush it" : "");
-    return crashed && self->has_answered ? OUTCOME_FAILED : OUTCOME_BROKEN;
+    return crashed && has_started ? OUTCOME_FAILED : OUTCOME_BROKEN;
 }
 
-/* Waits until what was received starts with a whole line that is not blank. */
-static outcome receive_line(command_target *self, size_t limit, size_t *length, message *why) {
+/* Waits until what was received starts with a whole object, or with a line that cannot begin one.
+ * Only a brace that stands alone, as in indented JSON, lets an answer go on in the next line. */
+static outcome receive_answer(command_target *self, size_t limit, size_t *length, message *why) {
     process *child = &self->child;
-    for (size_t searched = 0;; searched = child->received_bytes) {
+    json_scanner state = {0};
+    bool is_indented = false;
+    for (*length = 0; *length <= limit;) {
         receive_status step = process_receive(child);
         if (step == RECEIVED_END && child->received_bytes)
             return reject(self, "ends without a newline", why);
         if (step != RECEIVED_SOME)
             return explain_silence(self, step, why);
-        size_t before = child->received_bytes;
+        const size_t before = child->received_bytes;
         drop_leading_space(child);
         if (child->received_bytes != before)
-            searched = 0;
-        const uint8_t *end =
-            memchr(child->received + searched, '\n', child->received_bytes - searched);
-        if (end) {
-            *length = (size_t)(end - child->received);
-            return OUTCOME_ANSWERED;
+            *length = 0;
+        while (*length < child->received_bytes) {
+            const char byte = (char)child->received[(*length)++];
+            json_scan(&state, byte);
+            is_indented |= byte == '\n' && state.depth > 0 && !state.has_string;
+            if (state.depth == 0 ? byte == '\n' || (byte == '}' && *child->received == '{')
+                                 : byte == '\n' && !is_indented)
+                return OUTCOME_ANSWERED;
         }
-        if (child->received_bytes > limit)
-            return reject(self, "is far longer than the case's result", why);
     }
+    return reject(self, "is far longer than the case's result", why);
+}
+
+/* A program that always writes every key leaves those that do not apply null, false or empty. */
+static const json_t *reason_in(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    const bool is_empty = json_is_string(value) && !json_string_length(value);
+    return json_is_null(value) || json_is_false(value) || (is_empty && json_object_size(object) > 1)
+               ? NULL
+               : value;
 }
 
 static outcome interpret(command_target *self, const json_t *object, const ref_call *call,
                          ref_result *result, message *why) {
-    const json_t *skip = json_object_get(object, "skip");
-    const json_t *reason = skip ? skip : json_object_get(object, "error");
+    const json_t *skip = reason_in(object, "skip");
+    const json_t *reason = skip ? skip : reason_in(object, "error");
     if (reason) {
         message_set(why, "%s", json_is_string(reason) ? json_string_value(reason) : "no reason");
         return skip ? OUTCOME_SKIPPED : OUTCOME_REFUSED;
     }
+    if (!result_is_exact(call, object, why))
+        return OUTCOME_FAILED;
     message cause;
     if (result_from_json(call, object, result, &cause))
         return OUTCOME_ANSWERED;
@@ -98,16 +115,17 @@ static outcome read_answer(command_target *self, const ref_call *call, ref_resul
     size_t values = ref_element_count(call) + result->param_count;
     size_t length = 0;
     outcome ending =
-        receive_line(self, LINE_BASE_BYTES + (LINE_BYTES_PER_VALUE * values), &length, why);
+        receive_answer(self, LINE_BASE_BYTES + (LINE_BYTES_PER_VALUE * values), &length, why);
     if (ending != OUTCOME_ANSWERED)
         return ending;
     message cause = {"it is another kind of value"};
-    json_t *object = json_from_text((const char *)self->child.received, length, &cause);
+    json_t *value = json_from_text((const char *)self->child.received, length, &cause);
+    const json_t *object = json_array_size(value) == 1 ? json_array_get(value, 0) : value;
     message problem;
     message_set(&problem, "is not a JSON object (%s)", cause.text);
     ending = json_is_object(object) ? interpret(self, object, call, result, why)
                                     : reject(self, problem.text, why);
-    json_decref(object);
+    json_decref(value);
     if (ending == OUTCOME_BROKEN)
         return ending;
     if (self->child.unsent_bytes)
@@ -132,16 +150,16 @@ static outcome run_command(target *base, const ref_call *call, const modifiers *
     json_t *object = call_to_json(call);
     char *line = json_dumps(object, JSON_COMPACT);
     json_decref(object);
-    if (!line) {
-        message_set(why, "out of memory");
-        return OUTCOME_BROKEN;
-    }
     size_t length = strlen(line);
     line[length] = '\n';
     process_ask(&self->child, line, length + 1, self->is_warm ? ANSWER_SECONDS : START_SECONDS);
     outcome ending = read_answer(self, call, result, why);
     free(line);
     return ending;
+}
+
+static void restart_command(target *base) {
+    process_stop(&((command_target *)base)->child);
 }
 
 static void close_command(target *base) {
@@ -156,9 +174,11 @@ target *target_open_command(const char *command, message *error) {
     self->start = launch_command(command, "");
     self->base = (target){.name = self->start.command,
                           .flag = "--command",
+                          .ignores_how = true,
                           .third_party = true,
                           .supports = support_everything(),
                           .run = run_command,
+                          .restart = restart_command,
                           .close = close_command};
     if (process_start(&self->child, &self->start, error))
         return &self->base;

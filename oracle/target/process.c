@@ -11,17 +11,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { READ_BYTES = 1 << 16, EXIT_SECONDS = 3, MAX_CHILDREN = 1024, SHELL_SIGNAL_BASE = 128 };
-
-static char *copy_text(const char *text) {
-    size_t bytes = strlen(text) + 1;
-    return memcpy(allocate(bytes, 1), text, bytes);
-}
 
 launch launch_command(const char *command, const char *path) {
     return (launch){.command = copy_text(command), .path = copy_text(path)};
@@ -35,12 +30,6 @@ void launch_free(launch *start) {
     free(start->command);
     free(start->path);
     *start = (launch){0};
-}
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + ((double)time.tv_nsec / 1e9);
 }
 
 /* Each child leads a process group, so that killing it reaches what its shell started. That puts it
@@ -159,7 +148,7 @@ void process_ask(process *child, const void *bytes, size_t count, double seconds
     child->unsent = bytes;
     child->unsent_bytes = count;
     child->seconds = time_limit(seconds) + floor((double)count / 1e5);
-    child->deadline = now() + child->seconds;
+    child->deadline = seconds_now() + child->seconds;
     send_some(child);
 }
 
@@ -180,7 +169,7 @@ static ssize_t read_some(process *child) {
 
 receive_status process_receive(process *child) {
     for (;;) {
-        double left = child->deadline - now();
+        double left = child->deadline - seconds_now();
         if (left <= 0)
             return RECEIVE_TIMED_OUT;
         struct pollfd pipes[] = {{.fd = child->output, .events = POLLIN},
@@ -205,9 +194,9 @@ void process_consume(process *child, size_t count) {
 /* Leaves the child unreaped, so that its group's id cannot pass to another before we kill it. */
 static siginfo_t await_exit(const process *child, double seconds) {
     siginfo_t status = {0};
-    double deadline = now() + seconds;
+    double deadline = seconds_now() + seconds;
     while (waitid(P_PID, (id_t)child->id, &status, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-           status.si_pid == 0 && now() < deadline)
+           status.si_pid == 0 && seconds_now() < deadline)
         poll(NULL, 0, 1);
     return status;
 }
@@ -244,6 +233,11 @@ static int fatal_signal(const siginfo_t *status) {
     return number > 0 && number <= SIGSYS ? number : 0;
 }
 
+bool process_has_read_all(const process *child) {
+    int unread = 0;
+    return !child->unsent_bytes && ioctl(child->input_reader, FIONREAD, &unread) == 0 && !unread;
+}
+
 bool process_explain(process *child, receive_status cause, message *what) {
     siginfo_t status = await_exit(child, cause == RECEIVED_END ? EXIT_SECONDS : 0);
     int number = status.si_pid ? fatal_signal(&status) : 0;
@@ -257,5 +251,6 @@ bool process_explain(process *child, receive_status cause, message *what) {
         message_set(what, "timed out: no answer within %g s (EXACTQ_TIMEOUT sets the limit)",
                     child->seconds);
     process_kill(child);
-    return number != 0;
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGABRT || number == SIGTRAP || number == SIGSYS;
 }

@@ -44,7 +44,10 @@ typedef enum receive_status { RECEIVED_SOME, RECEIVED_END, RECEIVE_TIMED_OUT } r
 receive_status process_receive(process *child);
 void process_consume(process *child, size_t count);
 
-/* Stops a child whose output ended or timed out, and says what became of it. True if it crashed. */
+bool process_has_read_all(const process *child);
+
+/* Stops a child whose output ended or timed out, and says what became of it. True if it crashed by
+ * a fault of its own, which being killed or hung up on is not. */
 bool process_explain(process *child, receive_status cause, message *what);
 
 /* Ends its input and gives it a moment to exit; then kills it, with whatever it started. */

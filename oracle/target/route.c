@@ -112,6 +112,7 @@ route route_find(exactq_isa isa, const char *flavour, const char *program) {
         /* It may well bring a worker of its own. */
         way.available = true;
         way.emulated = emulator != NULL;
+        way.over_link = true;
         way.command = launcher;
     } else {
         find_emulation(&way, isa, way.worker[0] != '\0');

@@ -12,6 +12,7 @@ typedef struct route {
     message why_not;
     const char *command; /* starts `worker`; NULL to run in this process */
     char worker[PATH_MAX];
+    bool over_link; /* the command is the user's, and may lead to another machine */
 } route;
 
 /* Uses the worker `program` if one is given, and otherwise looks for one of the flavour. */

@@ -1,5 +1,6 @@
 #include "target/target.h"
 
+#include "case/names.h"
 #include "target/kinds.h"
 #include "target/route.h"
 
@@ -59,23 +60,22 @@ bool target_is_required(const target_listing *listing) {
            (in_ci && !listing->cpu_lacks_it);
 }
 
-static bool find_index(const char *name, size_t *index, message *error) {
-    for (*index = 0; name_at(*index); ++*index)
-        if (strcmp(name, name_at(*index)) == 0)
-            return true;
-    message_set(error, "target: \"%.100s\" is not one of", name);
-    for (size_t i = 0; name_at(i); i++) {
-        message so_far = *error;
-        message_set(error, "%s%s %s", so_far.text, i ? "," : "", name_at(i));
-    }
-    return false;
+static int find_index(const char *name, message *error) {
+    const size_t count = target_count();
+    const char **names = (const char **)allocate(count, sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] = name_at(i);
+    const int index = find_name("target", name, names, (int)count, error);
+    free((void *)names);
+    return index;
 }
 
 static target *open_named(const char *name, const char *flavour, const char *program,
                           message *error) {
-    size_t index = 0;
-    if (!find_index(name, &index, error))
+    const int found = find_index(name, error);
+    if (found < 0)
         return NULL;
+    const size_t index = (size_t)found;
     if (index == REFERENCE_INDEX) {
         message_set(error, "target: the reference does not run in a worker");
         return program ? NULL : open_reference();
@@ -87,9 +87,12 @@ static target *open_named(const char *name, const char *flavour, const char *pro
     }
     if (!way.command)
         return open_in_process(name_at(index), isa_at(index));
-    target *self = open_worker(name, isa_at(index), launch_command(way.command, way.worker), error);
-    if (self)
+    target *self =
+        open_worker(name_at(index), isa_at(index), launch_command(way.command, way.worker), error);
+    if (self) {
         self->emulated = way.emulated;
+        self->over_link = way.over_link;
+    }
     return self;
 }
 

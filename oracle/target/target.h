@@ -16,6 +16,8 @@ struct target {
     const char *name;
     const char *flag; /* the option that takes `name`; NULL for --target */
     bool emulated;
+    bool over_link;   /* a user's launcher stands between us and the kernel */
+    bool ignores_how; /* a command cannot be called in different ways */
     bool third_party; /* judged inside the domain by default, and any NaN will do */
     support supports;
     char kernel[160]; /* what the last call ran on, if the target says */
@@ -25,6 +27,8 @@ struct target {
     /* Runs sweep_serve where the kernel lives; NULL for the reference and for commands. */
     outcome (*sweep)(target *self, const ref_call *call, const uint8_t *request, size_t bytes,
                      uint8_t *reply, message *why);
+    /* Gives the next call a new process; NULL for a target in this one. */
+    void (*restart)(target *self);
     void (*close)(target *self);
 };
 

@@ -16,8 +16,10 @@ typedef struct worker_target {
     char name[PATH_MAX];
 } worker_target;
 
-/* Puts the next frame in `response`. Otherwise it stops the worker, and says what that did. */
-static bool receive_frame(worker_target *self, message *what) {
+/* Puts the next frame in `response`. Otherwise it stops the worker, and says what that did:
+ * OUTCOME_FAILED if that is surely the kernel's doing, and OUTCOME_BROKEN if a link could be at
+ * fault. */
+static outcome receive_frame(worker_target *self, message *what) {
     process *child = &self->child;
     wire *frame = &self->response;
     bool has_header = false;
@@ -26,9 +28,10 @@ static bool receive_frame(worker_target *self, message *what) {
         if (step != RECEIVED_SOME) {
             bool partly = child->received_bytes > 0;
             message fate;
-            process_explain(child, step, &fate);
+            const bool crashed = process_explain(child, step, &fate);
+            const bool hung = step == RECEIVE_TIMED_OUT && self->jobs.base.emulated;
             message_set(what, "%s%s", partly ? "answered short, and " : "", fate.text);
-            return false;
+            return crashed || hung ? OUTCOME_FAILED : OUTCOME_BROKEN;
         }
         if (has_header || child->received_bytes < WIRE_HEADER_BYTES)
             continue;
@@ -36,12 +39,12 @@ static bool receive_frame(worker_target *self, message *what) {
         if (!has_header) {
             message_set(what, "sent bytes that are not this exactq's worker protocol");
             process_kill(child);
-            return false;
+            return OUTCOME_BROKEN;
         }
     }
     memcpy(frame->bytes, child->received, frame->length);
     process_consume(child, frame->length);
-    return true;
+    return OUTCOME_ANSWERED;
 }
 
 static bool check_greeting(worker_target *self, greeting *hello, message *error) {
@@ -64,10 +67,18 @@ static bool start_worker(worker_target *self, greeting *hello, message *error) {
         return false;
     process_ask(&self->child, NULL, 0, START_SECONDS);
     message what;
-    if (receive_frame(self, &what))
+    if (receive_frame(self, &what) == OUTCOME_ANSWERED)
         return check_greeting(self, hello, error);
     message_set(error, "the worker did not start: it %s", what.text);
     return false;
+}
+
+/* Silence and garbage are the kernel's fault only where there is no link to break. */
+static void answer_lost(const worker_target *self, answer *reply, const char *what) {
+    if (self->jobs.base.over_link)
+        answer_set(reply, OUTCOME_BROKEN, "the link to the worker broke: the launcher %s", what);
+    else
+        answer_set(reply, OUTCOME_FAILED, "%s", what);
 }
 
 static void read_answer(worker_target *self, const job *task, answer *reply) {
@@ -77,10 +88,10 @@ static void read_answer(worker_target *self, const job *task, answer *reply) {
     if (!wire_end_reading(&self->response)) {
         base->seen = (feedback){0};
         *reply = (answer){.y = reply->y, .params = reply->params};
-        answer_set(reply, OUTCOME_FAILED, "sent an answer that does not fit the case");
+        answer_lost(self, reply, "sent an answer that does not fit the case");
     }
     /* Whatever went wrong may have damaged its memory, so the next case gets a new process. */
-    if (reply->outcome == OUTCOME_FAILED)
+    if (reply->outcome == OUTCOME_FAILED || reply->outcome == OUTCOME_BROKEN)
         process_kill(&self->child);
 }
 
@@ -103,10 +114,17 @@ static void execute_remotely(job_target *jobs, const job *task, answer *reply) {
     }
     process_ask(&self->child, self->request.bytes, self->request.length,
                 task->kind == JOB_SWEEP ? SWEEP_SECONDS : ANSWER_SECONDS);
-    if (receive_frame(self, &what))
+    const outcome ending = receive_frame(self, &what);
+    if (ending == OUTCOME_ANSWERED)
         read_answer(self, task, reply);
+    else if (ending == OUTCOME_BROKEN)
+        answer_lost(self, reply, what.text);
     else
         answer_set(reply, OUTCOME_FAILED, "%s", what.text);
+}
+
+static void restart_worker(target *base) {
+    process_stop(&((worker_target *)base)->child);
 }
 
 static void close_worker(target *base) {
@@ -125,6 +143,7 @@ target *open_worker(const char *name, exactq_isa isa, launch start, message *err
     self->jobs.execute = execute_remotely;
     self->start = start;
     target *base = &self->jobs.base;
+    base->restart = restart_worker;
     base->close = close_worker;
     greeting hello = {0};
     message cause;

@@ -66,6 +66,10 @@ static void test_full_cases_are_written_as_they_were_read(void **state) {
         REQUANTIZE "'scale':[1.0],'zero_point':[0],'out_scale':2.0,'out_zero_point':0,'x':[7]}",
         "{'op':'dequantize','dialect':'one','in':'u8','out':'f32','shape':[0],'scale':[1.0],"
         "'zero_point':[0],'nudged_min':['-inf'],'nudged_max':[1.0],'x':[]}",
+        QUANTIZE "'shape':[2],'scale':[1.0],'zero_point':[0],'x':['nan','nan:0xffa00001'],"
+                 "'how':{'x_offset':3,'in_place':true,'splits':[1,0,65535],'rounding':2}}",
+        "{'op':'dequantize','dialect':'onnx','in':'i2','out':'f32','shape':[1],'scale':[1.0],"
+        "'zero_point':[0],'x':[-1],'how':{'spare_bits':37}}",
         "{'op':'split_multiplier','dialect':'tvm','real':0.5,'expect':{'multiplier':1,'shift':0}}",
         "{'op':'choose_params','dialect':'tflite','out':'i8','min':-0.0,'max':1.0,"
         "'expect':{'scale':0.10000000000000001,'zero_point':0}}",
@@ -97,7 +101,7 @@ static void test_errors_start_with_the_field(void **state) {
         {"{'op':'quantise'}", "op: \"quantise\" is not one of quantize, dequantize"},
         {"{'op':'quantize'}", "dialect: missing"},
         {"{'op':'split_multiplier','dialect':'onnx'}", "dialect: \"onnx\" is not one of tflite"},
-        {"{'op':'quantize','dialect':'tvm','in':'float32'}", "in: \"float32\" is not one of f64"},
+        {"{'op':'quantize','dialect':'tvm','in':'float8'}", "in: \"float8\" is not one of f64"},
         {"{'op':'quantize','dialect':'tvm','in':'f32','out':'i4'}", "in, out: tvm quantize"},
         {"{'op':'choose_params','dialect':'onnx','out':'i8'}", "out: onnx choose_params"},
         {"{'op':'choose_params','dialect':'onnx','out':'u8','min':0,'max':1e39}", "max:"},
@@ -129,6 +133,11 @@ static void test_errors_start_with_the_field(void **state) {
         {ONE_VALUE "'saturate':0}", "saturate:"},
         {ONE_VALUE "'zero_point':[0.5]}", "zero_point[0]:"},
         {ONE_VALUE "'nudged_min':[0]}", "nudged_max: missing"},
+        {ONE_VALUE "'x':['nan:0x3f800000']}", "x[0]:"},
+        {ONE_VALUE "'x':['nan:0x17fc00000']}", "x[0]:"},
+        {ONE_VALUE "'x':[1],'how':{'inplace':true}}", "how: inplace:"},
+        {ONE_VALUE "'x':[1],'how':{'in_place':1}}", "how: in_place:"},
+        {ONE_VALUE "'x':[1],'how':{'splits':[1,2,3,4]}}", "how: splits:"},
         {ONE_VALUE "'x':[[1]]}", "x[0]:"},
         {ONE_VALUE "'x':[1],'note':1}", "note:"},
         {ONE_VALUE "'x':[1],'expect':[1]}", "expect: a result must be"},

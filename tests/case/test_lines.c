@@ -19,8 +19,8 @@ static void expect_line(line_reader *reader, size_t number, const char *text) {
     message error;
     assert_int_equal(lines_next(reader, &error), LINE_READ);
     assert_int_equal(reader->number, number);
-    assert_string_equal(reader->text, text);
     assert_int_equal(reader->length, strlen(text));
+    assert_memory_equal(reader->text, text, reader->length);
 }
 
 static void expect_case(line_reader *reader, line_status status, const char *error_start) {
@@ -52,6 +52,21 @@ static void test_a_bad_line_is_named_and_reading_goes_on(void **state) {
     lines_close(&reader);
 }
 
+static void test_objects_are_found_however_they_are_laid_out(void **state) {
+    (void)state;
+    const char text[] = "[{\"a\":\"}\\\"\"},\n {\n}]\n{}{ }\n{\"cut\":\n{}\n[\n{},";
+    line_reader reader = reader_of(text, sizeof text - 1);
+    expect_line(&reader, 1, "{\"a\":\"}\\\"\"}");
+    expect_line(&reader, 2, "{\n}");
+    expect_line(&reader, 4, "{}");
+    expect_line(&reader, 4, "{ }");
+    expect_case(&reader, LINE_BAD, "f:5: not valid JSON");
+    expect_line(&reader, 6, "{}");
+    expect_line(&reader, 8, "{}");
+    expect_case(&reader, LINE_FAILED, "f:8: the file ends inside an array");
+    lines_close(&reader);
+}
+
 static void test_utf16_is_named(void **state) {
     (void)state;
     line_reader reader = reader_of("\xff\xfe{\0}\0", 6);
@@ -76,6 +91,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_untidy_files_read_like_clean_ones),
         cmocka_unit_test(test_a_bad_line_is_named_and_reading_goes_on),
+        cmocka_unit_test(test_objects_are_found_however_they_are_laid_out),
         cmocka_unit_test(test_utf16_is_named),
         cmocka_unit_test(test_a_line_past_the_limit_is_refused_and_skipped),
     };

@@ -1,6 +1,9 @@
 """The kernels that these tests judge, as flags of exactq."""
 
+import os
+import re
 import shlex
+import subprocess
 import sys
 
 from helpers import BUILD, SOURCE
@@ -13,9 +16,20 @@ def python_zoo(fault):
     return "--command", shlex.join([sys.executable, str(SOURCE / "tests/check/zoo.py"), fault])
 
 
+def assert_replays_both_ways(exactq, report):
+    """The printed command fails, and passes once the zoo's fault is taken out."""
+    faulty = shlex.split(report["replay"])
+    mended = [re.sub(r"(zoo\.py'?) \w+$", r"\1 none", word) for word in faulty]
+    for command, environment, status in (faulty, {}, 1), (mended, {"FAULT": ""}, 0):
+        done = subprocess.run(
+            command, cwd=exactq.folder, env=os.environ | environment, capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+
+
 def assert_found_and_shrunk(exactq, job, subject, smallest):
     """`smallest` is the fewest elements that show the fault."""
     report = exactq.json(1, f"check {job} --cases 3000 --shrink-seconds 600", *subject)
     assert smallest <= len(report["case"]["x"]) <= max(16, smallest * 9 // 8)
-    assert exactq.run("replay", report["saved"], *subject).returncode == 1
+    assert_replays_both_ways(exactq, report)
     assert exactq.run("replay --target reference", report["saved"]).returncode == 0

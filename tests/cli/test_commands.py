@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shlex
 import subprocess
 from pathlib import Path
@@ -63,7 +64,7 @@ def test_every_command_has_help_with_an_example():
         ("dialects quantise", '"quantise" is not one of'),
         ("run quantize x -o y", "--dialect: missing"),
         ("run quantize x -o y --dialect tvm-upward", '--dialect: "tvm-upward" is not one of'),
-        ("run quantize x --in float", '--in: "float" is not one of'),
+        ("run quantize x --in float8", '--in: "float8" is not one of'),
         ("run quantize x --scale 1,,2", '--scale: "" is not a number'),
         ("run quantize x --scale 1;2", '--scale: "1;2" is not a number'),
         ("run quantize x --scale 1 --scale 2", "--scale: given twice"),
@@ -93,14 +94,41 @@ def test_eval_goes_on_after_a_bad_line():
     assert done.returncode == 2
 
 
-@pytest.mark.parametrize("value", ["nan", "inf", "-inf"])
-def test_eval_says_how_to_write_what_json_lacks(value):
-    done = exactq("eval", "-", text=lines({**CASE, "x": [0, float(value)]}))
-    assert "as strings" in done.stderr
+def test_eval_reads_pythons_non_finite_numbers():
+    case = {**CASE, "shape": [3], "x": [float(v) for v in ("nan", "inf", "-inf")], "note": "NaN"}
+    assert exactq("eval", "-", text=lines(case)).stdout == '{"y":[0,127,-128]}\n'
 
 
-def test_eval_says_that_a_case_is_one_line():
-    assert "one whole object" in exactq("eval", "-", text=json.dumps(CASE, indent=2)).stderr
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(CASE, indent=2) * 2,
+        json.dumps(CASE) * 2,
+        json.dumps([CASE, CASE]),
+        json.dumps([CASE, CASE], indent=0),
+        json.dumps([CASE, CASE], indent="\t").replace("\n", "\r\n"),
+        lines({**CASE, "op": "QuantizeLinear", "dialect": "ONNX", "in": "np.float32"})
+        + lines({**CASE, "dialect": "torch", "in": "FLOAT", "out": "torch.qint8"}),
+        lines({**CASE, "in": "kTfLiteFloat32"}, {**CASE, "in": "fp32", "out": "std::int8_t"}),
+    ],
+)
+def test_eval_reads_cases_as_people_write_them(text):
+    assert exactq("eval", "-", "--target", "Scalar", text=text).stdout == '{"y":[2,2]}\n' * 2
+
+
+def test_a_file_may_wrap_a_case_anywhere(tmp_path):
+    (tmp_path / "wrapped").write_text(json.dumps(CASE).replace(", ", ",\n "))
+    assert exactq("eval", tmp_path / "wrapped").stdout == '{"y":[2,2]}\n'
+
+
+def test_a_lack_of_memory_is_named():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (40 << 20, 40 << 20))
+
+    if b"__asan_init" in Path(EXACTQ).read_bytes():
+        pytest.skip("AddressSanitizer cannot start under a limit on memory")
+    text = lines({**CASE, "shape": [2 << 20], "x": [1] * (2 << 20)})
+    assert exactq("eval", "-", text=text, preexec_fn=limit).stderr == "exactq: out of memory\n"
 
 
 def test_eval_gives_valid_json_for_any_bytes(tmp_path):
@@ -113,6 +141,9 @@ def test_eval_gives_valid_json_for_any_bytes(tmp_path):
 def test_eval_answers_before_its_input_ends():
     pipe = subprocess.PIPE
     with subprocess.Popen([EXACTQ, "eval", "-"], stdin=pipe, stdout=pipe, text=True) as child:
+        for cut in '{"op":', '{"op":"quan', '{"op":"quantize",', "nonsense", "[1, 2]":
+            print(cut, file=child.stdin, flush=True)
+            assert "error" in json.loads(child.stdout.readline())
         child.stdin.write(lines(CASE))
         child.stdin.flush()
         assert json.loads(child.stdout.readline()) == {"y": [2, 2]}
@@ -153,11 +184,56 @@ def test_replay_reports_a_wrong_expect():
 
 @pytest.mark.parametrize(
     ("reply", "status"),
-    [('{"y":[2,2]}', 0), ('{"y":[2,3]}', 1), ('{"error":"no"}', 1), ('{"skip":"no"}', 2)],
+    [
+        ('{"y":[2,2]}', 0),
+        ('{"y":[2,2],"error":null,"skip":false}', 0),
+        ('{\n "y": [\n  2,\n  2\n ]\n}', 0),
+        ('[{"y":[2.0,2]}]', 0),
+        ('{"y":[2,3]}', 1),
+        ('{"y":[2,258]}', 1),
+        ('{"y":[2,2.25]}', 1),
+        ('{"y":[2,NaN]}', 1),
+        ('{"error":"no"}', 1),
+        ('{"error":null}', 2),
+        ('{"skip":"no"}', 2),
+    ],
 )
 def test_replay_judges_a_command(reply, status):
     case = lines({**CASE, "expect": {"y": [2, 2]}})
     assert exactq("replay", "-", "--command", answering(reply), text=case).returncode == status
+
+
+FLOAT8 = {**CASE, "out": "f8e4m3fn", "shape": [], "scale": 1, "x": 107}
+TENTH = {**CASE, "op": "dequantize", "in": "i8", "out": "f32", "shape": [], "scale": 0.1, "x": 3}
+
+
+@pytest.mark.parametrize(
+    ("case", "y", "status"),
+    [
+        (FLOAT8, 104, 0),
+        (FLOAT8, 107, 1),
+        (TENTH, 0.30000001192092896, 0),
+        (TENTH, 0.3, 0),
+        (TENTH, 0.300000012, 0),
+        (TENTH, 0.30000001, 1),
+        (TENTH, 0.30000000447034836, 1),
+        ({**TENTH, "x": 0}, 1e-50, 1),
+        ({**TENTH, "x": 127, "scale": 1e38}, float("inf"), 0),
+        ({**TENTH, "x": 127, "scale": 1e38}, 1.27e40, 1),
+    ],
+)
+def test_an_answer_is_compared_as_given(case, y, status):
+    stored = lines({**case, "expect": {"y": [y]}})
+    assert exactq("replay", "-", "--target", "reference", text=stored).returncode == status
+    command = answering(json.dumps({"y": [y]}))
+    assert exactq("replay", "-", "--command", command, text=lines(case)).returncode == status
+
+
+@pytest.mark.parametrize(("skipped", "status"), [(CASE, 2), (TENTH, 0)])
+def test_replay_passes_only_if_what_is_mostly_skipped_is_another_kind(skipped, status):
+    command = """read -r line; echo '{"y":[2,2]}'; """ + answering('{"skip":"no"}')
+    text = lines(CASE, *[skipped] * 9)
+    assert exactq("replay", "-", "--command", command, text=text).returncode == status
 
 
 def test_the_reference_alone_needs_an_expect():

@@ -53,6 +53,8 @@ static void an_early_exit_is_explained(void **state) {
     expect("true", 0, OUTCOME_BROKEN, "exited with status 0");
     expect("/no/such/program 2>/dev/null", 0, OUTCOME_BROKEN, "exited with status 127");
     expect(ANSWER "exit 3", 1, OUTCOME_BROKEN, "exited with status 3");
+    expect(ANSWER "read -r _; kill -HUP $$", 1, OUTCOME_BROKEN, "Hangup");
+    expect("read -r _; kill -SEGV $$", 0, OUTCOME_FAILED, "Segmentation fault");
     expect("kill -SEGV $$", 0, OUTCOME_BROKEN, "Segmentation fault");
 }
 

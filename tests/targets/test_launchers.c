@@ -49,7 +49,7 @@ static void a_launcher_that_starts_no_worker_is_an_error(void **state) {
 }
 
 /* The launcher passes on a real greeting, waits for a job, and then does `instead` of answering. */
-static void expect_finding(const char *instead, const char *text) {
+static void expect_ending(const char *instead, outcome ending, const char *text) {
     message command;
     message error;
     message_set(&command, "\"$1\" </dev/null; head -c 1 >/dev/null; %s", instead);
@@ -58,18 +58,22 @@ static void expect_finding(const char *instead, const char *text) {
     if (strstr(instead, "sleep"))
         setenv("EXACTQ_TIMEOUT", "0.1", 1);
     probe attempt = probe_rescale(PROBE_COUNT);
-    probe_expect(&attempt, board, NULL, OUTCOME_FAILED, text);
+    probe_expect(&attempt, board, NULL, ending, text);
     probe_free(&attempt);
     target_close(board);
 }
 
-static void a_bad_answer_is_a_finding(void **state) {
+static void only_a_crash_is_the_kernels_fault(void **state) {
     (void)state;
-    expect_finding("kill -KILL $$", "crashed: Killed");
-    expect_finding("sleep 60", "timed out");
-    expect_finding("printf '\\350xq\\1\\100\\0\\0\\0half'", "answered short");
-    expect_finding("printf '\\350xq\\1\\14\\0\\0\\0\\0\\0\\0\\0'", "does not fit the case");
-    expect_finding("printf '\\350xq\\1\\377\\377\\377\\377'", "not this exactq's worker protocol");
+    expect_ending("kill -ABRT $$", OUTCOME_FAILED, "crashed: Aborted");
+    expect_ending("exit 255", OUTCOME_BROKEN, "the link to the worker broke");
+    expect_ending("kill -KILL $$", OUTCOME_BROKEN, "crashed: Killed");
+    expect_ending("sleep 60", OUTCOME_BROKEN, "timed out");
+    expect_ending("printf '\\350xq\\1\\100\\0\\0\\0half'", OUTCOME_BROKEN, "answered short");
+    expect_ending("printf '\\350xq\\1\\14\\0\\0\\0\\0\\0\\0\\0'", OUTCOME_BROKEN,
+                  "does not fit the case");
+    expect_ending("printf '\\350xq\\1\\377\\377\\377\\377'", OUTCOME_BROKEN,
+                  "not this exactq's worker protocol");
 }
 
 static void a_missing_tool_is_named_and_fails_in_ci(void **state) {
@@ -109,7 +113,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(results_say_native_or_emulated, clear_settings),
         cmocka_unit_test_setup(a_launcher_that_starts_no_worker_is_an_error, clear_settings),
-        cmocka_unit_test_setup(a_bad_answer_is_a_finding, clear_settings),
+        cmocka_unit_test_setup(only_a_crash_is_the_kernels_fault, clear_settings),
         cmocka_unit_test_setup(a_missing_tool_is_named_and_fails_in_ci, clear_settings),
         cmocka_unit_test_setup(an_isa_that_the_cpu_lacks_is_required_only_by_name, clear_settings),
         cmocka_unit_test_setup(an_unknown_name_lists_the_targets, clear_settings),

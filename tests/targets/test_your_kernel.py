@@ -92,6 +92,12 @@ def test_undefined_behaviour_is_traced_to_its_line(shell, project):
     address = re.search(r"at (0x[0-9a-f]+) \(UBSan", output)[1]
     assert "rescale.c:8" in shell(f"addr2line -e build/exactq-fuzz/rescale-neon/worker {address}")
 
+    replay = re.search(r"^Replay: (.*)", output, re.MULTILINE)[1]
+    shell(replay, status=1)
+    mended = blocks("diff")[0].splitlines()[1][1:].strip()
+    replace(project / "rescale.c", "int32_t rounded = x + (1 << -shift);", mended)
+    shell(replay)
+
 
 def test_a_python_command_passes(shell, project):
     (project / "quantize.py").write_text(blocks("python")[0])

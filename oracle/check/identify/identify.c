@@ -2,6 +2,8 @@
 
 /* Candidates are tried on the reference alone, and only those that separate dialects are sent. */
 enum { CANDIDATES = 6000, CANDIDATE_ELEMENTS = 24, CLOSENESS_CASES = 400 };
+/* A match rests on at least this many values, or on half as many as there were cases. */
+enum { FEWEST_COMPARED = 100 };
 
 /* Draws a call for one of `among`, and drops from that set those that the options leave none. */
 static bool draw(case_source *cases, dialect_set *among, ref_call *call, message *error) {
@@ -29,6 +31,8 @@ static bool ask(identification *self, ref_call call, dialect_scores *tally, dial
     trial asked = {.call = call, .actual = result_allocate(&call)};
     asked.outcome = target_run(self->judged, &call, NULL, &asked.actual, &asked.why);
     *wrong = 0;
+    if (asked.outcome == OUTCOME_FAILED && self->failed_calls++ == 0)
+        self->first_failure = asked.why;
     if (asked.outcome == OUTCOME_ANSWERED || asked.outcome == OUTCOME_FAILED)
         *wrong = scores_judge(tally, &call, among,
                               asked.outcome == OUTCOME_ANSWERED ? &asked.actual : NULL);
@@ -108,7 +112,18 @@ static bool find_nearest(identification *self, message *error) {
             self->nearest = dialect;
         }
     }
-    return nearest || message_fail(error, "no answer lay inside a dialect's domain");
+    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
+        self->tally.compared[dialect] += self->closeness.compared[dialect];
+        self->tally.wrong[dialect] += self->closeness.wrong[dialect];
+    }
+    return nearest || message_fail(error, "too few answers lay inside a dialect's domain");
+}
+
+static void forget_barely_compared(identification *self) {
+    const size_t fewest = self->cases / 2 < FEWEST_COMPARED ? self->cases / 2 : FEWEST_COMPARED;
+    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++)
+        if (self->tally.compared[dialect] < fewest && !self->tally.wrong[dialect])
+            self->tally.compared[dialect] = 0;
 }
 
 bool identify(identification *self, message *error) {
@@ -121,7 +136,9 @@ bool identify(identification *self, message *error) {
         !options->fixed.axis.count && !options->fixed.block.count)
         options->within.max_elements = CANDIDATE_ELEMENTS;
     bool sound = ask_pointedly(self, error);
+    forget_barely_compared(self);
     self->matches = scores_matches(&self->tally);
+    sound = sound && (!self->matches || lengths_suffice(&self->source.lengths, error));
     if (sound && !self->matches)
         sound = find_nearest(self, error);
     options->within.max_elements = most_elements;

@@ -11,7 +11,9 @@ typedef struct identification {
     case_source source; /* its dialect is ignored */
 
     dialect_set matches;
-    dialect_scores tally;
+    dialect_scores tally; /* of every answer */
+    size_t failed_calls;  /* crashes, hangs and broken rules */
+    message first_failure;
     /* If none matches: the nearest, by a tally on inputs that all the domains have. */
     ref_dialect nearest;
     dialect_scores closeness;

@@ -56,6 +56,7 @@ target *target_relabel(target *inner, dialect_set labels) {
     self->base.third_party = true;
     self->base.supports.dialects = support_everything().dialects;
     self->base.run = run_relabelled;
+    self->base.restart = NULL;
     self->base.close = close_relabelled;
     return &self->base;
 }

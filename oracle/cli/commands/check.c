@@ -3,9 +3,11 @@
 #include "check/junit.h"
 #include "check/save.h"
 #include "cli/present.h"
+#include "files/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static int everywhere, keep_going;
 static char *save_path, *junit_path;
@@ -32,7 +34,8 @@ typedef struct check_run {
 static void save_finding(FILE *out, const check_run *self, const trial *finding, json_t *keys) {
     saved_case saved;
     message error;
-    if (!save_trial(finding, self->search.judged, save_path, &saved, &error)) {
+    if (!save_trial_after(&self->search.earlier, finding, self->search.judged, save_path, &saved,
+                          &error)) {
         fprintf(stderr, "exactq: %s\n", error.text);
         return;
     }
@@ -50,10 +53,11 @@ static void report_finding(check_run *self, trial *finding) {
     size_t length = 0;
     FILE *text = open_memstream(&self->explanations[kind], &length);
     if (!text)
-        exit(cli_fail("out of memory"));
+        out_of_memory();
     fprintf(text, "%s in case %zu: %s %s\n", finding_kind(finding),
             self->search.source.total.judged, ref_op_name(finding->call.op), name);
-    json_t *keys = present_finding(text, self->search.judged, &self->wanted, finding);
+    json_t *keys =
+        present_finding(text, self->search.judged, &self->wanted, finding, &self->search.earlier);
     save_finding(text, self, finding, keys);
     json_object_set_new(keys, "explanation",
                         cli_json_text(fflush(text) ? "" : self->explanations[kind]));
@@ -106,6 +110,8 @@ static void print_summary(const check_run *self) {
            made->inside_domain ? "inside" : "also outside");
     if (cases->total.skipped)
         printf("the last skip: %s\n", cases->last_skip.text);
+    if (cases->lengths.longer_skipped)
+        printf("no tensor of more than %zu elements was judged\n", cases->lengths.longest);
 }
 
 static void print_json_summary(const check_run *self) {
@@ -141,15 +147,39 @@ static int check(check_run *self) {
     return found ? EXIT_MISMATCH : EXIT_AGREE;
 }
 
+static bool report_trouble(const char *trouble, message *error) {
+    return junit_write(junit_path, &(search){0}, (char *[KIND_COUNT]){NULL}, trouble, error);
+}
+
+static int refuse(const char *why) {
+    message ignored;
+    if (junit_path)
+        report_trouble(why, &ignored);
+    return cli_fail("%s", why);
+}
+
+/* The last run's report must not outlive a run that is killed, or that never starts. */
+static bool replace_old_report(message *error) {
+    struct stat status;
+    return output_declare("--junit", junit_path, error) &&
+           (!junit_path || lstat(junit_path, &status) != 0 || !S_ISREG(status.st_mode) ||
+            report_trouble("the run did not finish", error));
+}
+
 static int run(const invocation *given) {
     check_run self = {.given = given};
     ref_op op;
-    message error;
-    if (!cli_op_with_dialect(given, &op, &error))
+    message error, unsaved;
+    const bool can_save = output_declare("--save", save_path, &unsaved);
+    if (!replace_old_report(&error))
         return cli_fail("%s", error.text);
+    if (!can_save)
+        return refuse(unsaved.text);
+    if (!cli_op_with_dialect(given, &op, &error))
+        return refuse(error.text);
     target *judged = open_with_case_options(given, op, &self.wanted, &error);
     if (!judged)
-        return cli_fail("%s", error.text);
+        return refuse(error.text);
     self.wanted.options.inside_domain = judged->third_party && !everywhere;
     self.search =
         (search){.judged = judged,
@@ -160,6 +190,7 @@ static int run(const invocation *given) {
     json_decref(self.findings);
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         free(self.explanations[kind]);
+    history_clear(&self.search.earlier);
     target_close(judged);
     return status;
 }

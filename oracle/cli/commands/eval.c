@@ -47,6 +47,8 @@ static int run(const invocation *given) {
     line_reader reader;
     if (!lines_open(&reader, given->arguments[0], &error))
         return cli_fail("%s", error.text);
+    /* Only a pipe or a terminal cannot tell its position. */
+    reader.answers_each_line = ftell(reader.stream) < 0;
     target *runner = cli_open_target(given, &error);
     const int status = runner ? answer_all(runner, &reader) : cli_fail("%s", error.text);
     if (runner)
@@ -60,7 +62,7 @@ const command eval_command = {
     .summary = "Print the result of each case in a file",
     .arguments = "FILE",
     .details =
-        "FILE holds one JSON case a line; - is standard input. Each gets one line of JSON at\n"
+        "FILE holds cases as JSON objects; - is standard input. Each gets one line of JSON at\n"
         "once: its result, or {\"error\":...}. The default target is native.",
     .example = "echo '{\"op\":\"quantize\",\"dialect\":\"onnx\",\"in\":\"f32\",\"out\":\"i8\","
                "\"shape\":[1],\"scale\":[7],\"x\":[45.5]}' | exactq eval -",

@@ -36,16 +36,33 @@ static void explain_several(FILE *out, ref_op op, dialect_set matches) {
     call_free(&call);
 }
 
+/* A dialect with fewer types can match a kernel that is wrong on its other ones. */
+static void explain_uncovered(FILE *out, const identification *done) {
+    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
+        const ref_call *call = &done->counterexamples[dialect];
+        if (!done->tally.wrong[dialect] || dialects_taking(call, done->matches))
+            continue;
+        char kind[KIND_NAME_SIZE];
+        kind_name(call->op, kind_of(call), kind);
+        fprintf(
+            out,
+            "The target also takes cases that no match covers. On one of %s, it differs from %s.\n",
+            kind, ref_dialect_name(dialect));
+        return;
+    }
+}
+
 static void explain_nearest(FILE *out, const identification *done, case_options within,
                             json_t *summary) {
     const char *name = ref_dialect_name(done->nearest);
-    print_scores(out, &done->closeness);
+    print_scores(out, &done->tally);
     fprintf(out, "nearest: %s, which differs here:\n", name);
     json_object_set_new(summary, "nearest", json_string(name));
     within.options.dialect = done->nearest;
     trial finding = trial_run(done->judged, call_copy(&done->counterexamples[done->nearest]), NULL);
     if (trial_is_finding(&finding))
-        json_object_update_new(summary, present_finding(out, done->judged, &within, &finding));
+        json_object_update_new(
+            summary, present_finding(out, done->judged, &within, &finding, &(call_history){0}));
     else
         fputs("  The target gave another answer when it was asked again.\n", out);
     trial_free(&finding);
@@ -55,13 +72,19 @@ static int report(const invocation *given, const identification *done, const cas
     const case_counts total = done->source.total;
     FILE *out = given->json ? stderr : stdout;
     json_t *summary =
-        json_pack("{s:o,s:I,s:I}", "matches", dialects_to_json(done->matches), "cases",
-                  (json_int_t)total.judged, "skipped", (json_int_t)total.skipped);
+        json_pack("{s:o,s:I,s:I,s:I}", "matches", dialects_to_json(done->matches), "cases",
+                  (json_int_t)total.judged, "skipped", (json_int_t)total.skipped, "failed_calls",
+                  (json_int_t)done->failed_calls);
     print_dialects(out, "matches: ", done->matches);
     fprintf(out, "%zu cases were answered, and %zu skipped.\n", total.judged, total.skipped);
+    if (done->failed_calls)
+        fprintf(out, "%zu calls failed%s. The first: %s\n", done->failed_calls,
+                done->matches ? ", outside the matches' domains" : "", done->first_failure.text);
     if (!done->matches)
         explain_nearest(out, done, *within, summary);
-    else if (done->matches & (done->matches - 1) && !given->json)
+    else
+        explain_uncovered(out, done);
+    if (done->matches & (done->matches - 1) && !given->json)
         explain_several(out, within->options.op, done->matches);
     if (given->json)
         json_write_line(stdout, json_incref(summary));

@@ -1,13 +1,30 @@
 #include "case/lines.h"
+#include "check/case_source.h"
 #include "check/explain.h"
 #include "cli/cli.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_EXPLAINED = 10 };
+enum { MAX_EXPLAINED = 10, MOST_SKIPS_PER_ANSWER = 4 };
 
-static int ways = 4;
+/* After a case's own way come these, which use every modifier, and then random ones. */
+static const modifiers other_ways[] = {
+    {.guard_before = true,
+     .splits = {0x4000, 0x8000, 0xe000},
+     .rounding = 1,
+     .flush_to_zero = true},
+    {.in_place = true, .one_call = true, .rounding = 2, .traps = true, .sticky_flags = true},
+    {.x_offset = 5,
+     .y_offset = 9,
+     .in_place = true,
+     .splits = {0x8000},
+     .reverse_ranges = true,
+     .rounding = 3},
+};
+enum { FIXED_WAYS = 1 + sizeof other_ways / sizeof *other_ways };
+
+static int ways = FIXED_WAYS, repeat = 1;
 static char *timeout;
 
 /* One row of the closing table. The first holds the reference to `expect`. */
@@ -20,7 +37,8 @@ typedef struct row {
 typedef struct replay {
     row *rows;
     size_t row_count;
-    size_t passed, failed, skipped; /* cases */
+    size_t passed, failed, skipped;              /* cases */
+    case_counts kinds[REF_OP_COUNT][KIND_COUNT]; /* of those that a named target was sent */
     size_t findings;
     FILE *out;
     const line_reader *place;
@@ -50,14 +68,19 @@ static bool agrees(replay *state, const test_case *item, const char *who, const 
     return false;
 }
 
-/* Way 0 is the case's own. Gives OUTCOME_FAILED for any wrong answer. */
+static modifiers way_of_calling(const test_case *item, int way) {
+    if (way >= FIXED_WAYS)
+        return generate_modifiers(&(rng){(uint64_t)way});
+    return way == 0 ? item->how : other_ways[way - 1];
+}
+
+/* Gives OUTCOME_FAILED for any wrong answer. */
 static outcome try_way(replay *state, target *runner, const test_case *item,
                        const ref_result *right, int way) {
-    rng random = {(uint64_t)way};
-    const modifiers how = generate_modifiers(&random);
+    const modifiers how = way_of_calling(item, way);
     ref_result given = result_allocate(&item->call);
     message why = {0};
-    outcome ending = target_run(runner, &item->call, way > 0 ? &how : &item->how, &given, &why);
+    outcome ending = target_run(runner, &item->call, &how, &given, &why);
     const char *what = way > 0 ? "differs from the reference when called another way"
                                : "differs from the reference";
     if (ending == OUTCOME_ANSWERED) {
@@ -75,6 +98,10 @@ static outcome try_way(replay *state, target *runner, const test_case *item,
 
 static outcome judge(replay *state, const row *entry, const test_case *item,
                      const ref_result *right) {
+    if (entry == state->rows && item->expect_flaw) {
+        report(state, item, "expect", item->expect_flaw);
+        return OUTCOME_FAILED;
+    }
     if (entry == state->rows && item->has_expect)
         return agrees(state, item, "expect", "differs from the reference", right, &item->expect,
                       false)
@@ -82,10 +109,16 @@ static outcome judge(replay *state, const row *entry, const test_case *item,
                    : OUTCOME_FAILED;
     if (!entry->runner)
         return OUTCOME_SKIPPED;
-    const int count = entry->runner->third_party ? 1 : ways;
-    outcome ending = OUTCOME_ANSWERED;
-    for (int way = 0; way < count && ending == OUTCOME_ANSWERED; way++)
+    const int count = entry->runner->ignores_how ? 1 : ways;
+    outcome ending = try_way(state, entry->runner, item, right, 0);
+    if (ending == OUTCOME_SKIPPED)
+        return ending;
+    for (int64_t i = 1; i < (int64_t)count * repeat && ending == OUTCOME_ANSWERED; i++) {
+        const int way = (int)(i % count);
         ending = try_way(state, entry->runner, item, right, way);
+        /* An adapter may skip a way of calling, such as in place, that it cannot rule out. */
+        ending = ending == OUTCOME_SKIPPED ? OUTCOME_ANSWERED : ending;
+    }
     return ending;
 }
 
@@ -107,6 +140,11 @@ static bool replay_case(replay *state, const test_case *item) {
     state->failed += failed;
     state->passed += !failed && compared;
     state->skipped += !failed && !compared;
+    const target *named = state->row_count == 2 ? state->rows[1].runner : NULL;
+    if (named && !target_skips(named, &item->call, &(message){0})) {
+        case_counts *counts = &state->kinds[item->call.op][kind_of(&item->call)];
+        ++*(failed || compared ? &counts->judged : &counts->skipped);
+    }
     result_free(&right);
     return !broken;
 }
@@ -130,7 +168,7 @@ static bool replay_file(replay *state, const char *path) {
 }
 
 static bool open_named_target(replay *state, const invocation *given) {
-    if (given->target && strcmp(given->target, "reference") == 0)
+    if (given->target && strcasecmp(given->target, "reference") == 0)
         return true;
     target *runner = cli_open_target(given, &state->error);
     if (runner)
@@ -196,6 +234,20 @@ static void print_json(const replay *state) {
     json_write_line(stdout, summary);
 }
 
+/* A target may well skip the ops and types that it lacks, but not most cases of those that it has.
+ */
+static bool has_skipped_most(const replay *state) {
+    case_counts sum = {0};
+    for (ref_op op = 0; op < REF_OP_COUNT; op++) {
+        for (const case_counts *kind = state->kinds[op]; kind < state->kinds[op] + KIND_COUNT;
+             kind++) {
+            sum.judged += kind->judged;
+            sum.skipped += kind->judged ? kind->skipped : 0;
+        }
+    }
+    return sum.skipped > MOST_SKIPS_PER_ANSWER * sum.judged;
+}
+
 static int replay_all(replay *state, const invocation *given) {
     const bool named = given->target || given->kernel || given->command;
     bool going = named ? open_named_target(state, given) : open_every_isa(state);
@@ -208,6 +260,10 @@ static int replay_all(replay *state, const invocation *given) {
                                                     : state->row_count == 1
                                                         ? "no case has an expect"
                                                         : "the target skipped every case");
+    if (state->failed == 0 && has_skipped_most(state))
+        return cli_fail(
+            "next to nothing was compared: the target answered %zu cases and skipped %zu",
+            state->passed, state->skipped);
     if (given->json)
         print_json(state);
     else
@@ -216,8 +272,8 @@ static int replay_all(replay *state, const invocation *given) {
 }
 
 static int run(const invocation *given) {
-    if (ways < 1)
-        return cli_fail("--ways: must be at least 1");
+    if (ways < 1 || repeat < 1)
+        return cli_fail("%s: must be at least 1", ways < 1 ? "--ways" : "--repeat");
     if (timeout)
         setenv("EXACTQ_TIMEOUT", timeout, 1);
     replay state = {.rows = allocate(target_count() + 1, sizeof(row)),
@@ -234,7 +290,9 @@ static int run(const invocation *given) {
 
 static const struct poptOption options[] = {
     {"ways", 0, POPT_ARG_INT | POPT_ARGFLAG_SHOW_DEFAULT, &ways, 0,
-     "call exactq's kernels in N ways, which vary alignment, splits and floating-point mode", "N"},
+     "call a kernel in N ways, which vary alignment, splits and floating-point mode", "N"},
+    {"repeat", 0, POPT_ARG_INT, &repeat, 0,
+     "try each case N times, for a fault that comes and goes", "N"},
     {"timeout", 0, POPT_ARG_STRING, &timeout, 0, "to wait for an answer (default: 10, at first 30)",
      "SECONDS"},
     POPT_TABLEEND};

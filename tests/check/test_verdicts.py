@@ -1,0 +1,133 @@
+"""No finding replays as a pass, and no run passes on next to nothing."""
+
+import json
+import shlex
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from helpers import BUILD, EXACTQ
+from subjects import C_ZOO, QUANTIZE, assert_replays_both_ways
+
+CHECK = f"check {QUANTIZE}"
+CALLING = ("--kernel", BUILD / "tests/check/calling.so")
+EVAL = f"{shlex.quote(str(EXACTQ))} eval -"
+CASE = {"op": "quantize", "dialect": "onnx", "in": "f32", "out": "i32", "shape": [1], "scale": 1}
+
+
+@pytest.mark.parametrize(
+    ("fault", "how", "said"),
+    [
+        ("reads_before", {"guard_before"}, "a guard page before"),
+        ("clears_output_first", {"in_place"}, "in place"),
+        ("callers_rounding", {"rounding"}, "rounding mode"),
+        ("unaligned_output", None, "called with"),
+        ("signalling_nan", set(), '"nan:0x'),
+        ("keeps_first_length", None, "keeps state"),
+        ("hundredth_call", None, "keeps state"),
+        ("now_and_then", None, "recurs"),
+    ],
+)
+def test_a_finding_carries_all_that_it_needs(exactq, monkeypatch, fault, how, said):
+    monkeypatch.setenv("FAULT", fault)
+    report = exactq.json(1, f"{CHECK} --everywhere --max-elements 40", *CALLING)
+    assert said in report["explanation"]
+    assert how in (None, set(report["case"].get("how", {})))
+    assert_replays_both_ways(exactq, report)
+
+
+@pytest.mark.parametrize(
+    ("fault", "more"),
+    [
+        ("reads_before", {}),
+        ("clears_output_first", {}),
+        ("callers_rounding", {}),
+    ],
+)
+def test_replay_varies_the_call_unasked(exactq, monkeypatch, fault, more):
+    text = json.dumps(CASE | {"x": 1.75} | more)
+    exactq.json(0, "replay -", *CALLING, text=text)
+    monkeypatch.setenv("FAULT", fault)
+    exactq.json(1, "replay -", *CALLING, text=text)
+
+
+def test_a_command_gets_no_way_of_calling_and_no_bits(exactq):
+    text = json.dumps(CASE | {"x": "nan:0xffa00001", "how": {"in_place": True}})
+    exactq.json(0, "replay - --command", f"tee sent | {EVAL}", text=text)
+    sent = json.loads((exactq.folder / "sent").read_text())
+    assert (sent["x"], "how" in sent) == (["nan"], False)
+
+
+def test_the_replay_command_keeps_the_time_limit(exactq, monkeypatch):
+    monkeypatch.setenv("FAULT", "hang")
+    report = exactq.json(1, f"{CHECK} --timeout 0.5 --shrink-seconds 0", *C_ZOO)
+    assert report["replay"].endswith("--timeout 0.5")
+
+
+def test_an_answer_outside_its_type_is_a_shrunken_finding(exactq):
+    command = rf"{EVAL} | sed -u 's/\b127\b/128/'"
+    report = exactq.json(1, f"{CHECK} --out i8 --command", command)
+    assert len(report["case"]["x"]) == 1
+    assert "128, which is not a value of i8" in report["got"]["error"]
+
+
+@pytest.mark.parametrize("job", [CHECK, "identify quantize"])
+def test_skipping_all_but_single_elements_is_no_pass(exactq, job):
+    command = rf"""{EVAL} | sed -u '/,/s/.*/{{"skip":"too long"}}/'"""
+    flags = f"{job} --in f32 --out i8 --per-tensor --cases 30 --max-elements"
+    assert "next to nothing" in exactq.json(2, f"{flags} 40 --command", command)["error"]
+    exactq.json(0, f"{flags} 1 --command", command)
+
+
+def test_identify_counts_what_it_rules_out_by(exactq, monkeypatch):
+    monkeypatch.setenv("FAULT", "convert_before_clamp")
+    done = exactq.run("identify quantize --cases 300", *C_ZOO)
+    table = done.stdout.partition("differ\n")[2].partition("nearest")[0].splitlines()
+    assert done.returncode == 1
+    assert table
+    assert all(int(row.split()[-1]) > 0 for row in table)
+
+
+def test_identify_mentions_a_crash(exactq, monkeypatch):
+    monkeypatch.setenv("FAULT", "over_read")
+    assert "calls failed. The first: crashed" in exactq.run("identify quantize", *C_ZOO).stdout
+
+
+def test_a_link_that_drops_is_no_finding(exactq, monkeypatch):
+    monkeypatch.setenv("EXACTQ_LAUNCHER_SCALAR", 'dd bs=1 count=3000 status=none | "$1"; exit 255')
+    assert "link" in exactq.json(2, f"{CHECK} --target scalar --max-elements 9")["error"]
+
+
+def junit_error(exactq):
+    tree = ElementTree.parse(exactq.folder / "out.xml")
+    assert all(float(node.get("time")) >= 0 for node in tree.findall(".//*[@name]"))
+    return " ".join(node.get("message") for node in tree.iter("error"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [("--kernel absent.so", "absent.so"), ("--cases 0", "cases"), ("--save no/f", "no/f")],
+)
+def test_junit_never_stays_green(exactq, flags, cause):
+    exactq.json(0, f"{CHECK} --cases 5 --junit out.xml")
+    assert not junit_error(exactq)
+    exactq.json(2, f"{CHECK} --junit out.xml {flags}")
+    assert cause in junit_error(exactq)
+
+
+def test_junit_of_a_killed_run_is_an_error(exactq):
+    exactq.json(0, f"{CHECK} --cases 5 --junit out.xml")
+    words = [EXACTQ, *CHECK.split(), "--junit", "out.xml", "--command", "kill -KILL $PPID"]
+    subprocess.run(words, cwd=exactq.folder, check=False)
+    assert "did not finish" in junit_error(exactq)
+
+
+@pytest.mark.parametrize("flags", ["--save f --junit ./f", "--save link", "--junit link"])
+def test_no_output_is_an_input_or_the_other_output(exactq, flags):
+    shutil.copy(C_ZOO[1], exactq.folder / "k.so")
+    (exactq.folder / "link").symlink_to("k.so")
+    (exactq.folder / "f").write_text("findings")
+    assert "same file" in exactq.json(2, f"{CHECK} --kernel k.so {flags}")["error"]
+    assert (exactq.folder / "f").read_text() == "findings"
+    assert (exactq.folder / "k.so").read_bytes() == C_ZOO[1].read_bytes()
