@@ -2,8 +2,9 @@
 
 #include "check/explain.h"
 #include "check/identify/probe.h"
+#include "check/quantities.h"
 #include "cli/dialect_sets.h"
-#include "npy/npy.h"
+#include "run/compare.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,16 +30,18 @@ static bool describe_call(const field_flags *fields, ref_op op, size_t rank, con
 
 /* Returns the rank, or 0 if the text is no shape. */
 static size_t parse_shape(const char *text, size_t shape[REF_MAX_RANK]) {
-    message bracketed;
-    message_set(&bracketed, "[%s]", text);
-    json_t *list = json_loads(bracketed.text, 0, NULL);
-    size_t rank = json_array_size(list) <= REF_MAX_RANK ? json_array_size(list) : 0;
+    fixed_list list;
+    message unused;
+    const bool valid = cli_parse_list(text, false, &list, &unused) && list.count <= REF_MAX_RANK;
+    size_t rank = valid ? list.count : 0;
     for (size_t i = 0; i < rank; i++) {
-        const json_int_t size = json_integer_value(json_array_get(list, i));
-        shape[i] = (size_t)size;
-        rank = size > 0 ? rank : 0;
+        const double size = list.values[i];
+        if (size >= 1 && size == ref_round_to(REF_I32, size))
+            shape[i] = (size_t)size;
+        else
+            rank = 0;
     }
-    json_decref(list);
+    free((void *)list.values);
     return rank;
 }
 
@@ -91,6 +94,8 @@ typedef struct file_pair {
     npy_reader x, y;
     ref_call call;
     dialect_scores tally;
+    double first_answer;
+    bool answers_vary, any_unsaturated;
     struct {
         size_t index;
         double x, y;
@@ -102,24 +107,20 @@ static bool describe_pair(const invocation *given, ref_op op, file_pair *pair, m
         memcmp(pair->x.shape, pair->y.shape, pair->x.rank * sizeof(size_t)) != 0)
         return message_fail(error, "%s and %s differ in shape", pair->x.name, pair->y.name);
     field_flags fields = given->fields;
-    if ((!fields.has_in && !npy_type(&pair->x, &fields.in, error)) ||
-        (!fields.has_out && !npy_type(&pair->y, &fields.out, error)))
-        return false;
-    if (!fields.has_in && fields.in == REF_F64) {
-        fields.in = REF_F32;
-        fprintf(stderr, "%s holds float64, which is rounded to f32; --in f64 keeps it\n",
-                pair->x.name);
-    }
-    if (fields.out == REF_F64)
-        fields.out = REF_F32;
-    fields.has_in = fields.has_out = true;
-    return describe_call(&fields, op, pair->x.rank, pair->x.shape, &pair->call, error);
+    fields.has_dialect = false;
+    return cli_infer_types(&fields, op, &pair->x, &pair->y, error) &&
+           describe_call(&fields, op, pair->x.rank, pair->x.shape, &pair->call, error);
 }
 
 static void judge_element(file_pair *pair, dialect_set among, size_t index, double x, double y) {
     const ref_call *call = &pair->call;
     const dialect_set wrong = scores_judge_element(
         &pair->tally, call, among, &call->params[ref_channel_of(call, index)], x, y);
+    const ref_type_info *out = ref_type_of(call->out);
+    if (index == 0)
+        pair->first_answer = y;
+    pair->answers_vary |= !same_value(y, pair->first_answer);
+    pair->any_unsaturated |= y > out->min && y < out->max;
     for (ref_dialect dialect = 0; wrong && dialect < REF_DIALECT_COUNT; dialect++) {
         if (set_has(wrong, dialect) && pair->tally.wrong[dialect] == 1) {
             pair->first_wrong[dialect].index = index;
@@ -133,21 +134,50 @@ static bool judge_pair(file_pair *pair, message *error) {
     const ref_call *call = &pair->call;
     const dialect_set among = dialects_taking(call, dialects_of(call->op));
     void *x = allocate(ref_bytes(call->in, CHUNK), 1);
-    void *y = allocate(ref_bytes(call->out, CHUNK), 1);
+    double *y = allocate(CHUNK, sizeof *y);
     bool readable = true;
     for (size_t begin = 0; readable && begin < pair->x.count; begin += CHUNK) {
         const size_t count = pair->x.count - begin < CHUNK ? pair->x.count - begin : CHUNK;
         readable = npy_read(&pair->x, call->in, x, count, error) &&
-                   npy_read(&pair->y, call->out, y, count, error);
+                   npy_read_answers(&pair->y, call->out, y, count, error);
         for (size_t i = 0; readable && i < count; i++)
-            judge_element(pair, among, begin + i, ref_load(call->in, x, i),
-                          ref_load(call->out, y, i));
+            judge_element(pair, among, begin + i, ref_load(call->in, x, i), y[i]);
     }
     free(x);
     free(y);
-    return readable &&
-           (scores_nearest(&pair->tally) ||
-            message_fail(error, "nothing was compared: no element lies in a dialect's domain"));
+    return readable;
+}
+
+/* A dialect that was right on the few elements inside its domain has not been matched. */
+static bool is_conclusive(file_pair *pair, message *error) {
+    dialect_scores *tally = &pair->tally;
+    bool any_unproven = false;
+    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
+        if (!tally->wrong[dialect] && too_few_judged(tally->compared[dialect], pair->x.count)) {
+            any_unproven |= tally->compared[dialect] > 0;
+            tally->compared[dialect] = 0;
+        }
+    }
+    if (!scores_nearest(tally))
+        return message_fail(error, "%s lies in a dialect's domain",
+                            any_unproven ? "next to nothing was compared: hardly an element"
+                                         : "nothing was compared: no element");
+    return !scores_matches(tally) || (pair->answers_vary && pair->any_unsaturated) ||
+           message_fail(error,
+                        "%s: shows next to nothing, since its values are all %s; --probe "
+                        "writes a better input",
+                        pair->y.name, pair->answers_vary ? "saturated" : "the same");
+}
+
+static void print_conversions(const invocation *given, const file_pair *pair) {
+    npy_print_bits_note(stderr, &pair->x, pair->call.in);
+    npy_print_bits_note(stderr, &pair->y, pair->call.out);
+    if (!given->fields.has_in && pair->x.dtype.kind == 'f' && pair->x.dtype.size == 8)
+        fprintf(stderr, "%s holds float64, which is rounded to f32; --in f64 keeps it\n",
+                pair->x.name);
+    else if (pair->x.rounded > 0)
+        fprintf(stderr, "%s: rounded to %s, which changed %zu of its values\n", pair->x.name,
+                ref_type_of(pair->call.in)->name, pair->x.rounded);
 }
 
 static int report_pair(const invocation *given, const file_pair *pair) {
@@ -182,7 +212,10 @@ int identify_files(const invocation *given, ref_op op, const char *x_path, const
         return cli_fail("%s", error.text);
     bool judged = npy_open(&pair.y, y_path, &error);
     if (judged) {
-        judged = describe_pair(given, op, &pair, &error) && judge_pair(&pair, &error);
+        judged = describe_pair(given, op, &pair, &error) && judge_pair(&pair, &error) &&
+                 is_conclusive(&pair, &error);
+        if (judged)
+            print_conversions(given, &pair);
         npy_close(&pair.y);
     }
     npy_close(&pair.x);

@@ -62,6 +62,10 @@ typedef struct command {
  * {"error": ...} on standard output. */
 int cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Reads numbers with commas between them, and refuses what looks like 1,024 or 0,05. Free
+ * `list->values`, also after a failure. */
+bool cli_parse_list(const char *text, bool values_are_large, fixed_list *list, message *error);
+
 /* A JSON string of any bytes: those that are not UTF-8 are replaced. */
 json_t *cli_json_text(const char *text);
 
@@ -82,8 +86,14 @@ bool cli_check_domain(const ref_call *call, message *error);
 json_t *cli_fields_to_json(const field_flags *fields, ref_op op);
 
 /* Fills in the types that were not given: f32 on the float side; else i32 in (i8 for dequantize)
- * and i8 out (u8 for dynamic_quantize). xnnpack-cvt takes one type for both. */
-field_flags cli_default_types(const field_flags *fields, ref_op op);
+ * and i8 out (u8 for dynamic_quantize). xnnpack-cvt takes one type for both. A file of 8-
+ * or 16-bit zero points gives the type of its side, as in ONNX. */
+field_flags cli_default_types(const field_flags *given, ref_op op);
+
+/* The same, but first takes the types from a file of inputs, and one of answers or NULL. It fails
+ * if a file leaves its type in doubt. */
+bool cli_infer_types(field_flags *fields, ref_op op, const npy_reader *x, const npy_reader *y,
+                     message *error);
 
 /* Builds a call of this shape from the flags, with no `x` and only the first set of parameters.
  * Free it with call_free. A file of parameters that has the call's rank must also have the shape

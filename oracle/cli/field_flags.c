@@ -86,30 +86,41 @@ static const char *flag_name(int option) {
     return entry->longName;
 }
 
-static bool parse_list(const char *text, fixed_list *list, message *error) {
-    double *values = allocate(strlen(text) / 2 + 1, sizeof(double));
-    list->values = values;
-    for (const char *item = text;;) {
-        char *end = NULL;
-        const double value = strtod(item, &end);
-        const char *next = end + strspn(end, " ");
-        if (end == item || (*next != ',' && *next != '\0'))
-            return message_fail(error, "\"%.*s\" is not a number", (int)strcspn(item, ","), item);
-        values[list->count++] = value;
-        if (*next == '\0')
-            return true;
-        item = next + 1;
+/* ml_dtypes saves int4, uint4, E8M0 and most float8 types alike, as one raw byte. A zero point has
+ * the type of its side; a scale is taken for E8M0, or for bf16 if it has two bytes. */
+static bool choose_raw_format(const field_flags *fields, int option, npy_reader *file,
+                              message *error) {
+    file->raw = NPY_RAW_AS_TYPE;
+    file->raw_type = REF_BF16;
+    if (!numeric_fields[option].is_integer && file->dtype.size == 1) {
+        file->raw = NPY_RAW_AS_E8M0;
+        fprintf(stderr, "%s: its raw bytes were read as E8M0; save float8 scales as float32\n",
+                file->name);
+    } else if (file->dtype.size == 1) {
+        const bool is_input =
+            option == ZERO_POINT && fields->has_in && ref_bytes(fields->in, 1) == 1;
+        file->raw_type = is_input ? fields->in : fields->has_out ? fields->out : REF_I8;
+        const ref_type_info *side = ref_type_of(file->raw_type);
+        if (side->bits > (side->is_integer ? 4 : 8))
+            return message_fail(error,
+                                "%s: holds raw bytes, where 0x0f is -1 in i4 but 15 in u4; "
+                                "name the type with --in or --out",
+                                file->name);
     }
+    if (file->raw == NPY_RAW_AS_TYPE)
+        npy_print_bits_note(stderr, file, file->raw_type);
+    return true;
 }
 
-/* The reader keeps its path, so a copy of that follows it in memory. */
-static bool load_list(field_flags *fields, int option, const char *path, message *error) {
-    const size_t path_size = strlen(path) + 1;
-    npy_reader *file = fields->files[option - SCALE] = allocate(sizeof *file + path_size, 1);
-    if (!npy_open(file, memcpy(file + 1, path, path_size), error))
-        return false;
+static bool load_list(field_flags *fields, int option, message *error) {
+    npy_reader *file = fields->files[option - SCALE];
     if (file->count == 0)
-        return message_fail(error, "%s: holds no values", path);
+        return message_fail(error, "%s: holds no values", file->name);
+    if (file->dtype.kind == 'V' && !choose_raw_format(fields, option, file, error))
+        return false;
+    if (option == SCALE && strchr("iu", file->dtype.kind) && file->dtype.size <= 2)
+        fprintf(stderr, "%s: its integers were read as values; save bits with .view('V%zu')\n",
+                file->name, file->dtype.size);
     const size_t count = fields->streams_lists ? 1 : file->count;
     double *values = allocate(count, sizeof(double));
     *list_of(fields, option) = (fixed_list){count, values};
@@ -139,16 +150,36 @@ static bool check_list(const numeric_field *field, param_list list, message *err
 }
 
 static bool set_list(field_flags *fields, int option, const char *text, message *error) {
-    fixed_list *list = list_of(fields, option);
     const char *suffix = strrchr(text, '.');
-    const bool is_file = suffix && strcasecmp(suffix, ".npy") == 0;
-    if (list->values)
-        return message_fail(error, "--%s: given twice", flag_name(option));
-    const bool read =
-        is_file ? load_list(fields, option, text, error) : parse_list(text, list, error);
-    if (read && check_list(&numeric_fields[option], param_list_of(fields, option), error))
-        return true;
-    return message_fail(error, "--%s: %s", flag_name(option), error->text);
+    if (!suffix || strcasecmp(suffix, ".npy") != 0)
+        return cli_parse_list(text, option == MULTIPLIER, list_of(fields, option), error);
+    /* The reader keeps its path, so a copy of that follows it in memory. */
+    const size_t path_size = strlen(text) + 1;
+    npy_reader *file = fields->files[option - SCALE] = allocate(sizeof *file + path_size, 1);
+    return npy_open(file, memcpy(file + 1, text, path_size), error);
+}
+
+/* 1,5 is also how much of the world writes 1.5. */
+static void print_doubtful_list(const field_flags *fields, int option) {
+    const fixed_list *list = list_of(fields, option);
+    if (numeric_fields[option].is_integer || list->count != 2 || fields->files[option - SCALE] ||
+        fields->fixed.axis.count > 0 || fields->layout != REF_PER_TENSOR)
+        return;
+    if (list->values[0] == floor(list->values[0]) && list->values[1] == floor(list->values[1]))
+        fprintf(stderr, "--%s was read as 2 values, %g and %g; a decimal point is written \".\"\n",
+                flag_name(option), list->values[0], list->values[1]);
+}
+
+bool cli_finish_fields(field_flags *fields, message *error) {
+    for (int option = SCALE; option < NUMERIC_END; option++) {
+        if (fields->files[option - SCALE] && !load_list(fields, option, error))
+            return message_fail(error, "--%s: %s", flag_name(option), error->text);
+        const param_list list = param_list_of(fields, option);
+        if (list.length > 0 && !check_list(&numeric_fields[option], list, error))
+            return message_fail(error, "--%s: %s", flag_name(option), error->text);
+        print_doubtful_list(fields, option);
+    }
+    return true;
 }
 
 bool cli_set_field(field_flags *fields, int option, const char *text, message *error) {
@@ -165,11 +196,12 @@ bool cli_set_field(field_flags *fields, int option, const char *text, message *e
     case LAYOUT:
         return layout_from_name(text, &fields->layout, error);
     case SATURATE:
-        fields->no_saturate = strcmp(text, "false") == 0;
-        return fields->no_saturate || strcmp(text, "true") == 0 ||
+        fields->no_saturate = strcasecmp(text, "false") == 0;
+        return fields->no_saturate || strcasecmp(text, "true") == 0 ||
                message_fail(error, "--saturate: must be true or false");
     default:
-        return set_list(fields, option, text, error);
+        return set_list(fields, option, text, error) ||
+               message_fail(error, "--%s: %s", flag_name(option), error->text);
     }
 }
 
@@ -217,8 +249,25 @@ json_t *cli_fields_to_json(const field_flags *fields, ref_op op) {
     return to_json(fields, op, 1);
 }
 
-field_flags cli_default_types(const field_flags *fields, ref_op op) {
-    field_flags typed = *fields;
+static void take_type_of(const npy_reader *file, bool *has_type, ref_type *type) {
+    message unused;
+    if (!*has_type && file && file->dtype.size <= 2 && strchr("iu", file->dtype.kind))
+        *has_type = npy_type(file, type, &unused);
+}
+
+void cli_types_from_zero_points(field_flags *fields, ref_op op) {
+    const npy_reader *zero_points = fields->files[ZERO_POINT - SCALE];
+    if (op != REF_QUANTIZE)
+        take_type_of(zero_points, &fields->has_in, &fields->in);
+    take_type_of(op == REF_QUANTIZE ? zero_points : fields->files[OUT_ZERO_POINT - SCALE],
+                 &fields->has_out, &fields->out);
+}
+
+field_flags cli_default_types(const field_flags *given, ref_op op) {
+    field_flags implied = *given;
+    cli_types_from_zero_points(&implied, op);
+    const field_flags *fields = &implied;
+    field_flags typed = implied;
     const bool is_cvt = fields->has_dialect && fields->dialect == REF_XNNPACK_CVT;
     if (!fields->has_in && is_cvt)
         typed.in = fields->has_out ? fields->out : REF_I8;

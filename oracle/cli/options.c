@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,12 +29,14 @@ static struct poptOption include(const struct poptOption *table, bool wanted, co
                                .descrip = wanted ? title : NULL};
 }
 
+/* Frees the context. */
 static void print_help(const command *chosen, poptContext context) {
     message usage;
     message_set(&usage, "%s%s[OPTION...]\n%s\n", chosen->arguments, *chosen->arguments ? " " : "",
                 chosen->summary);
     poptSetOtherOptionHelp(context, usage.text);
     poptPrintHelp(context, stdout, 0);
+    poptFreeContext(context);
     if (chosen->details)
         printf("\n%s\n", chosen->details);
     puts("\nExample:");
@@ -45,8 +48,73 @@ static void print_help(const command *chosen, poptContext context) {
     }
 }
 
+enum { MAX_OPTIONS = 128 };
+
+/* A command's options in one table, for which popt only splits the words. Left to store the
+ * values itself, it would read 010 as octal and "" as 0, and keep the last of a repeated flag. */
+typedef struct option_list {
+    size_t count;
+    struct poptOption table[MAX_OPTIONS + 1]; /* each `val` is its index plus 1 */
+    const struct poptOption *declared[MAX_OPTIONS];
+    bool was_given[MAX_OPTIONS];
+} option_list;
+
+/* NOLINTNEXTLINE(misc-no-recursion): tables include tables */
+static void list_options(const struct poptOption *entry, option_list *list) {
+    for (; entry->longName || entry->arg; entry++) {
+        const unsigned type = entry->argInfo & POPT_ARG_MASK;
+        if (type == POPT_ARG_INCLUDE_TABLE) {
+            list_options(entry->arg, list);
+            continue;
+        }
+        struct poptOption *copy = &list->table[list->count];
+        list->declared[list->count++] = entry;
+        *copy = *entry;
+        copy->val = (int)list->count;
+        if (type == POPT_ARG_INT || type == POPT_ARG_LONGLONG || type == POPT_ARG_DOUBLE) {
+            copy->argInfo = POPT_ARG_STRING;
+            copy->arg = NULL;
+        }
+    }
+}
+
+static bool store_number(const struct poptOption *entry, const char *text, message *error) {
+    long long value = 0;
+    switch (entry->argInfo & POPT_ARG_MASK) {
+    case POPT_ARG_DOUBLE:
+        return cli_parse_real(text, entry->arg, error);
+    case POPT_ARG_LONGLONG:
+        return cli_parse_integer(text, LLONG_MAX, entry->arg, error);
+    case POPT_ARG_INT:
+        if (!cli_parse_integer(text, INT_MAX, &value, error))
+            return false;
+        *(int *)entry->arg = (int)value;
+        return true;
+    default:
+        return true;
+    }
+}
+
+static bool take_option(option_list *list, size_t index, const char *text, field_flags *fields,
+                        message *error) {
+    const struct poptOption *entry = list->declared[index];
+    const unsigned type = entry->argInfo & POPT_ARG_MASK;
+    if (list->was_given[index] && type != POPT_ARG_ARGV)
+        return message_fail(error, "--%s: given twice", entry->longName);
+    list->was_given[index] = true;
+    if (type == POPT_ARG_NONE)
+        return true;
+    if (text[strspn(text, " \t\r\n")] == '\0')
+        return message_fail(error, "--%s: its value is empty", entry->longName);
+    if (entry->val)
+        return cli_set_field(fields, entry->val, text, error);
+    return store_number(entry, text, error) ||
+           message_fail(error, "--%s: %s", entry->longName, error->text);
+}
+
 /* Reads on past an error, so that a later --json still counts. */
-static bool read_options(poptContext context, invocation *given, message *error) {
+static bool read_options(poptContext context, option_list *list, invocation *given,
+                         message *error) {
     bool valid = true;
     for (int option = 0; (option = poptGetNextOpt(context)) != -1;) {
         char *text = poptGetOptArg(context);
@@ -54,7 +122,7 @@ static bool read_options(poptContext context, invocation *given, message *error)
             valid = message_fail(error, "%s: %s", poptBadOption(context, POPT_BADOPTION_NOALIAS),
                                  poptStrerror(option));
         else if (valid)
-            valid = cli_set_field(&given->fields, option, text, error);
+            valid = take_option(list, (size_t)option - 1, text, &given->fields, error);
         free(text);
     }
     given->json = flags.json;
@@ -64,7 +132,7 @@ static bool read_options(poptContext context, invocation *given, message *error)
     given->arguments = poptGetArgs(context);
     while (given->arguments && given->arguments[given->argument_count])
         given->argument_count++;
-    return valid;
+    return valid && cli_finish_fields(&given->fields, error);
 }
 
 /* Any word of a --command may name its program or a script. */
@@ -108,15 +176,17 @@ int cli_run_command(const command *chosen, int argc, const char **argv) {
     message_set(&program, "exactq %s", chosen->name);
     const char **words = memcpy(allocate(argc + 1, sizeof *argv), argv, argc * sizeof *argv);
     words[0] = program.text;
-    poptContext context = poptGetContext(NULL, argc, words, table, 0);
+    option_list list = {0};
+    list_options(table, &list);
+    poptContext context = poptGetContext(NULL, argc, words, list.table, 0);
 
     invocation given = {.fields.streams_lists = chosen->takes & STREAMS_LISTS};
     message error;
-    const bool valid = read_options(context, &given, &error);
+    const bool valid = read_options(context, &list, &given, &error);
     cli_fail_as_json(given.json);
     int status = EXIT_AGREE;
     if (flags.help)
-        print_help(chosen, context);
+        print_help(chosen, poptGetContext(NULL, argc, words, table, 0));
     else
         status = valid ? check_and_run(chosen, &given) : cli_fail("%s", error.text);
 

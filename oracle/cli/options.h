@@ -12,7 +12,16 @@ void cli_fail_as_json(bool enabled);
 /* Each of these options has a `val` from 1 up, which cli_set_field takes. */
 extern const struct poptOption cli_dialect_options[], cli_field_options[];
 bool cli_set_field(field_flags *fields, int option, const char *text, message *error);
+/* Reads the files of parameters, which can depend on the types, once all flags are set. */
+bool cli_finish_fields(field_flags *fields, message *error);
 void cli_free_fields(field_flags *fields);
+
+/* Numbers are decimal unless they start with 0x. An integer lies in -max - 1 to max. */
+bool cli_parse_real(const char *text, double *value, message *error);
+bool cli_parse_integer(const char *text, long long max, long long *value, message *error);
+
+/* Sets the types that were not given and that a file of zero points implies. */
+void cli_types_from_zero_points(field_flags *fields, ref_op op);
 
 /* The list that was given for a per-channel field. */
 typedef struct param_list {

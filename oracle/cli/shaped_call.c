@@ -6,6 +6,54 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool takes_types(const field_flags *fields, ref_op op, ref_type in, ref_type out) {
+    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++)
+        if ((!fields->has_dialect || dialect == fields->dialect) && ref_has_dialect(op, dialect) &&
+            ref_has_types(op, dialect, in, out))
+            return true;
+    return false;
+}
+
+/* NumPy's astype(int) gives int64, and its rint a float, whatever type the kernel had. */
+static bool infer_out(field_flags *fields, ref_op op, const npy_reader *y, message *error) {
+    ref_type held = REF_F32;
+    const bool is_typed = npy_type(y, &held, error);
+    const bool is_wide = held == REF_I32 && (y->dtype.size > 4 || y->dtype.kind == 'u');
+    if (held == REF_F64 && op == REF_DEQUANTIZE)
+        held = REF_F32;
+    if (is_typed && !is_wide && takes_types(fields, op, fields->in, held)) {
+        fields->out = held;
+        return fields->has_out = true;
+    }
+    cli_types_from_zero_points(fields, op);
+    if (!is_typed)
+        return fields->has_out || message_fail(error, "%s with --out", error->text);
+    const char *kind = y->dtype.kind == 'f' ? "float" : y->dtype.kind == 'u' ? "uint" : "int";
+    return fields->has_out ||
+           message_fail(error,
+                        "%s: holds %s%zu, which does not say what type the kernel gave from "
+                        "%s; name it with --out",
+                        y->name, kind, 8 * y->dtype.size, ref_type_of(fields->in)->name);
+}
+
+bool cli_infer_types(field_flags *fields, ref_op op, const npy_reader *x, const npy_reader *y,
+                     message *error) {
+    if (!fields->has_in) {
+        if (!npy_type(x, &fields->in, error))
+            return message_fail(error, "%s with --in", error->text);
+        /* As in the frameworks, data to be quantized is made f32 if it is float64, or of a type
+         * that the dialect does not take. */
+        if ((op == REF_QUANTIZE || op == REF_DYNAMIC_QUANTIZE) &&
+            (fields->in == REF_F64 || !takes_types(fields, op, fields->in, REF_U8)))
+            fields->in = REF_F32;
+        fields->has_in = true;
+    }
+    if (y && !fields->has_out && !infer_out(fields, op, y, error))
+        return false;
+    *fields = cli_default_types(fields, op);
+    return true;
+}
+
 /* The count alone would let a transposed file through. */
 static bool check_file_shape(param_list list, const ref_call *call, message *error) {
     if (!list.file || list.file->rank != call->rank || list.length == 1)

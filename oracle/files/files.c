@@ -158,10 +158,22 @@ static FILE *open_stream(declared_file *file) {
     return stream;
 }
 
-FILE *output_open(const char *path, message *error) {
+static declared_file *find_output(const char *path) {
     declared_file *file = declared;
     while (!file->flag || strcmp(file->name, path) != 0)
         file = file->next;
+    return file;
+}
+
+bool output_is_stdout(const char *path) {
+    const declared_file *file = find_output(path);
+    struct stat status;
+    return file->exists && fstat(STDOUT_FILENO, &status) == 0 &&
+           same_inode(&status, &file->status) && !S_ISCHR(status.st_mode);
+}
+
+FILE *output_open(const char *path, message *error) {
+    declared_file *file = find_output(path);
     if (!check_output(file, error))
         return NULL;
     fflush(stdout);

@@ -20,6 +20,9 @@ bool output_declare(const char *flag, const char *path, message *error);
  * old contents until outputs_commit, and nothing is left of the new after an exit or a signal. */
 FILE *output_open(const char *path, message *error);
 
+/* Whether a declared path is the file or pipe that standard output goes to. */
+bool output_is_stdout(const char *path);
+
 /* Closes the open outputs, and puts all of them in place, or none. */
 bool outputs_commit(message *error);
 

@@ -5,9 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAGIC "\x93NUMPY"
-
-enum { MAGIC_SIZE = 6, MAX_HEADER_SIZE = 10000 /* as in NumPy */, ALIGNMENT = 64 };
+enum { MAX_HEADER_SIZE = 10000 /* as in NumPy */, ALIGNMENT = 64 };
 
 static const bool host_is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 
@@ -48,8 +46,7 @@ static bool parse_dtype(const char **text, npy_dtype *dtype, message *error) {
         return message_fail(error, "it holds pickled Python objects; save an array of numbers");
     for (size_t i = 0; i < sizeof known / sizeof known[0]; i++) {
         if (strcmp(name, known[i]) == 0) {
-            /* ml_dtypes saves its float8_e5m2 as f1, which says no more than raw bytes do. */
-            dtype->kind = (char)(strcmp(name, "f1") == 0 ? 'V' : name[0]);
+            dtype->kind = name[0];
             dtype->size = (size_t)(name[1] - '0');
             dtype->big_endian = order == '>' || (order != '<' && host_is_big_endian);
             return true;
@@ -112,8 +109,8 @@ static bool read_bytes(FILE *stream, void *bytes, size_t count, message *error) 
 }
 
 static bool read_magic(FILE *stream, message *error) {
-    char magic[MAGIC_SIZE] = {0};
-    const size_t size = fread(magic, 1, MAGIC_SIZE, stream);
+    char magic[NPY_MAGIC_SIZE] = {0};
+    const size_t size = fread(magic, 1, NPY_MAGIC_SIZE, stream);
     if (ferror(stream))
         return message_fail(error, "%s", strerror(errno));
     if (size == 0)
@@ -122,7 +119,7 @@ static bool read_magic(FILE *stream, message *error) {
         return message_fail(error, "a zip archive such as .npz, not a .npy file; use numpy.save");
     if (magic[0] == '\x80')
         return message_fail(error, "a pickle, not a .npy file; use numpy.save");
-    return memcmp(magic, MAGIC, size) == 0 || message_fail(error, "not a .npy file");
+    return memcmp(magic, NPY_MAGIC, size) == 0 || message_fail(error, "not a .npy file");
 }
 
 static bool count_elements(npy_reader *reader, message *error) {
@@ -157,9 +154,9 @@ void npy_write_header(FILE *stream, npy_dtype dtype, size_t rank, const size_t *
     for (size_t i = 0; i < rank; i++)
         message_set(&dict, "%s%s%zu", dict.text, i > 0 ? ", " : "", shape[i]);
     message_set(&dict, "%s%s), }", dict.text, rank == 1 ? "," : "");
-    const int preamble = MAGIC_SIZE + 4;
+    const int preamble = NPY_MAGIC_SIZE + 4;
     const int size = ((preamble + (int)strlen(dict.text)) / ALIGNMENT + 1) * ALIGNMENT - preamble;
-    fprintf(stream, MAGIC "%c%c%c%c%-*s\n", 1, 0, size % 256, size / 256, size - 1, dict.text);
+    fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, size % 256, size / 256, size - 1, dict.text);
 }
 
 npy_dtype npy_dtype_for(ref_type type) {
@@ -171,6 +168,8 @@ npy_dtype npy_dtype_for(ref_type type) {
 }
 
 ref_type npy_type_for(npy_dtype dtype) {
+    if (dtype.kind == 'f' && dtype.size == 1) /* ml_dtypes saves only this type so */
+        return REF_F8E5M2;
     for (ref_type type = 0; type < REF_TYPE_COUNT; type++) {
         const npy_dtype written = npy_dtype_for(type);
         if (written.kind == dtype.kind && written.size == dtype.size &&

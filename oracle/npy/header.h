@@ -4,6 +4,9 @@
 
 #include "npy/npy.h"
 
+#define NPY_MAGIC "\x93NUMPY"
+enum { NPY_MAGIC_SIZE = 6 };
+
 /* Sets the dtype, order, shape and count. The error does not name the file. */
 bool npy_read_header(npy_reader *reader, message *error);
 

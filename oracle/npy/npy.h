@@ -15,11 +15,16 @@ typedef struct npy_dtype {
     bool big_endian;
 } npy_dtype;
 
+/* What raw bytes stand for. ml_dtypes saves its types so, and the file does not say which. */
+typedef enum npy_raw { NPY_RAW_AS_READ, NPY_RAW_AS_TYPE, NPY_RAW_AS_E8M0 } npy_raw;
+
 typedef struct npy_reader {
     FILE *stream;
     bool owns_stream;
     const char *name;
     npy_dtype dtype;
+    npy_raw raw; /* by default, the bits of whichever type is read */
+    ref_type raw_type;
     bool fortran_order;
     size_t rank, shape[REF_MAX_RANK], count;
     size_t rounded; /* how many of the values read so far were changed by rounding */
@@ -42,6 +47,14 @@ bool npy_type(const npy_reader *reader, ref_type *type, message *error);
  * float type, and must fit an integer type. Raw bytes, and integers of a narrow float type's own
  * size, are taken as its bits. */
 bool npy_read(npy_reader *reader, ref_type type, void *tensor, size_t count, message *error);
+
+/* Reads someone's results of `type` as they are given: 300 stays 300 for i8. Only values that a
+ * float type would have to round are refused. */
+bool npy_read_answers(npy_reader *reader, ref_type type, double *values, size_t count,
+                      message *error);
+
+/* Says so if reading the file as `type` takes its elements for bits. */
+void npy_print_bits_note(FILE *out, const npy_reader *reader, ref_type type);
 
 /* Goes to the element at `position`, in C order. Rewinding also forgets what was rounded. */
 bool npy_seek(npy_reader *reader, size_t position, message *error);

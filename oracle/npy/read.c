@@ -24,6 +24,10 @@ static bool check_length(npy_reader *reader, message *error) {
     if (has < needs)
         return message_fail(error, "truncated: its shape needs %zu bytes of data, but it has %zu",
                             needs, has);
+    char after[NPY_MAGIC_SIZE];
+    if (fseeko(reader->stream, reader->data_start + (off_t)needs, SEEK_SET) == 0 &&
+        fread(after, sizeof after, 1, reader->stream) && !memcmp(after, NPY_MAGIC, sizeof after))
+        return message_fail(error, "holds more than one array; save each to a file of its own");
     return fseeko(reader->stream, reader->data_start, SEEK_SET) == 0 ||
            message_fail(error, "%s", strerror(errno));
 }
@@ -146,30 +150,43 @@ static bool convert(npy_reader *reader, double value, ref_type type, double *out
     /* The host's own conversion is the one that the frameworks use, and is quick. */
     if (type != REF_F64)
         *out = type == REF_F32 ? (float)value : ref_round_to(type, value);
-    reader->rounded += *out != value && !isnan(value);
+    reader->rounded += *out != value && !(isnan(value) && isnan(*out));
     return inside || !isfinite(*out) || !isfinite(ref_round_to(type, INFINITY));
+}
+
+static bool load_bits(const npy_reader *reader, ref_type type, const uint8_t *bytes, size_t index,
+                      double *value, message *error) {
+    const uint8_t *element = bytes + index * reader->dtype.size;
+    if (reader->raw == NPY_RAW_AS_E8M0) {
+        *value = *element == 0xff ? NAN : ldexp(1, *element - 127);
+        return true;
+    }
+    *value = ref_load(type, element, 0);
+    return holds_one_value(type, *element) ||
+           message_fail(error, "byte %zu is 0x%02x, which is not one %s; unpack it first",
+                        reader->position + index, *element, ref_type_of(type)->name);
 }
 
 static bool store(npy_reader *reader, const uint8_t *bytes, size_t count, ref_type type,
                   void *tensor, size_t first, message *error) {
     const npy_dtype dtype = reader->dtype;
-    const ref_type stored = npy_type_for(dtype);
-    const bool as_bits = holds_bits_of(dtype, type);
-    const bool same_size = (size_t)ref_type_of(type)->bits == 8 * dtype.size;
+    const ref_type bits_type = reader->raw == NPY_RAW_AS_TYPE ? reader->raw_type : type;
+    const bool as_bits = reader->raw == NPY_RAW_AS_E8M0 || holds_bits_of(dtype, bits_type);
+    const ref_type stored = as_bits ? bits_type : npy_type_for(dtype);
     if (dtype.kind == 'V' && !as_bits)
         return message_fail(error, "its raw elements of %zu bytes cannot be %s", dtype.size,
-                            ref_type_of(type)->name);
-    if (same_size && (as_bits || (stored == type && dtype.kind == npy_dtype_for(type).kind))) {
+                            ref_type_of(bits_type)->name);
+    if (stored == type && (size_t)ref_type_of(type)->bits == 8 * dtype.size &&
+        (as_bits || dtype.kind == npy_dtype_for(type).kind)) {
         memcpy((uint8_t *)tensor + first * dtype.size, bytes, count * dtype.size);
         return true;
     }
     for (size_t i = 0; i < count; i++) {
-        if (as_bits && !holds_one_value(type, bytes[i]))
-            return message_fail(error, "byte %zu is 0x%02x, which is not one %s; unpack it first",
-                                reader->position + i, bytes[i], ref_type_of(type)->name);
-        const double given =
-            as_bits ? ref_load(type, &bytes[i], 0) : stored_value(dtype, stored, bytes, i);
-        double value = 0;
+        double given = 0, value = 0;
+        if (!as_bits)
+            given = stored_value(dtype, stored, bytes, i);
+        else if (!load_bits(reader, stored, bytes, i, &given, error))
+            return false;
         if (!convert(reader, given, type, &value))
             return message_fail(error, "element %zu is %.17g, which is not a value of %s",
                                 reader->position + i, given, ref_type_of(type)->name);
@@ -194,4 +211,29 @@ bool npy_read(npy_reader *reader, ref_type type, void *tensor, size_t count, mes
         done += batch;
     }
     return true;
+}
+
+bool npy_read_answers(npy_reader *reader, ref_type type, double *values, size_t count,
+                      message *error) {
+    reader->raw = NPY_RAW_AS_TYPE;
+    reader->raw_type = type;
+    if (!npy_read(reader, REF_F64, values, count, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (ref_type_of(type)->is_integer)
+            values[i] += 0.0; /* rint gives -0, which is the integer 0 */
+        else if (!isnan(values[i]) && ref_round_to(type, values[i]) != values[i])
+            return message_fail(error,
+                                "%s: holds values that are not of the output type, %s: element %zu "
+                                "is %.17g, and rounding it could hide a difference",
+                                reader->name, ref_type_of(type)->name, reader->position - count + i,
+                                values[i]);
+    }
+    return true;
+}
+
+void npy_print_bits_note(FILE *out, const npy_reader *reader, ref_type type) {
+    if (holds_bits_of(reader->dtype, type))
+        fprintf(out, "%s: its %s were read as the bits of %s\n", reader->name,
+                reader->dtype.kind == 'V' ? "raw bytes" : "integers", ref_type_of(type)->name);
 }

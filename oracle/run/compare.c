@@ -1,9 +1,9 @@
 #include "run/compare.h"
 
 #include "check/explain.h"
+#include "check/quantities.h"
 #include "generate/generate.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,22 +39,34 @@ bool comparison_add(comparison *state, const ref_call *whole, const ref_call *pi
     const ref_type type = piece->out;
     const size_t begin = state->theirs.position;
     const size_t count = ref_element_count(piece);
-    void *actual = allocate(ref_bytes(type, count), 1);
-    /* Rounding their values could hide a difference. */
-    const bool valid = npy_read(&state->theirs, type, actual, count, error) &&
-                       (state->theirs.rounded == 0 ||
-                        message_fail(error, "%s: holds values that are not of the output type, %s",
-                                     state->theirs.name, ref_type_of(type)->name));
+    double *actual = allocate(count, sizeof *actual);
+    const bool valid = npy_read_answers(&state->theirs, type, actual, count, error);
     for (size_t i = 0; valid && i < count; i++) {
         state->judged_any = state->judged_any || judges(state, piece, i);
-        if (ref_load_bits(type, y, i) == ref_load_bits(type, actual, i) ||
-            (isnan(ref_load(type, y, i)) && isnan(ref_load(type, actual, i))))
-            continue;
-        if (judges(state, piece, i))
-            record(state, whole, piece, begin, i, ref_load(type, actual, i));
-        else
+        const bool agrees = same_value(ref_load(type, y, i), actual[i]);
+        if (!agrees && !judges(state, piece, i))
             state->excused++;
+        else if (!agrees)
+            record(state, whole, piece, begin, i, actual[i]);
     }
     free(actual);
     return valid;
+}
+
+bool too_few_judged(size_t judged, size_t count) {
+    return judged == 0 || judged * 10 < count;
+}
+
+bool comparison_is_conclusive(const comparison *state, const ref_call *whole, message *error) {
+    const size_t count = state->theirs.count;
+    if (count == 0)
+        return message_fail(error, "nothing was compared: the tensors are empty");
+    if (state->differing > 0 || state->excused == 0 ||
+        (state->judged_any && !too_few_judged(count - state->excused, count)))
+        return true;
+    return message_fail(error,
+                        "%snothing was compared: %zu of %zu elements differ outside the domain of "
+                        "%s; add --everywhere",
+                        state->judged_any ? "next to " : "", state->excused, count,
+                        ref_dialect_name(whole->dialect));
 }

@@ -19,4 +19,10 @@ bool comparison_fits(const comparison *state, const ref_call *whole, message *er
 bool comparison_add(comparison *state, const ref_call *whole, const ref_call *piece, const void *y,
                     message *error);
 
+/* Whether so small a part of the elements was judged that their agreement shows next to nothing. */
+bool too_few_judged(size_t judged, size_t count);
+
+/* Fails if no mismatch was found, but only because little or nothing was compared. */
+bool comparison_is_conclusive(const comparison *state, const ref_call *whole, message *error);
+
 #endif

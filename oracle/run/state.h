@@ -15,9 +15,10 @@ typedef struct tensor_run {
     const run_flags *flags;
     npy_reader x;
     npy_writer y;
-    ref_call asked;    /* as the user described it; in outline */
-    ref_call call;     /* what runs on each piece: for dynamic_quantize, a quantize */
-    ref_result chosen; /* by dynamic_quantize */
+    char *saved_param_paths[4]; /* one for each field of the result */
+    ref_call asked;             /* as the user described it; in outline */
+    ref_call call;              /* what runs on each piece: for dynamic_quantize, a quantize */
+    ref_result chosen;          /* by dynamic_quantize */
     target *runner;
     statistics seen;
     comparison compared;

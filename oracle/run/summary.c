@@ -2,10 +2,13 @@
 
 #include "case/fields.h"
 
-void print_rounding(FILE *out, const tensor_run *state, bool type_was_given) {
+void print_conversions(FILE *out, const tensor_run *state, bool type_was_given) {
     const npy_reader *x = &state->x;
     const bool is_float64 = x->dtype.kind == 'f' && x->dtype.size == 8;
     const bool could_be_f64 = ref_has_types(state->asked.op, state->call.dialect, REF_F64, REF_U8);
+    npy_print_bits_note(out, x, state->call.in);
+    if (state->flags->compare)
+        npy_print_bits_note(out, &state->compared.theirs, state->call.out);
     if (x->rounded > 0 || (is_float64 && !type_was_given))
         fprintf(out, "%s: %srounded to %s, which changed %zu value%s%s\n", x->name,
                 is_float64 ? "float64 was " : "", ref_type_of(state->call.in)->name, x->rounded,
@@ -28,7 +31,7 @@ static void print_chosen(const tensor_run *state) {
     if (count > shown && !state->flags->save_params)
         printf("--save-params or --json gives those of all %zu channels\n", count);
     for (size_t f = 0; state->flags->save_params && f < fields.count; f++)
-        printf("wrote %s.%s.npy\n", state->flags->save_params, fields.items[f].name);
+        printf("wrote %s\n", state->saved_param_paths[f]);
 }
 
 void print_run_summary(const tensor_run *state) {
@@ -46,7 +49,8 @@ void print_run_summary(const tensor_run *state) {
         printf("error: max %.6g, rms %.6g\n", state->seen.max_error,
                statistics_rms_error(&state->seen));
     if (state->flags->compare)
-        printf("%s: %zu of %zu differ\n", state->flags->compare, state->compared.differing, count);
+        printf("%s: %zu of %zu differ%s\n", state->flags->compare, state->compared.differing, count,
+               state->runner->third_party ? " from that kernel's result, not the reference's" : "");
     if (state->compared.excused > 0)
         printf("%zu more differ outside the dialect's domain; --everywhere counts them\n",
                state->compared.excused);

@@ -6,41 +6,24 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static run_flags flags;
-
-/* The types that were not given come from the files. As in the frameworks, data to be quantized is
- * made f32 if it is float64, or of a type that the dialect does not take. */
-static bool infer_types(tensor_run *state, ref_op op, field_flags *fields) {
-    const bool quantizes = op == REF_QUANTIZE || op == REF_DYNAMIC_QUANTIZE;
-    if (!fields->has_in) {
-        if (!npy_type(&state->x, &fields->in, &state->error))
-            return message_fail(&state->error, "%s with --in", state->error.text);
-        if (quantizes &&
-            (fields->in == REF_F64 || !ref_has_types(op, fields->dialect, fields->in, REF_U8)))
-            fields->in = REF_F32;
-        fields->has_in = true;
-    }
-    if (!fields->has_out && flags.compare) {
-        if (!npy_type(&state->compared.theirs, &fields->out, &state->error))
-            return message_fail(&state->error, "%s with --out", state->error.text);
-        fields->has_out = ref_has_types(op, fields->dialect, fields->in, fields->out);
-    }
-    *fields = cli_default_types(fields, op);
-    return true;
-}
 
 static bool read_asked(tensor_run *state, ref_op op, const field_flags *fields) {
     const npy_reader *x = &state->x;
     /* An empty tensor has no piece with which its parameters would be checked. */
     if (x->count == 0)
         return cli_fields_to_shaped_call(fields, op, x->rank, x->shape, &state->asked,
-                                         &state->error);
+                                         &state->error) &&
+               (flags.everywhere || cli_check_domain(&state->asked, &state->error));
     return cli_fields_to_outline(fields, op, x->rank, x->shape, &state->asked, &state->error);
 }
 
 static bool describe(tensor_run *state, ref_op op, field_flags fields) {
-    return infer_types(state, op, &fields) && read_asked(state, op, &fields) &&
+    const npy_reader *theirs = flags.compare ? &state->compared.theirs : NULL;
+    return cli_infer_types(&fields, op, &state->x, theirs, &state->error) &&
+           read_asked(state, op, &fields) &&
            (!flags.compare || comparison_fits(&state->compared, &state->asked, &state->error));
 }
 
@@ -50,24 +33,26 @@ static bool choose_params(tensor_run *state) {
         state->asked.params = NULL;
         return true;
     }
-    if (!dynamic_choose(&state->asked, &state->x, &state->chosen, &state->error))
+    if (!dynamic_choose(state->runner, &state->asked, &state->x, &state->chosen, &state->error))
         return false;
     state->call = dynamic_as_quantize(&state->asked, &state->chosen);
-    return true;
+    return call_check_params(&state->call, 0, &state->error) ||
+           message_fail(&state->error, "%s chose parameters that cannot be used: %s",
+                        state->runner->name, state->error.text);
 }
 
 static bool run_piece(tensor_run *state, const ref_call *piece) {
     const size_t count = ref_element_count(piece);
     message *error = &state->error;
-    ref_result result = result_allocate(piece);
-    bool going = npy_read(&state->x, piece->in, piece->x, count, error);
-    if (going && target_run(state->runner, piece, NULL, &result, error) != OUTCOME_ANSWERED)
-        going = message_fail(error, "%s gave no result: %s", state->runner->name, error->text);
+    const size_t offset = ref_bytes(piece->out, state->x.position);
+    ref_result result = {0};
+    bool going = npy_read(&state->x, piece->in, piece->x, count, error) &&
+                 (state->chosen.y || run_on_target(state->runner, piece, &result, error));
+    const void *y = state->chosen.y ? (const char *)state->chosen.y + offset : result.y;
     if (going && piece->op != REF_DEQUANTIZE)
-        statistics_add(&state->seen, piece, result.y);
-    going =
-        going && (!flags.output || npy_write(&state->y, result.y, count, error)) &&
-        (!flags.compare || comparison_add(&state->compared, &state->call, piece, result.y, error));
+        statistics_add(&state->seen, piece, y);
+    going = going && (!flags.output || npy_write(&state->y, y, count, error)) &&
+            (!flags.compare || comparison_add(&state->compared, &state->call, piece, y, error));
     result_free(&result);
     return going;
 }
@@ -90,7 +75,8 @@ static bool give_params(tensor_run *state, const field_flags *fields, param_wind
         return true;
     window->first = first;
     window->count = piece->param_count;
-    return cli_read_params(fields, &state->call, first, piece, &state->error);
+    return cli_read_params(fields, &state->call, first, piece, &state->error) &&
+           (flags.everywhere || cli_check_domain(piece, &state->error));
 }
 
 static bool run_pieces(tensor_run *state, const field_flags *fields) {
@@ -104,16 +90,39 @@ static bool run_pieces(tensor_run *state, const field_flags *fields) {
     }
     free(x);
     free(window.params);
-    if (going && state->compared.excused > 0 && !state->compared.judged_any)
-        return message_fail(&state->error,
-                            "nothing was compared: every element is outside the domain of %s; "
-                            "add --everywhere",
-                            ref_dialect_name(state->call.dialect));
-    return going;
+    return going && (!flags.compare ||
+                     comparison_is_conclusive(&state->compared, &state->call, &state->error));
+}
+
+static param_fields saved_fields(const tensor_run *state) {
+    return flags.save_params ? result_fields(&state->asked) : (param_fields){0};
+}
+
+static bool declare_outputs(tensor_run *state) {
+    const param_fields fields = saved_fields(state);
+    for (size_t f = 0; f < fields.count; f++) {
+        char **path = &state->saved_param_paths[f];
+        *path =
+            allocate(strlen(flags.save_params) + strlen(fields.items[f].name) + sizeof "..npy", 1);
+        sprintf(*path, "%s.%s.npy", flags.save_params, fields.items[f].name);
+        if (!output_declare("--save-params", *path, &state->error))
+            return false;
+    }
+    return output_declare("-o", flags.output, &state->error);
+}
+
+/* If the tensor goes to standard output, all text goes to standard error from here on. */
+static bool create_output(tensor_run *state) {
+    if (!npy_create(&state->y, flags.output, state->asked.out, state->x.rank, state->x.shape,
+                    &state->error))
+        return false;
+    if (output_is_stdout(flags.output))
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    return true;
 }
 
 static bool save_params(tensor_run *state) {
-    const param_fields fields = result_fields(&state->asked);
+    const param_fields fields = saved_fields(state);
     const size_t count = state->chosen.param_count;
     void *values = allocate(count, sizeof(double));
     bool going = true;
@@ -121,35 +130,28 @@ static bool save_params(tensor_run *state) {
         const param_field *field = &fields.items[f];
         for (size_t i = 0; i < count; i++)
             ref_store(field->type, values, i, field_get(field, &state->chosen.params[i]));
-        char *path = NULL;
         npy_writer writer;
-        going = asprintf(&path, "%s.%s.npy", flags.save_params, field->name) > 0 &&
-                output_declare("--save-params", path, &state->error) &&
-                npy_create(&writer, path, field->type, state->asked.layout != REF_PER_TENSOR,
-                           &count, &state->error) &&
+        going = npy_create(&writer, state->saved_param_paths[f], field->type,
+                           state->asked.layout != REF_PER_TENSOR, &count, &state->error) &&
                 npy_write(&writer, values, count, &state->error);
-        free(path);
     }
     free(values);
     return going;
 }
 
-static bool work(tensor_run *state, const invocation *given, ref_op op) {
+static bool run_on_files(tensor_run *state, const invocation *given, ref_op op) {
     message *error = &state->error;
     if (!npy_open(&state->x, given->arguments[1], error) ||
         (flags.compare && !npy_open(&state->compared.theirs, flags.compare, error)) ||
-        !output_declare("-o", flags.output, error) || !describe(state, op, given->fields))
+        !describe(state, op, given->fields) || !declare_outputs(state))
         return false;
     state->runner = cli_open_target(given, error);
-    if (!state->runner || (flags.output && !npy_create(&state->y, flags.output, state->asked.out,
-                                                       state->x.rank, state->x.shape, error)))
-        return false;
-    return choose_params(state) && run_pieces(state, &given->fields) &&
-           (!flags.save_params || save_params(state)) && outputs_commit(error);
+    return state->runner && choose_params(state) && (!flags.output || create_output(state)) &&
+           run_pieces(state, &given->fields) && save_params(state) && outputs_commit(error);
 }
 
 static int report(const tensor_run *state, const invocation *given) {
-    print_rounding(given->json ? stderr : stdout, state, given->fields.has_in);
+    print_conversions(given->json ? stderr : stdout, state, given->fields.has_in);
     if (given->json)
         json_write_line(stdout, run_summary_to_json(state));
     else
@@ -169,12 +171,12 @@ static int run(const invocation *given) {
     if (!flags.output && !flags.compare)
         return cli_fail("give -o Y.npy, --compare THEIRS.npy, or both");
     if (flags.output && strcmp(flags.output, "-") == 0)
-        return cli_fail("-o: must be a file, since the summary goes to standard output");
+        return cli_fail("-o: must be a file; standard output is /dev/stdout");
     if (flags.save_params && op != REF_DYNAMIC_QUANTIZE)
         return cli_fail("--save-params: only dynamic_quantize chooses parameters");
 
     const int status =
-        work(&state, given, op) ? report(&state, given) : cli_fail("%s", state.error.text);
+        run_on_files(&state, given, op) ? report(&state, given) : cli_fail("%s", state.error.text);
     npy_close(&state.x);
     npy_close(&state.compared.theirs);
     if (state.runner)
@@ -182,6 +184,8 @@ static int run(const invocation *given) {
     call_free(&state.asked);
     call_free(&state.call);
     result_free(&state.chosen);
+    for (size_t f = 0; f < sizeof state.saved_param_paths / sizeof(char *); f++)
+        free(state.saved_param_paths[f]);
     return status;
 }
 
@@ -190,7 +194,7 @@ static const struct poptOption options[] = {
     {"compare", 0, POPT_ARG_STRING, &flags.compare, 0,
      "compare someone's output with the result, and explain the first mismatches", "THEIRS.npy"},
     {"everywhere", 0, POPT_ARG_NONE, &flags.everywhere, 0,
-     "also count mismatches where the dialect's upstream promises nothing", NULL},
+     "take parameters, and count mismatches, where the dialect's upstream promises nothing", NULL},
     {"save-params", 0, POPT_ARG_STRING, &flags.save_params, 0,
      "write what dynamic_quantize chose to PREFIX.scale.npy and so on", "PREFIX"},
     POPT_TABLEEND};
