@@ -26,9 +26,13 @@ static void print_decimal(FILE *out, ref_type type, double value) {
 
 static void print_value(FILE *out, const char *label, ref_type type, double value) {
     const ref_type_info *info = ref_type_of(type);
+    fprintf(out, EXPLAIN_LABEL, label);
+    if (!same_value(ref_round_to(type, value), value) && !(info->is_integer && value == 0)) {
+        fprintf(out, "%.17g  (not a value of %s)\n", value, info->name);
+        return;
+    }
     uint64_t storage = 0;
     ref_store(type, &storage, 0, value);
-    fprintf(out, EXPLAIN_LABEL, label);
     print_decimal(out, type, value);
     fprintf(out, "  (%s 0x%0*" PRIx64, info->name, (info->bits + 3) / 4,
             ref_load_bits(type, &storage, 0));

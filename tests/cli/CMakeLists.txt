@@ -1,1 +1,2 @@
 exactq_script_test(commands)
+exactq_script_test(flags)

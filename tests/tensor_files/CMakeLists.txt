@@ -1,3 +1,5 @@
 exactq_c_test(pieces)
 exactq_script_test(run)
+exactq_script_test(outputs)
+exactq_script_test(answers)
 exactq_script_test(gibibyte LONG)
