@@ -21,7 +21,7 @@ typedef struct declared_file {
     char new_contents[PATH_MAX + 64], old_contents[PATH_MAX + 64]; /* temporary names, or empty */
 } declared_file;
 
-static declared_file *declared;
+static declared_file *declared; /* outputs first, so that a new input need not pass the others */
 static pid_t owner; /* of the temporary files: a forked child leaves them alone */
 static struct sigaction earlier_actions[NSIG];
 
@@ -78,17 +78,20 @@ static bool check_output(const declared_file *output, message *error) {
 
 static declared_file *declare(const char *flag, const char *path) {
     declared_file *file = allocate(1, sizeof *file);
-    file->next = declared;
+    declared_file **place = &declared;
+    while (!flag && *place && (*place)->flag)
+        place = &(*place)->next;
+    file->next = *place;
     file->flag = flag;
     snprintf(file->name, sizeof file->name, "%s", path);
     file->exists = stat(path, &file->status) == 0;
-    return declared = file;
+    return *place = file;
 }
 
 bool input_declare(const char *path, message *error) {
     const declared_file *input = declare(NULL, strcmp(path, "-") == 0 ? "/dev/stdin" : path);
-    for (const declared_file *other = declared; other; other = other->next)
-        if (other->flag && overlap(input, other))
+    for (const declared_file *other = declared; other->flag; other = other->next)
+        if (overlap(input, other))
             return check_output(other, error);
     return !is_open_as(input, STDOUT_FILENO) ||
            message_fail(error, "%s: is both an input and standard output", input->name);
