@@ -185,6 +185,8 @@ static int report_pair(const invocation *given, const file_pair *pair) {
     const ref_dialect nearest = (ref_dialect)__builtin_ctz(scores_nearest(&pair->tally));
     FILE *out = given->json ? stderr : stdout;
     print_dialects(out, "matches: ", matches);
+    fprintf(out, "The files were judged as %s to %s.\n", ref_type_of(pair->call.in)->name,
+            ref_type_of(pair->call.out)->name);
     print_scores(out, &pair->tally);
     if (matches & (matches - 1))
         fputs("These files do not tell the matches apart. --probe writes a tensor that tries to.\n",

@@ -22,7 +22,7 @@ typedef struct declared_file {
 } declared_file;
 
 static declared_file *declared; /* outputs first, so that a new input need not pass the others */
-static pid_t owner; /* of the temporary files: a forked child leaves them alone */
+static pid_t owner;             /* of the temporary files: a forked child leaves them alone */
 static struct sigaction earlier_actions[NSIG];
 
 static bool fail(const declared_file *file, message *error) {
