@@ -56,6 +56,8 @@ typedef struct command {
     unsigned takes;
     const struct poptOption *options;    /* its own, each with val 0; or NULL */
     int (*run)(const invocation *given); /* returns the exit status */
+    void (*after_refusal)(
+        void); /* or NULL; follows any exit status of 2, even if `run` was not reached */
 } command;
 
 /* Prints "exactq: ..." on standard error, and returns EXIT_BAD_INPUT. Under --json, it also puts

@@ -189,6 +189,8 @@ int cli_run_command(const command *chosen, int argc, const char **argv) {
         print_help(chosen, poptGetContext(NULL, argc, words, table, 0));
     else
         status = valid ? check_and_run(chosen, &given) : cli_fail("%s", error.text);
+    if (status == EXIT_BAD_INPUT && chosen->after_refusal && declare_inputs(&given, &error))
+        chosen->after_refusal();
 
     cli_free_fields(&given.fields);
     poptFreeContext(context);

@@ -1,6 +1,7 @@
 """The list of harnesses, their settings, and how they are built."""
 
 import os
+import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,6 +86,9 @@ def build_harnesses() -> Path:
     if given := given_programs():
         return given
     print("Building the instrumented harnesses and workers", file=sys.stderr)
+    rebuild = shlex.join(["cmake", "--build", str(BUILD), "--target", "workers_fuzz"])
+    # A finding's replay command starts with this, so that it tries the kernels as they are by then.
+    os.environ["EXACTQ_FUZZ_REBUILD"] = rebuild
     if judges_only_workers():
         return build_plainly("workers_fuzz", "fuzz_harnesses", "fuzz_decode")
     build_plainly("workers_fuzz")
@@ -94,6 +98,8 @@ def build_harnesses() -> Path:
         "-DEXACTQ_FUZZ_ENGINE=-fsanitize=fuzzer",
     )
     build(INSTRUMENTED, "fuzz_harnesses", "fuzz_decode")
+    harnesses = shlex.join(["cmake", "--build", str(INSTRUMENTED), "--target", "fuzz_harnesses"])
+    os.environ["EXACTQ_FUZZ_REBUILD"] = f"{rebuild} && {harnesses}"
     return INSTRUMENTED
 
 

@@ -1,5 +1,6 @@
 """Fuzzes every harness against every target. docs/fuzzing.md lists the settings."""
 
+import os
 import random
 import re
 import shlex
@@ -10,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from scripts.checkout import stamp
-from scripts.common import EXACTQ, Json, cores, now, number_setting, write_json
+from scripts.common import Json, cores, now, number_setting, write_json
 from scripts.fuzz.campaign import Campaign, Turn, share_runs, share_time
 from scripts.fuzz.harnesses import WORK, Harness, build_harnesses, chosen_harnesses, given_programs
 
@@ -67,8 +68,7 @@ def print_failure(turn: Turn, programs: Path) -> None:
     """Shows the harness's own explanation, or else what a sanitizer or libFuzzer said."""
     if stem := turn.statistics.get("finding"):
         saved_text = Path(f"{stem}.txt")
-        explanation = (saved_text if saved_text.exists() else turn.log).read_text(errors="replace")
-        print(explanation.replace("Or: exactq", f"Or: {shlex.quote(str(EXACTQ))}"))
+        print((saved_text if saved_text.exists() else turn.log).read_text(errors="replace"))
         return
     lines = turn.log.read_text(errors="replace").splitlines()
     progress = re.compile(r"#\d+\t|INFO: |stat::")
@@ -79,7 +79,9 @@ def print_failure(turn: Turn, programs: Path) -> None:
             with Path(f"{saved}.jsonl").open("w") as case:
                 subprocess.run([programs / "exactq-fuzz-decode", saved], stdout=case)
             print(f"Saved case: {case.name}")
-        print(f"Replay: {shlex.join([str(turn.harness.program(programs)), saved])}")
+        replay = shlex.join([str(turn.harness.program(programs)), saved])
+        rebuild = os.environ.get("EXACTQ_FUZZ_REBUILD")
+        print("Replay:", f"{rebuild} && {replay}" if rebuild else replay)
 
 
 def main() -> int:

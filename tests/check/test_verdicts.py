@@ -107,7 +107,12 @@ def junit_error(exactq):
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
-    [("--kernel absent.so", "absent.so"), ("--cases 0", "cases"), ("--save no/f", "no/f")],
+    [
+        ("--kernel absent.so", "absent.so"),
+        ("--cases 0", "cases"),
+        ("--save no/f", "no/f"),
+        ("--kernal k.so", "did not finish"),
+    ],
 )
 def test_junit_never_stays_green(exactq, flags, cause):
     exactq.json(0, f"{CHECK} --cases 5 --junit out.xml")

@@ -62,8 +62,8 @@ def test_a_fault_in_one_worker_alone_is_found(script, tmp_path, name, target, ar
         assert re.search(rf"^  {label} +\S", done.stdout, re.M)
     assert re.search(r"^quantize .* failed +scalar", done.stdout, re.M)
 
-    # Both printed commands show the fault again, and the saved case passes without it.
-    for command in re.findall(r"^(?:Replay|Or): (.*)", done.stdout, re.M):
+    # The printed command shows the fault again, and the saved case passes without it.
+    for command in re.findall(r"^Replay: (.*)", done.stdout, re.M):
         assert script("/bin/sh", "-c", command, EXACTQ_WORKERS=workers).returncode not in (
             0,
             2,

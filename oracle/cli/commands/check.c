@@ -7,10 +7,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static int everywhere, keep_going;
 static char *save_path, *junit_path;
+static bool has_started;
 
 static const struct poptOption options[] = {
     {"everywhere", 0, POPT_ARG_NONE, &everywhere, 0,
@@ -162,11 +164,21 @@ static int refuse(const char *why) {
 static bool replace_old_report(message *error) {
     struct stat status;
     return output_declare("--junit", junit_path, error) &&
-           (!junit_path || lstat(junit_path, &status) != 0 || !S_ISREG(status.st_mode) ||
+           (!junit_path || stat(junit_path, &status) != 0 || !S_ISREG(status.st_mode) ||
+            strncmp(junit_path, "/dev/", 5) == 0 ||
             report_trouble("the run did not finish", error));
 }
 
+static void after_refusal(void) {
+    message ignored;
+    if (has_started)
+        return;
+    output_declare("--save", save_path, &ignored);
+    replace_old_report(&ignored);
+}
+
 static int run(const invocation *given) {
+    has_started = true;
     check_run self = {.given = given};
     ref_op op;
     message error, unsaved;
@@ -210,4 +222,5 @@ const command check_command = {
     .max_arguments = 1,
     .takes = TAKES_JSON | TAKES_TARGET | TAKES_DIALECT | TAKES_FIELDS,
     .options = options,
-    .run = run};
+    .run = run,
+    .after_refusal = after_refusal};
