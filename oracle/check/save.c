@@ -121,7 +121,8 @@ bool save_trial_after(const call_history *earlier, const trial *finding, const t
         json_write_line(out, case_to_json(&earlier->calls[i]));
     json_write_line(out, trial_to_json(finding));
     close_text(out);
-    /* Other cases before it would change the kernel's state, so a sequence gets a file of its own. */
+    /* Other cases before it would change the kernel's state, so a sequence gets a file of its own.
+     */
     if (earlier->count && path && access(path, F_OK) == 0)
         path = NULL;
     const bool written = save_lines(lines, finding->call.op, path, saved, error);
