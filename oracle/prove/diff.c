@@ -13,35 +13,36 @@ static double gap_between(ref_type out, uint32_t a, uint32_t b) {
     return isnan(gap) ? INFINITY : gap;
 }
 
-static void diff_steps(const ref_call calls[2], key_range piece, tally *part, findings *found) {
-    const step_list ours = find_steps(reference_output, &calls[0], piece);
-    const step_list theirs = find_steps(reference_output, &calls[1], piece);
-    const step *a = ours.steps;
-    const step *b = theirs.steps;
+static void diff_plateaus(const ref_call calls[2], key_range piece, tally *part,
+                          set_result *found) {
+    const plateau_list ours = find_plateaus(reference_output, &calls[0], piece);
+    const plateau_list theirs = find_plateaus(reference_output, &calls[1], piece);
+    const plateau *a = ours.items;
+    const plateau *b = theirs.items;
     for (uint64_t first = piece.first; first <= piece.last;) {
         const key_range shared = {(uint32_t)first, a->last < b->last ? a->last : b->last};
         if (a->output != b->output) {
             tally_differing(part, shared);
-            findings_add_gap(found, gap_between(calls->out, a->output, b->output), shared.first);
+            set_result_add_gap(found, gap_between(calls->out, a->output, b->output), shared.first);
         }
         a += a->last == shared.last;
         b += b->last == shared.last;
         first = (uint64_t)shared.last + 1;
     }
-    free(ours.steps);
-    free(theirs.steps);
+    free(ours.items);
+    free(theirs.items);
 }
 
-static void diff_models(const ref_call calls[2], key_range piece, tally *part, findings *found) {
+static void diff_models(const ref_call calls[2], key_range piece, tally *part, set_result *found) {
     const exact_model ours = model_of(&calls[0]);
     const exact_model theirs = model_of(&calls[1]);
     const uint32_t flip = piece.first ^ key_bits(calls->in, piece.first);
-    uint32_t inputs[SWEEP_MAX_BATCH];
-    uint32_t a[SWEEP_MAX_BATCH];
-    uint32_t b[SWEEP_MAX_BATCH];
-    for (uint64_t first = piece.first; first <= piece.last; first += SWEEP_MAX_BATCH) {
+    uint32_t inputs[SWEEP_BATCH];
+    uint32_t a[SWEEP_BATCH];
+    uint32_t b[SWEEP_BATCH];
+    for (uint64_t first = piece.first; first <= piece.last; first += SWEEP_BATCH) {
         const uint64_t left = piece.last - first + 1;
-        const size_t count = left < SWEEP_MAX_BATCH ? (size_t)left : SWEEP_MAX_BATCH;
+        const size_t count = left < SWEEP_BATCH ? (size_t)left : SWEEP_BATCH;
         for (size_t i = 0; i < count; i++)
             inputs[i] = (uint32_t)(first + i) ^ flip;
         exact_outputs(&ours, inputs, count, a);
@@ -52,13 +53,13 @@ static void diff_models(const ref_call calls[2], key_range piece, tally *part, f
             const uint32_t key = inputs[i] ^ flip;
             if (a[i] != b[i]) {
                 tally_differing(part, (key_range){key, key});
-                findings_add_gap(found, gap_between(calls->out, a[i], b[i]), key);
+                set_result_add_gap(found, gap_between(calls->out, a[i], b[i]), key);
             }
         }
     }
 }
 
-void diff_range(const ref_call *call, ref_dialect against, key_range keys, findings *found) {
+void diff_range(const ref_call *call, ref_dialect against, key_range keys, set_result *found) {
     ref_call calls[2] = {*call, *call};
     calls[1].dialect = against;
     key_range pieces[MAX_PIECES];
@@ -66,8 +67,8 @@ void diff_range(const ref_call *call, ref_dialect against, key_range keys, findi
     for (size_t i = 0; i < count; i++) {
         tally part = {.inputs = range_size(pieces[i]), .capacity = found->judged.capacity};
         part.ranges = allocate(part.capacity, sizeof *part.ranges);
-        (needs_model(call) ? diff_models : diff_steps)(calls, pieces[i], &part, found);
-        findings_add_piece(found, call->in, pieces[i], &part);
+        (needs_model(call) ? diff_models : diff_plateaus)(calls, pieces[i], &part, found);
+        set_result_add_piece(found, call->in, pieces[i], &part);
         free(part.ranges);
     }
 }

@@ -2,12 +2,12 @@
 #ifndef ORACLE_PROVE_DIFF_H
 #define ORACLE_PROVE_DIFF_H
 
-#include "prove/findings.h"
+#include "prove/set_result.h"
 
 /* Enough for every range between two dialects with outputs of up to 16 bits. */
 enum { DIFF_MAX_RANGES = 1 << 17 };
 
 /* Compares the call's dialect with `against` on a range of inputs. */
-void diff_range(const ref_call *call, ref_dialect against, key_range keys, findings *found);
+void diff_range(const ref_call *call, ref_dialect against, key_range keys, set_result *found);
 
 #endif

@@ -14,6 +14,10 @@ uint64_t range_size(key_range keys) {
     return (uint64_t)keys.last - keys.first + 1;
 }
 
+uint32_t zero_key(ref_type type) {
+    return ref_type_of(type)->min < 0 ? (uint32_t)(key_count(type) / 2) : 0;
+}
+
 uint32_t key_bits(ref_type type, uint32_t key) {
     const ref_type_info *info = ref_type_of(type);
     const uint32_t sign = (uint32_t)(key_count(type) / 2);

@@ -13,6 +13,7 @@ bool is_wide(ref_type type);
 
 uint64_t key_count(ref_type type);
 uint64_t range_size(key_range keys);
+uint32_t zero_key(ref_type type); /* of the value whose bits are all 0 */
 uint32_t key_bits(ref_type type, uint32_t key);
 double key_value(ref_type type, uint32_t key);
 double bits_value(ref_type type, uint32_t bits);

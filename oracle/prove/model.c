@@ -83,3 +83,23 @@ exact_model model_of(const ref_call *call) {
         model_requantize(call, &model);
     return model;
 }
+
+bool model_matches_mpfr(const ref_call *call, const exact_model *model, key_range keys,
+                        uint64_t *compared, message *error) {
+    enum { STRIDE = 262139 }; /* a prime, so that it meets every pattern of low bits */
+    uint32_t sides[MOST_STEP_SIDES];
+    const size_t side_count = find_step_sides(call, keys, sides);
+    const size_t count = side_count + range_size(keys) / STRIDE;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t key =
+            i < side_count ? sides[i] : keys.first + (uint32_t)(i - side_count) * STRIDE;
+        if (exact_output(model, key_bits(call->in, key)) != reference_output(call, key))
+            return message_fail(error,
+                                "the integer model of %s %s differs from MPFR on the input %.10g, "
+                                "so nothing can be judged; please report this fault in exactq",
+                                ref_op_name(call->op), ref_dialect_name(call->dialect),
+                                key_value(call->in, key));
+    }
+    *compared += count;
+    return true;
+}

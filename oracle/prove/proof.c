@@ -1,101 +1,116 @@
 #include "prove/proof.h"
 
 #include "generate/generate.h"
-#include "prove/jobs.h"
+#include "prove/request.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+ref_call proof_tensor(const proof *how, const parameter_set *set) {
+    const support *takes = &how->subject->supports;
+    ref_call tensor = set->tensor;
+    if (set->has_layout || (tensor.param_count > 1 ? takes->per_channel : takes->per_tensor))
+        return tensor;
+    const size_t count = set->has_shape ? ref_element_count(&tensor) : 1;
+    tensor = set->call;
+    tensor.layout = takes->per_tensor ? REF_PER_TENSOR : REF_PER_AXIS;
+    tensor.rank = takes->per_tensor ? 1 : 2;
+    tensor.shape[tensor.rank - 1] = count;
+    return tensor;
+}
+
+ref_call call_with_params(ref_call outline, const ref_params *params, size_t count) {
+    call_allocate(&outline);
+    for (size_t i = 0; i < outline.param_count; i++)
+        outline.params[i] = params[i % count];
+    return outline;
+}
+
+/* A kernel picks its loop by the last dimensions, so those are kept and the first takes the rest.
+ */
+ref_call proof_call(const proof *how, const parameter_set *set, size_t most) {
+    ref_call batch = proof_tensor(how, set);
+    const size_t last = batch.rank - 1;
+    const size_t limit = how->subject->supports.max_elements;
+    most = most < limit ? most : limit;
+    most = most < key_count(batch.in) ? most : (size_t)key_count(batch.in);
+    if (!set->has_shape && (batch.layout == REF_PER_TENSOR || ref_axis_of(&batch) != last))
+        batch.shape[last] = most;
+    for (size_t i = batch.rank; i-- > 0;) {
+        batch.shape[i] = i > 0 && batch.shape[i] < most ? batch.shape[i] : most;
+        most /= batch.shape[i] > 0 ? batch.shape[i] : 1;
+    }
+    return call_with_params(batch, set->call.params, 1);
+}
 
 /* A kernel for the sweep loop that makes ordinary calls on a target. */
 typedef struct relay {
     target *subject;
     const ref_call *call;
+    const modifiers *way;
     void *y;
     outcome ending;
     message *why;
 } relay;
 
-/* One row of elements. It is a channel if the parameters were, as far as the target allows. */
-static ref_call row_call(const target *subject, const ref_call *call, size_t count) {
-    ref_call row = *call;
-    const bool per_channel = subject->supports.per_channel &&
-                             (call->layout != REF_PER_TENSOR || !subject->supports.per_tensor);
-    row.layout = per_channel ? REF_PER_AXIS : REF_PER_TENSOR;
-    row.axis = 0;
-    row.block = 0;
-    row.rank = per_channel ? 2 : 1;
-    row.shape[0] = 1;
-    row.shape[row.rank - 1] = count;
-    call_allocate(&row);
-    row.params[0] = call->params[0];
-    return row;
-}
-
-static ref_call batch_call(const target *subject, const ref_call *call) {
-    uint64_t count = key_count(call->in) < SWEEP_MAX_BATCH ? key_count(call->in) : SWEEP_MAX_BATCH;
-    if (count > subject->supports.max_elements && subject->supports.max_elements > 0)
-        count = subject->supports.max_elements;
-    return row_call(subject, call, (size_t)count);
-}
-
 static bool relay_run(void *context) {
     relay *link = context;
     ref_result result = result_allocate(link->call);
-    link->ending = target_run(link->subject, link->call, NULL, &result, link->why);
+    link->ending = target_run(link->subject, link->call, link->way, &result, link->why);
     if (link->ending == OUTCOME_ANSWERED)
         memcpy(link->y, result.y, ref_bytes(link->call->out, ref_element_count(link->call)));
     result_free(&result);
     return link->ending == OUTCOME_ANSWERED;
 }
 
-static outcome sweep_by_calls(target *subject, const ref_call *batch, const sweep_job *job,
-                              bool stop_early, tally *part, message *why) {
-    uint32_t y[SWEEP_MAX_BATCH];
-    relay link = {subject, batch, y, OUTCOME_ANSWERED, why};
-    sweep_run(job, &(sweep_kernel){batch->x, y, relay_run, &link}, stop_early, part);
+static outcome sweep_by_calls(relay link, const sweep_request *request, bool stop_early,
+                              tally *part) {
+    link.y = allocate(request->batch, sizeof(uint32_t));
+    sweep_run(request, &(sweep_kernel){link.call->x, link.y, relay_run, &link}, stop_early, part);
+    free(link.y);
     return link.ending;
 }
 
-static outcome sweep(target *subject, const ref_call *batch, const sweep_job *job, tally *part,
-                     message *why) {
-    if (!subject->sweep)
-        return sweep_by_calls(subject, batch, job, false, part, why);
-    const size_t bytes = job_encode(job, NULL);
-    uint8_t *request = allocate(bytes, 1);
-    uint8_t reply[SWEEP_REPLY_BYTES];
-    job_encode(job, request);
-    const outcome ending = subject->sweep(subject, batch, request, bytes, reply, why);
-    free(request);
-    if (ending != OUTCOME_ANSWERED || reply_decode(reply, part))
+outcome proof_request(const proof *how, const ref_call *call, const modifiers *way,
+                      const sweep_request *request, tally *part, message *why) {
+    target *subject = how->subject;
+    const outcome ending = subject->sweep ? subject->sweep(subject, call, way, request, part, why)
+                                          : sweep_by_calls((relay){subject, call, way, .why = why},
+                                                           request, false, part);
+    const bool stopped_early = request->rotation.calls > 0 && part->differing > 0;
+    if (ending != OUTCOME_ANSWERED || stopped_early || part->inputs == request_inputs(request))
         return ending;
-    message_set(why, "%s gave a malformed reply to a sweep", subject->name);
+    message_set(why, "%s swept other inputs than it was asked to", subject->name);
     return OUTCOME_BROKEN;
 }
 
-static uint64_t inputs_of(const sweep_job *job) {
-    uint64_t count = 0;
-    for (size_t i = 0; i < job->span_count; i++)
-        count += job->spans[i].count;
-    return count;
+trial proof_first_fault(const proof *how, ref_call call, modifiers way,
+                        const sweep_request *request) {
+    /* An output that is left unwritten may be right by luck, but not with both guards' fills. */
+    for (int attempt = 0;; attempt++, way.guard_before = !way.guard_before) {
+        tally part = {.ranges = &(key_range){0, 0}, .capacity = 1};
+        const outcome ending = sweep_by_calls(
+            (relay){how->subject, &call, &way, .why = &(message){""}}, request, true, &part);
+        if (attempt == 1 || ending != OUTCOME_ANSWERED || part.differing > 0)
+            return trial_run(how->subject, call, &way);
+    }
 }
 
 static void try_piece(const proof *how, const ref_call *batch, key_range piece, bool judged,
-                      findings *found) {
+                      set_result *found) {
     key_range ranges[SWEEP_REPLY_RANGES];
     tally part = {.ranges = ranges, .capacity = SWEEP_REPLY_RANGES};
-    sweep_job job = job_for(batch, piece, how->sample, how->subject->third_party);
-    const uint64_t asked = inputs_of(&job);
-    outcome ending = sweep(how->subject, batch, &job, &part, &found->why);
-    job_free(&job);
-    if (ending == OUTCOME_ANSWERED && part.inputs != asked) {
-        message_set(&found->why, "%s swept other inputs than it was asked to", how->subject->name);
-        ending = OUTCOME_BROKEN;
-    }
+    sweep_request request = request_for(batch, piece, how->sample, how->subject->third_party);
+    const uint64_t asked = request_inputs(&request);
+    const outcome ending = proof_request(how, batch, &(modifiers){0}, &request, &part, &found->why);
+    request_free(&request);
     if (!judged && ending != OUTCOME_BROKEN) {
         found->outside += asked;
         found->outside_differing += ending == OUTCOME_ANSWERED ? part.differing : asked;
+        if (ending == OUTCOME_FAILED)
+            found->outside_failure = found->why;
     } else if (ending == OUTCOME_ANSWERED) {
-        findings_add_piece(found, batch->in, piece, &part);
+        set_result_add_piece(found, batch->in, piece, &part);
     } else {
         found->ending = ending;
         found->failed_piece = piece;
@@ -106,52 +121,64 @@ static uint32_t in_domain(const ref_call *call, uint32_t key) {
     return domain_has_element(call, call->params, key_value(call->in, key));
 }
 
-static void try_by_domain(const proof *how, const ref_call *batch, key_range piece,
-                          findings *found) {
-    const step_list domain = find_steps(in_domain, batch, piece);
-    for (size_t i = 0; i < domain.count && found->ending == OUTCOME_ANSWERED; i++) {
-        piece.last = domain.steps[i].last;
-        try_piece(how, batch, piece, domain.steps[i].output, found);
-        piece.first = piece.last + 1;
-    }
-    free(domain.steps);
+static bool judges_all(const proof *how) {
+    return !how->subject->third_party || how->everywhere;
 }
 
-void proof_range(const proof *how, const ref_call *call, key_range keys, findings *found) {
-    ref_call batch = batch_call(how->subject, call);
+bool proof_judges(const proof *how, const ref_call *call, uint32_t key) {
+    return judges_all(how) || in_domain(call, key);
+}
+
+static void try_by_domain(const proof *how, const ref_call *batch, key_range piece,
+                          set_result *found) {
+    const plateau_list domain = find_plateaus(in_domain, batch, piece);
+    for (size_t i = 0; i < domain.count && found->ending == OUTCOME_ANSWERED; i++) {
+        piece.last = domain.items[i].last;
+        try_piece(how, batch, piece, domain.items[i].output, found);
+        piece.first = piece.last + 1;
+    }
+    free(domain.items);
+}
+
+void proof_sweep(const proof *how, const parameter_set *set, key_range keys, set_result *found) {
+    ref_call batch = proof_call(how, set, SWEEP_BATCH);
     if (target_skips(how->subject, &batch, &found->why))
         found->ending = OUTCOME_SKIPPED;
     key_range pieces[MAX_PIECES];
-    const size_t count = cut_into_pieces(call, keys, pieces);
+    const size_t count = cut_into_pieces(&batch, keys, pieces);
     for (size_t i = 0; i < count && found->ending == OUTCOME_ANSWERED; i++) {
-        if (how->subject->third_party && !how->everywhere)
-            try_by_domain(how, &batch, pieces[i], found);
-        else
+        if (judges_all(how))
             try_piece(how, &batch, pieces[i], true, found);
+        else
+            try_by_domain(how, &batch, pieces[i], found);
     }
     call_free(&batch);
 }
 
-/* The first batch of a piece on which the target is wrong or gives up. */
-static ref_call faulty_batch(const proof *how, const ref_call *call, key_range piece) {
-    key_range ranges[1];
-    message why;
-    ref_call batch = batch_call(how->subject, call);
-    sweep_job job = job_for(&batch, piece, how->sample, how->subject->third_party);
-    tally part = {.ranges = ranges, .capacity = 1};
-    sweep_by_calls(how->subject, &batch, &job, true, &part, &why);
-    job_free(&job);
-    return batch;
+static trial faulty_batch(const proof *how, const parameter_set *set, size_t most,
+                          key_range piece) {
+    const ref_call batch = proof_call(how, set, most);
+    sweep_request request = request_for(&batch, piece, how->sample, how->subject->third_party);
+    const trial shown = proof_first_fault(how, batch, (modifiers){0}, &request);
+    request_free(&request);
+    return shown;
 }
 
-trial proof_reproduce(const proof *how, const ref_call *call, const findings *found) {
-    if (findings_has_failure(found))
-        return trial_run(how->subject, faulty_batch(how, call, found->failed_piece), NULL);
-    ref_call single = row_call(how->subject, call, 1);
-    ref_store_bits(call->in, single.x, 0, key_bits(call->in, found->smallest));
-    trial alone = trial_run(how->subject, single, NULL);
-    if (trial_is_finding(&alone))
-        return alone;
-    trial_free(&alone);
-    return trial_run(how->subject, faulty_batch(how, call, found->smallest_piece), NULL);
+trial proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
+                      const set_result *found) {
+    const bool failed = set_result_has_failure(found);
+    const key_range piece = failed ? found->failed_piece : found->smallest_piece;
+    const uint32_t suspect = failed ? piece.first : found->smallest;
+    const uint32_t key = found->by_position ? zero_key(set->call.in) : suspect;
+    trial shown = faulty_batch(how, set, 1, (key_range){key, key});
+    if (!trial_is_finding(&shown) && !found->by_position) {
+        trial_free(&shown);
+        shown = faulty_batch(how, set, SWEEP_BATCH, piece);
+    }
+    if (!trial_is_finding(&shown)) {
+        set_result again = set_result_allocate(1);
+        proof_positions(how, set, keys, &again, &shown);
+        set_result_free(&again);
+    }
+    return shown;
 }

@@ -1,10 +1,11 @@
-/* Holds a target to the reference on a range of inputs. Each call here has one set of parameters;
- * its shape and inputs are not read. */
+/* Holds a target to the reference, in two passes. The sweep tries every value, in ascending order.
+ * The positions then put the values beside each step into every lane and tail. */
 #ifndef ORACLE_PROVE_PROOF_H
 #define ORACLE_PROVE_PROOF_H
 
 #include "check/trial.h"
-#include "prove/findings.h"
+#include "prove/scan.h"
+#include "prove/sweep/sweep.h"
 
 typedef struct proof {
     target *subject;
@@ -12,11 +13,38 @@ typedef struct proof {
     bool everywhere; /* judge someone else's kernel outside the dialect's domain too */
 } proof;
 
-/* Stops at the first piece that the target does not get through. */
-void proof_range(const proof *how, const ref_call *call, key_range keys, findings *found);
+enum { LANES = 256 };
 
-/* Shows what was found in an ordinary call: of one element where that is enough, else of the batch
- * that went wrong. A target that is not repeatable may get it right. */
-trial proof_reproduce(const proof *how, const ref_call *call, const findings *found);
+/* Each stops at the first call that the target does not get through. The positions also stop at a
+ * wrong answer, and then put it in `shown`, if that is not NULL. */
+void proof_sweep(const proof *how, const parameter_set *set, key_range keys, set_result *found);
+void proof_positions(const proof *how, const parameter_set *set, key_range keys, set_result *found,
+                     trial *shown);
+
+/* Shows what was found among these keys in an ordinary call, of one element where that is enough.
+ * A target that is not repeatable may get it right. */
+trial proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
+                      const set_result *found);
+
+/* A call of up to `most` zeros in the set's layout, with its parameters in every channel. */
+ref_call proof_call(const proof *how, const parameter_set *set, size_t most);
+
+/* For the two passes ------------------------------------------------------------------------- */
+
+bool proof_judges(const proof *how, const ref_call *call, uint32_t key);
+
+/* The set's tensor. If it was given no layout, it has one that the target takes. */
+ref_call proof_tensor(const proof *how, const parameter_set *set);
+
+/* Allocates a call of this shape, whose channels take `count` sets of parameters in turn. */
+ref_call call_with_params(ref_call outline, const ref_params *params, size_t count);
+
+outcome proof_request(const proof *how, const ref_call *call, const modifiers *way,
+                      const sweep_request *request, tally *part, message *why);
+
+/* Makes the request's calls as ordinary ones, up to the first that goes wrong. Takes over `call`.
+ */
+trial proof_first_fault(const proof *how, ref_call call, modifiers way,
+                        const sweep_request *request);
 
 #endif

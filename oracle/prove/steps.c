@@ -1,7 +1,5 @@
 #include "prove/steps.h"
 
-#include "case/case.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,25 +10,26 @@ uint32_t reference_output(const ref_call *call, uint32_t key) {
     return (uint32_t)ref_load_bits(call->out, &storage, 0);
 }
 
-/* Adds keys up to `last`, to the last step if that has the same output. */
-static void extend(step_list *list, uint32_t last, uint32_t output) {
+/* Adds keys up to `last`, to the last plateau if that has the same output. */
+static void extend(plateau_list *list, uint32_t last, uint32_t output) {
     const size_t count = list->count;
-    if (count > 0 && list->steps[count - 1].output == output) {
-        list->steps[count - 1].last = last;
+    if (count > 0 && list->items[count - 1].output == output) {
+        list->items[count - 1].last = last;
         return;
     }
     if ((count & (count - 1)) == 0) {
-        step *larger = allocate(2 * count + 1, sizeof *larger);
+        plateau *larger = allocate(2 * count + 1, sizeof *larger);
         if (count > 0)
-            memcpy(larger, list->steps, count * sizeof *larger);
-        free(list->steps);
-        list->steps = larger;
+            memcpy(larger, list->items, count * sizeof *larger);
+        free(list->items);
+        list->items = larger;
     }
-    list->steps[list->count++] = (step){last, output};
+    list->items[list->count++] = (plateau){last, output};
 }
 
-/* Steps are nearly even, so each search starts one step's width on and widens from there. */
-static void bisect(key_function *function, const ref_call *call, key_range piece, step_list *list) {
+/* Steps are nearly even, so each search starts one plateau's width on and widens from there. */
+static void bisect(key_function *function, const ref_call *call, key_range piece,
+                   plateau_list *list) {
     const uint32_t final_output = function(call, piece.last);
     uint32_t output = function(call, piece.first);
     int64_t start = piece.first;
@@ -61,8 +60,8 @@ static void bisect(key_function *function, const ref_call *call, key_range piece
     extend(list, piece.last, output);
 }
 
-step_list find_steps(key_function *function, const ref_call *call, key_range piece) {
-    step_list list = {0};
+plateau_list find_plateaus(key_function *function, const ref_call *call, key_range piece) {
+    plateau_list list = {0};
     if (is_wide(call->in)) {
         bisect(function, call, piece, &list);
         return list;
@@ -70,4 +69,57 @@ step_list find_steps(key_function *function, const ref_call *call, key_range pie
     for (uint32_t key = piece.first; key <= piece.last; key++)
         extend(&list, key, function(call, key));
     return list;
+}
+
+/* Of the keys from `from` to `to`, the furthest that has the output of `from`. */
+static uint32_t plateau_end(const ref_call *call, int64_t from, int64_t to) {
+    const uint32_t output = reference_output(call, (uint32_t)from);
+    for (to += to < from ? -1 : 1; llabs(to - from) > 1;) {
+        const int64_t middle = (from + to) / 2;
+        *(reference_output(call, (uint32_t)middle) == output ? &from : &to) = middle;
+    }
+    return (uint32_t)from;
+}
+
+/* Adds the key below each step of a piece. Where they are too many to list, it takes the next step
+ * after each of MOST_STEPS keys that are spread between the first step and the last. */
+static void add_steps(const ref_call *call, key_range piece, plateau_list *below) {
+    if (!is_wide(call->in) || ref_type_of(call->out)->bits <= 8) {
+        const plateau_list all = find_plateaus(reference_output, call, piece);
+        for (size_t i = 0; i + 1 < all.count; i++)
+            extend(below, all.items[i].last, all.items[i].last);
+        free(all.items);
+        return;
+    }
+    const int64_t first = plateau_end(call, piece.first, piece.last);
+    const int64_t last = (int64_t)plateau_end(call, piece.last, piece.first) - 1;
+    for (int64_t i = 0, next = first; i < MOST_STEPS && next <= last; i++) {
+        const int64_t spread = first + (last - first) * i / (MOST_STEPS - 1);
+        const uint32_t key = plateau_end(call, spread > next ? spread : next, piece.last);
+        extend(below, key, key);
+        next = (int64_t)key + 1;
+    }
+}
+
+size_t find_step_sides(const ref_call *call, key_range keys, uint32_t sides[MOST_STEP_SIDES]) {
+    key_range pieces[MAX_PIECES];
+    const size_t piece_count = cut_into_pieces(call, keys, pieces);
+    plateau_list below = {0};
+    size_t count = 0;
+    for (const key_range *piece = pieces; piece < pieces + piece_count; piece++) {
+        const uint32_t inwards = piece->first < piece->last;
+        sides[count++] = piece->first;
+        sides[count++] = piece->first + inwards;
+        sides[count++] = piece->last - inwards;
+        sides[count++] = piece->last;
+        add_steps(call, *piece, &below);
+    }
+    const size_t taken = below.count < MOST_STEPS ? below.count : MOST_STEPS;
+    for (size_t i = 0; i < taken; i++) {
+        const uint32_t key = below.items[i ? i * (below.count - 1) / (taken - 1) : 0].last;
+        sides[count++] = key;
+        sides[count++] = key + 1;
+    }
+    free(below.items);
+    return count;
 }

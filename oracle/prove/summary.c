@@ -2,13 +2,14 @@
 
 #include "case/fields.h"
 #include "case/json.h"
+#include "case/names.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { PRINTED_RANGES = 12 };
 
-totals add_up(const survey *plan, const findings *results) {
+totals add_up(const scan *plan, const set_result *results) {
     totals sum = {0};
     for (size_t i = 0; i < plan->set_count; i++) {
         sum.judged += results[i].judged.inputs;
@@ -58,27 +59,35 @@ static json_t *counts_to_json(totals sum) {
                      "outside_domain_differing", (json_int_t)sum.outside_differing);
 }
 
-static json_t *set_to_json(const ref_call *call, const findings *found) {
-    json_t *object = counts_to_json(add_up(&(survey){.set_count = 1}, found));
+static json_t *set_to_json(const ref_call *call, const set_result *found) {
+    json_t *object = counts_to_json(add_up(&(scan){.set_count = 1}, found));
     json_object_update_new(object, json_pack("{so sI so}", "parameters", parameters_to_json(call),
                                              "range_count", (json_int_t)found->judged.range_count,
                                              "ranges", ranges_to_json(call->in, &found->judged)));
     if (found->ending != OUTCOME_ANSWERED)
         json_object_set_new(object, found->ending == OUTCOME_SKIPPED ? "skipped" : "failure",
                             json_string(found->why.text));
+    if (found->outside_failure.text[0])
+        json_object_set_new(object, "outside_domain_failure",
+                            json_string(found->outside_failure.text));
+    if (found->by_position)
+        json_object_set_new(object, "by_position", json_true());
     return object;
 }
 
-json_t *survey_to_json(const survey *plan, const findings *results, survey_end end) {
+json_t *scan_to_json(const scan *plan, const set_result *results, scan_end end) {
     const totals sum = add_up(plan, results);
     json_t *sets = json_array();
     for (size_t i = 0; i < plan->set_count; i++)
-        json_array_append_new(sets, set_to_json(&plan->sets[i], &results[i]));
+        json_array_append_new(sets, set_to_json(&plan->sets[i].call, &results[i]));
     json_t *object = counts_to_json(sum);
-    json_object_update_new(object, json_pack("{sb sI sI sI so}", "complete", end == SURVEY_COMPLETE,
+    json_object_update_new(object, json_pack("{sb sI sI sI so}", "complete", end == SCAN_COMPLETE,
                                              "shard", (json_int_t)plan->shard, "shards",
                                              (json_int_t)plan->shard_count, "skipped_sets",
                                              (json_int_t)sum.skipped_sets, "sets", sets));
+    if (plan->model_inputs > 0)
+        json_object_set_new(object, "model_held_to_mpfr_on",
+                            json_integer((json_int_t)plan->model_inputs));
     return object;
 }
 
@@ -121,6 +130,12 @@ void print_set(FILE *out, const ref_call *call) {
         fprintf(out, ", out_scale %.9g", call->out_scale);
     if (call->op == REF_REQUANTIZE || call->op == REF_RESCALE)
         fprintf(out, ", out_zero_point %" PRId32, call->out_zero_point);
+    if (call->layout == REF_PER_AXIS)
+        fprintf(out, ", axis %d", call->axis);
+    else if (call->layout != REF_PER_TENSOR)
+        fprintf(out, ", layout %s", layout_name(call->layout));
+    if (call->block)
+        fprintf(out, ", block %zu", call->block);
     if (call->has_clamp)
         fprintf(out, ", clamp %" PRId32 "..%" PRId32, call->out_min, call->out_max);
     if (call->no_saturate)
@@ -141,4 +156,12 @@ void print_ranges(FILE *out, ref_type in, const tally *judged) {
         fprintf(out, "    and %s more ranges; --json lists %s\n",
                 describe_count(judged->range_count - printed).text,
                 judged->listed == judged->range_count ? "them all" : "more of them");
+}
+
+void print_model_note(FILE *out, const scan *plan) {
+    if (plan->model_inputs > 0)
+        fprintf(out,
+                "From 32 bits to 32, the expected bits come from an integer model. With these "
+                "parameters it matched MPFR on all %s inputs that were compared.\n",
+                describe_count(plan->model_inputs).text);
 }

@@ -1,8 +1,8 @@
-/* Findings as JSON and as text for people. */
+/* Results as JSON and as text for people. */
 #ifndef ORACLE_PROVE_SUMMARY_H
 #define ORACLE_PROVE_SUMMARY_H
 
-#include "prove/survey.h"
+#include "prove/scan.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -12,10 +12,10 @@ typedef struct totals {
     size_t skipped_sets;
 } totals;
 
-totals add_up(const survey *plan, const findings *results);
+totals add_up(const scan *plan, const set_result *results);
 
 /* The counts, which add up over shards, and each set's own under "sets". New references. */
-json_t *survey_to_json(const survey *plan, const findings *results, survey_end end);
+json_t *scan_to_json(const scan *plan, const set_result *results, scan_end end);
 json_t *key_to_json(ref_type type, uint32_t key);
 
 typedef struct value_text {
@@ -30,6 +30,7 @@ value_text describe_count(uint64_t count);
 
 /* "quantize onnx, f32 to i8, scale 0.1, zero_point 3", with no line ending. */
 void print_set(FILE *out, const ref_call *call);
+void print_model_note(FILE *out, const scan *plan);
 void print_ranges(FILE *out, ref_type in, const tally *judged);
 
 #endif

@@ -11,6 +11,8 @@
 #include "target/support.h"
 
 typedef struct target target;
+struct sweep_request;
+struct tally;
 
 struct target {
     const char *name;
@@ -24,11 +26,11 @@ struct target {
     feedback seen;    /* valid until the next call; empty unless the worker is instrumented */
     outcome (*run)(target *self, const ref_call *call, const modifiers *how, ref_result *result,
                    message *why);
-    /* Runs sweep_serve where the kernel lives; NULL for the reference and for commands. */
-    outcome (*sweep)(target *self, const ref_call *call, const uint8_t *request, size_t bytes,
-                     uint8_t *reply, message *why);
     /* Gives the next call a new process; NULL for a target in this one. */
     void (*restart)(target *self);
+    /* Runs sweep_run where the kernel lives; NULL for the reference and for commands. */
+    outcome (*sweep)(target *self, const ref_call *call, const modifiers *how,
+                     const struct sweep_request *request, struct tally *swept, message *why);
     void (*close)(target *self);
 };
 

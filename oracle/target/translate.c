@@ -177,17 +177,18 @@ static outcome run_call(target *base, const ref_call *call, const modifiers *how
     return ending;
 }
 
-static outcome run_sweep(target *base, const ref_call *call, const uint8_t *request, size_t bytes,
-                         uint8_t *sweep_reply, message *why) {
+static outcome run_sweep(target *base, const ref_call *call, const modifiers *how,
+                         const sweep_request *request, tally *swept, message *why) {
     if (target_skips(base, call, why))
         return OUTCOME_SKIPPED;
     job task = job_from_call(call, ((job_target *)base)->isa);
     task.kind = JOB_SWEEP;
-    task.sweep = request;
-    task.sweep_bytes = bytes;
-    answer reply = {0};
-    reply.y = sweep_reply;
-    return execute(base, &task, &reply, why);
+    task.how = *how;
+    task.sweep = *request;
+    answer reply = {.swept = *swept};
+    const outcome ending = execute(base, &task, &reply, why);
+    *swept = reply.swept;
+    return ending;
 }
 
 void job_target_init(job_target *self, const char *name, exactq_isa isa) {

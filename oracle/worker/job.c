@@ -45,9 +45,8 @@ size_t job_element_count(const job *task) {
 }
 
 size_t job_y_bytes(const job *task) {
-    if (task->kind == JOB_SWEEP)
-        return SWEEP_REPLY_BYTES;
-    return task->kind == JOB_MIN_MAX ? 0 : type_bytes(task->desc.out, job_element_count(task));
+    const bool gives_y = task->kind != JOB_MIN_MAX && task->kind != JOB_SWEEP;
+    return gives_y ? type_bytes(task->desc.out, job_element_count(task)) : 0;
 }
 
 size_t job_result_count(const job *task) {

@@ -26,8 +26,7 @@ typedef struct job {
     const void *x;
     double real;
     float min, max;
-    const uint8_t *sweep;
-    size_t sweep_bytes;
+    sweep_request sweep;
 } job;
 
 enum { ANSWER_WHY_SIZE = 256 };
@@ -37,8 +36,8 @@ typedef struct answer {
     char why[ANSWER_WHY_SIZE];
     char kernel[EXACTQ_KERNEL_NAME_SIZE];
     int32_t multiplier, shift;
-    /* The caller provides these. A sweep's reply goes in `y`, and min_max's in the nudged limits.
-     */
+    /* The caller provides these, and a sweep's ranges. min_max answers in the nudged limits. */
+    tally swept;
     void *y;
     exactq_params *params;
 } answer;

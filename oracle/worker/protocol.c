@@ -43,6 +43,7 @@ static void job_modifiers(wire *frame, modifiers *how) {
     WIRE_FIELD(frame, how->flush_to_zero);
     WIRE_FIELD(frame, how->traps);
     WIRE_FIELD(frame, how->sticky_flags);
+    WIRE_FIELD(frame, how->repeats);
 }
 
 static void job_desc(wire *frame, exactq_desc *desc) {
@@ -74,6 +75,42 @@ static void job_desc(wire *frame, exactq_desc *desc) {
     desc->zero_point = wire_array(frame, desc->zero_point, desc->zero_point_count, sizeof(int32_t));
 }
 
+/* An array of structs that hold only 32-bit words. */
+static void *records(wire *frame, const void *values, size_t count, size_t size) {
+    return (void *)wire_array(frame, values, count * (size / 4), 4);
+}
+
+static void job_sweep(wire *frame, sweep_request *request) {
+    exact_model *model = &request->model;
+    rotation *turns = &request->rotation;
+    void *const words[] = {
+        &request->in_bits,   &request->out_bits, &request->batch,        &request->nan_mask,
+        &request->nan_above, &request->flip,     &request->span_count,   &request->plateau_count,
+        &model->formula,     &model->ties,       &model->adds_in_f32,    &model->multiplier,
+        &model->shift,       &model->zero_point, &model->out_zero_point, &model->out_min,
+        &model->out_max,     &turns->calls,      &turns->start,          &turns->stride,
+        &turns->row_count,   &turns->row_length};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        wire_values(frame, words[i], 1, 4);
+    WIRE_FIELD(frame, model->factor);
+    request->spans = records(frame, request->spans, request->span_count, sizeof(span));
+    request->plateaus = records(frame, request->plateaus, request->plateau_count, sizeof(plateau));
+    turns->table = records(frame, turns->table, (size_t)turns->row_count * turns->row_length,
+                           sizeof(known_answer));
+    turns->row_of = records(frame, turns->row_of, request->batch, sizeof(uint32_t));
+}
+
+static void answer_tally(wire *frame, tally *swept) {
+    WIRE_FIELD(frame, swept->inputs);
+    WIRE_FIELD(frame, swept->differing);
+    WIRE_FIELD(frame, swept->range_count);
+    WIRE_FIELD(frame, swept->last_differing);
+    WIRE_FIELD(frame, swept->listed);
+    frame->overrun |=
+        swept->listed > swept->capacity || (swept->listed > 0) != (swept->differing > 0);
+    wire_values(frame, swept->ranges, 2 * (size_t)swept->listed, sizeof(uint32_t));
+}
+
 void protocol_job(wire *frame, job *task) {
     WIRE_FIELD(frame, task->kind);
     job_modifiers(frame, &task->how);
@@ -90,8 +127,8 @@ void protocol_job(wire *frame, job *task) {
     WIRE_FIELD(frame, task->real);
     WIRE_FIELD(frame, task->min);
     WIRE_FIELD(frame, task->max);
-    wire_size(frame, &task->sweep_bytes);
-    task->sweep = wire_array(frame, task->sweep, task->sweep_bytes, 1);
+    if (task->kind == JOB_SWEEP)
+        job_sweep(frame, &task->sweep);
 }
 
 void protocol_answer(wire *frame, const job *task, answer *reply) {
@@ -103,7 +140,9 @@ void protocol_answer(wire *frame, const job *task, answer *reply) {
         return;
     WIRE_FIELD(frame, reply->multiplier);
     WIRE_FIELD(frame, reply->shift);
-    size_t width = task->kind == JOB_SWEEP ? 1 : type_width(task->desc.out);
+    if (task->kind == JOB_SWEEP)
+        answer_tally(frame, &reply->swept);
+    size_t width = type_width(task->desc.out);
     wire_values(frame, reply->y, job_y_bytes(task) / width, width);
     for (size_t i = 0; i < job_result_count(task); i++) {
         WIRE_FIELD(frame, reply->params[i].scale);

@@ -131,19 +131,17 @@ static void run_tensor(stage *self) {
 typedef struct planned_call {
     const exactq_plan *plan;
     tensors data;
-    answer *reply;
+    stage *on;
 } planned_call;
 
 static bool run_planned_call(void *context) {
     const planned_call *call = context;
-    exactq_status status = exactq_run(call->plan, call->data.x, call->data.y);
-    if (status != EXACTQ_OK)
-        answer_set(call->reply, OUTCOME_REFUSED, "%s", exactq_status_message(status));
-    return status == EXACTQ_OK;
+    stage_enter(call->on);
+    return leave(call->on, exactq_run(call->plan, call->data.x, call->data.y));
 }
 
 static void run_sweep(stage *self) {
-    planned_call call = {make_plan(self), stage_tensors(self), self->reply};
+    planned_call call = {make_plan(self), stage_tensors(self), self};
     if (call.plan)
         stage_sweep(self, &(sweep_kernel){call.data.x, call.data.y, run_planned_call, &call});
 }

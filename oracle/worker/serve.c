@@ -101,7 +101,8 @@ static bool serve_job(server *self, session *memory, const uint8_t *header) {
                   request->length - WIRE_HEADER_BYTES, false))
         return false;
     job task = {0};
-    answer reply = {0};
+    key_range ranges[SWEEP_REPLY_RANGES];
+    answer reply = {.swept = {.ranges = ranges, .capacity = SWEEP_REPLY_RANGES}};
     protocol_job(request, &task);
     if (request->too_wide) {
         answer_set(&reply, OUTCOME_SKIPPED, "a dimension or block does not fit a 32-bit size_t");

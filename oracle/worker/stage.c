@@ -21,15 +21,16 @@ static const char *const buffer_names[BUFFER_COUNT] = {
     [BUFFER_MIN] = "min",
     [BUFFER_MAX] = "max",
     [BUFFER_PLAN_COPY] = "a copy of the plan",
+    [BUFFER_Y_COPY] = "a copy of y",
 };
 
 /* Placing ------------------------------------------------------------------------------------ */
 
 /* A buffer that `x_offset` or `y_offset` moves keeps only the alignment that the kernel needs. */
 static size_t tensor_alignment(const stage *self, exactq_type type) {
-    if (!self->adapter && self->task.kind != JOB_SWEEP)
+    if (!self->adapter)
         return 1;
-    size_t declared = self->adapter ? self->adapter->alignment : 0;
+    size_t declared = self->adapter->alignment;
     return declared > type_width(type) ? declared : type_width(type);
 }
 
@@ -155,11 +156,8 @@ void stage_leave(stage *self) {
 }
 
 void stage_sweep(stage *self, const sweep_kernel *kernel) {
-    stage_enter(self);
-    bool served = sweep_serve(self->task.sweep, self->task.sweep_bytes, kernel, self->reply->y);
-    stage_leave(self);
-    if (!served)
-        answer_set(self->reply, OUTCOME_BROKEN, "the sweep's request is malformed");
+    if (sweep_run(&self->task.sweep, kernel, false, &self->reply->swept) == SWEEP_CHANGED_INPUT)
+        answer_set(self->reply, OUTCOME_FAILED, "changed its input, x");
 }
 
 static void run_backend(void *context) {

@@ -89,12 +89,20 @@ def test_the_text_gives_the_example(exactq):
         ("--against tvm-upward", "--against"),
         ("--against tflite --out i4", "--against tflite"),
         ("--against tvm --in f64", "2^64"),
+        ("--against tvm --axis 99", "axis"),
     ],
 )
 def test_refusals(exactq, flags, cause):
     done = exactq.run(f"diff quantize --dialect onnx --scale 1 {flags}")
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize("dialects", ["tflite --against onnx", "onnx --against tflite"])
+def test_parameters_must_be_in_both_domains(exactq, dialects):
+    job = f"diff quantize --dialect {dialects} --scale 1e-40"
+    assert "outside the domain of onnx" in exactq.json(2, job)["error"]
+    assert exactq.json(1, f"{job} --everywhere")["inputs"] == 2**32
 
 
 def test_the_table_in_the_docs_is_current():

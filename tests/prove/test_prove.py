@@ -154,11 +154,12 @@ def test_a_file_of_sets_on_each_kind_of_target(exactq, target):
     if not listing[target]["available"]:
         assert not listing[target]["required"]
         pytest.skip(f"{target} cannot run here")
-    report = exactq.json(0, f"prove --sets - --target {target}", text=lines(NARROW_SETS))
+    job = f"prove --sets - --target {target} --everywhere --sample"
+    report = exactq.json(0, job, text=lines(NARROW_SETS))
+    assert report["proved"]
     assert [entry["inputs"] for entry in report["sets"]] == [2**16, 2**16, 16, 16, 256, 256]
     assert report["emulated"] == listing[target]["emulated"]
-    job = f"prove --sets - --target {target} --sample --shard 3/4"
-    assert exactq.json(0, job, text=lines(WIDE_SETS))["inputs"] > 500_000
+    assert exactq.json(0, f"{job} --shard 3/4", text=lines(WIDE_SETS))["inputs"] > 500_000
 
 
 def test_an_op_picks_its_lines_from_a_file(exactq):
@@ -169,7 +170,20 @@ def test_an_op_picks_its_lines_from_a_file(exactq):
 def test_the_text_says_what_was_and_was_not_proved(exactq):
     text = exactq.run("prove dequantize --dialect tflite --scale 0.5,2").stdout
     assert "Proved" in text
-    assert "Not proved: other parameters, lengths, alignments" in text
+    assert "Not proved: other parameters and layouts" in text
+
+
+def test_a_wide_output_names_its_model(exactq):
+    job = "prove dequantize --dialect onnx --in i32 --scale 0.1 --shard 1/4096"
+    assert exactq.json(0, job)["model_held_to_mpfr_on"] > 512
+    text = exactq.run(job).stdout
+    assert "matched MPFR" in text
+    assert "reference's bits" not in text
+
+
+def test_the_sets_are_not_saved_over(exactq):
+    (exactq.folder / "sets").write_text(lines(NARROW_SETS))
+    assert exactq.run("prove --sets sets --save ./sets").returncode == 2
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
@@ -199,6 +213,15 @@ def catches_interrupts(pid):
         (f"{QUANTIZE} --shard 5/4", None, "--shard"),
         (f"{QUANTIZE} --shard 1/0", None, "--shard"),
         (f"{QUANTIZE} --shard 1", None, "--shard"),
+        (f"{QUANTIZE} --axis 99", None, "axis"),
+        (f"{QUANTIZE} --axis -9", None, "axis"),
+        (f"{QUANTIZE} --block 4", None, "block"),
+        (f"{QUANTIZE} --axis 0 --block -4", None, "--block"),
+        (f"{QUANTIZE} --axis 0 --layout OI", None, "--layout"),
+        ("prove --sets -", lines([WIDE_SETS[0] | {"axis": 99}]), "axis"),
+        ("prove --sets -", lines([WIDE_SETS[0] | {"axis": 1, "shape": [1, 3]}]), "scale"),
+        ("prove --sets -", lines([WIDE_SETS[0] | {"shape": [0]}]), "shape"),
+        ("prove rescale --dialect tosa-double --multiplier 1376784203 --shift 38", None, "-7"),
         (f"{QUANTIZE} --jobs -1", None, "--jobs"),
         (f"{QUANTIZE} --sets -", "", "--sets"),
         ("prove --sets -", "", "no parameters"),

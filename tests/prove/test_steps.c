@@ -1,6 +1,6 @@
 /* The two short cuts of a proof, bisection and the integer model, against MPFR input by input. */
 #include "generate/generate.h"
-#include "prove/jobs.h"
+#include "prove/request.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -27,23 +27,23 @@ static uint32_t aimed_key(const ref_call *call, size_t index) {
     return key_of(call->in, (uint32_t)ref_load_bits(call->in, call->x, index));
 }
 
-static uint32_t output_of_steps(const step_list *list, uint32_t key) {
+static uint32_t output_of_steps(const plateau_list *list, uint32_t key) {
     size_t low = 0;
     for (size_t high = list->count - 1; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (list->steps[middle].last < key)
+        if (list->items[middle].last < key)
             low = middle + 1;
         else
             high = middle;
     }
-    return list->steps[low].output;
+    return list->items[low].output;
 }
 
 static void check_steps_of_piece(rng *random, const ref_call *call, key_range piece) {
-    const step_list list = find_steps(reference_output, call, piece);
-    assert_int_equal(list.steps[list.count - 1].last, piece.last);
+    const plateau_list list = find_plateaus(reference_output, call, piece);
+    assert_int_equal(list.items[list.count - 1].last, piece.last);
     for (size_t i = 0; i < 400; i++) {
-        const uint32_t edge = list.steps[rng_below(random, list.count)].last;
+        const uint32_t edge = list.items[rng_below(random, list.count)].last;
         const uint32_t keys[] = {key_within(random, piece),
                                  edge + (uint32_t)rng_below(random, 4) - 1,
                                  aimed_key(call, i % ref_element_count(call))};
@@ -51,7 +51,7 @@ static void check_steps_of_piece(rng *random, const ref_call *call, key_range pi
             if (piece.first <= keys[k] && keys[k] <= piece.last)
                 assert_int_equal(output_of_steps(&list, keys[k]), reference_output(call, keys[k]));
     }
-    free(list.steps);
+    free(list.items);
 }
 
 static void check_steps(rng *random, const ref_call *call) {
@@ -152,6 +152,36 @@ static void the_integer_model_matches_mpfr(void **state) {
     for_generated_calls(types_of_width(32, 32), 10 * CALLS_EACH, check_model);
 }
 
+static void a_wrong_model_is_noticed(void **state) {
+    (void)state;
+    ref_params params = {.scale = 0.25};
+    const ref_call call = {.op = REF_QUANTIZE, .in = REF_F32, .out = REF_I32, .params = &params};
+    exact_model model = model_of(&call);
+    uint64_t compared = 0;
+    message error;
+    assert_true(model_matches_mpfr(&call, &model, every_key, &compared, &error));
+    model.ties = TIES_AWAY;
+    assert_false(model_matches_mpfr(&call, &model, every_key, &compared, &error));
+}
+
+static void both_sides_of_every_step_are_listed(void **state) {
+    (void)state;
+    ref_params params = {.scale = 0.0235F};
+    for (ref_type out = REF_I32; out <= REF_I8; out++) {
+        const ref_call call = {.op = REF_QUANTIZE, .in = REF_F32, .out = out, .params = &params};
+        uint32_t sides[MOST_STEP_SIDES];
+        const size_t count = find_step_sides(&call, every_key, sides);
+        const size_t ends = 4 * (size_t)MAX_PIECES;
+        assert_int_equal(count - ends, out == REF_I8 ? 2 * 255 : 2 * MOST_STEPS);
+        for (size_t i = ends; i < count; i += 2) {
+            assert_true(i == ends || sides[i] > sides[i - 2]);
+            assert_int_equal(sides[i + 1], sides[i] + 1);
+            assert_int_not_equal(reference_output(&call, sides[i]),
+                                 reference_output(&call, sides[i + 1]));
+        }
+    }
+}
+
 static void keys_ascend_and_name_each_pattern_once(void **state) {
     (void)state;
     for (ref_type type = 0; type < REF_TYPE_COUNT; type++) {
@@ -172,20 +202,20 @@ static void a_sample_surrounds_every_step_and_repeats_no_input(void **state) {
     ref_params params = {.scale = 0.25};
     const ref_call call = {.op = REF_QUANTIZE, .in = REF_F32, .out = REF_I8, .params = &params};
     const key_range piece = {0x80000000U, 0xff800000U};
-    sweep_job job = job_for(&call, piece, true, false);
-    assert_int_equal(job.step_count, 128);
+    sweep_request request = request_for(&call, piece, true, false);
+    assert_int_equal(request.plateau_count, 128);
     size_t steps_met = 0;
     uint64_t next = piece.first;
-    for (const span *keys = job.spans; keys < job.spans + job.span_count; keys++) {
+    for (const span *keys = request.spans; keys < request.spans + request.span_count; keys++) {
         assert_in_range(keys->first, next, next + SAMPLE_STRIDE);
         next = keys->first + (uint64_t)(keys->count - 1) * keys->stride + 1;
-        if (next - 1 == job.steps[steps_met].last) {
+        if (next - 1 == request.plateaus[steps_met].last) {
             assert_true(keys->stride == 1 && keys->count == SAMPLE_WINDOW);
-            assert_true(++steps_met == job.step_count || keys[1].first == next);
+            assert_true(++steps_met == request.plateau_count || keys[1].first == next);
         }
     }
-    assert_int_equal(steps_met, job.step_count);
-    job_free(&job);
+    assert_int_equal(steps_met, request.plateau_count);
+    request_free(&request);
 }
 
 int main(void) {
@@ -194,6 +224,8 @@ int main(void) {
         cmocka_unit_test(steps_of_16_bit_outputs_match_mpfr),
         cmocka_unit_test(steps_of_every_onnx_type_match_mpfr),
         cmocka_unit_test(the_integer_model_matches_mpfr),
+        cmocka_unit_test(a_wrong_model_is_noticed),
+        cmocka_unit_test(both_sides_of_every_step_are_listed),
         cmocka_unit_test(keys_ascend_and_name_each_pattern_once),
         cmocka_unit_test(a_sample_surrounds_every_step_and_repeats_no_input),
     };

@@ -1,6 +1,6 @@
 #include "prove/diff.h"
 #include "case/names.h"
-#include "prove/cli/options.h"
+#include "cli/scan_options.h"
 #include "prove/steps.h"
 #include "prove/summary.h"
 
@@ -10,7 +10,7 @@ static const char *against_name;
 
 static const struct poptOption options[] = {
     {"against", 0, POPT_ARG_STRING, (void *)&against_name, 0, "the dialect to compare with", "E"},
-    {NULL, 0, POPT_ARG_INCLUDE_TABLE, survey_options, 0, NULL, NULL},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, scan_options, 0, NULL, NULL},
     POPT_TABLEEND};
 
 /* One input, with the bits of each dialect's output. */
@@ -31,23 +31,23 @@ static json_t *example_to_json(const ref_call *call, example at) {
 }
 
 static json_t *differences_to_json(const ref_call *call, ref_dialect against,
-                                   const findings *found) {
+                                   const set_result *found) {
     return json_pack("{so so so}", "smallest",
                      example_to_json(call, example_at(call, against, found->smallest)), "largest",
                      example_to_json(call, example_at(call, against, found->largest_at)),
                      "largest_difference", value_to_json(REF_F64, found->largest));
 }
 
-static void write_json(const survey *plan, ref_dialect against, const findings *results,
-                       survey_end end) {
-    json_t *object = survey_to_json(plan, results, end);
+static void write_json(const scan *plan, ref_dialect against, const set_result *results,
+                       scan_end end) {
+    json_t *object = scan_to_json(plan, results, end);
     json_object_set_new(object, "against", json_string(ref_dialect_name(against)));
     double largest = 0;
     for (size_t i = 0; i < plan->set_count; i++) {
         if (results[i].judged.differing == 0)
             continue;
         json_object_update_new(json_array_get(json_object_get(object, "sets"), i),
-                               differences_to_json(&plan->sets[i], against, &results[i]));
+                               differences_to_json(&plan->sets[i].call, against, &results[i]));
         largest = results[i].largest > largest ? results[i].largest : largest;
     }
     json_object_set_new(object, "largest_difference", value_to_json(REF_F64, largest));
@@ -61,7 +61,7 @@ static void print_example(const ref_call *call, ref_dialect against, uint32_t ke
            describe_bits(call->out, at.theirs).text, ref_dialect_name(against));
 }
 
-static void print_findings(const ref_call *call, ref_dialect against, const findings *found) {
+static void print_result(const ref_call *call, ref_dialect against, const set_result *found) {
     const tally *judged = &found->judged;
     print_set(stdout, call);
     if (judged->differing == 0) {
@@ -78,22 +78,23 @@ static void print_findings(const ref_call *call, ref_dialect against, const find
     print_example(call, against, found->largest_at);
 }
 
-static void write_text(const survey *plan, ref_dialect against, const findings *results,
-                       survey_end end) {
+static void write_text(const scan *plan, ref_dialect against, const set_result *results,
+                       scan_end end) {
     for (size_t i = 0; i < plan->set_count; i++)
         if (results[i].judged.inputs > 0)
-            print_findings(&plan->sets[i], against, &results[i]);
+            print_result(&plan->sets[i].call, against, &results[i]);
+    print_model_note(stdout, plan);
     if (plan->shard_count > 1)
         printf("This is shard %u of %u: a slice of the inputs.\n", plan->shard, plan->shard_count);
-    if (end == SURVEY_INTERRUPTED)
+    if (end == SCAN_INTERRUPTED)
         puts("Interrupted: the rest of the inputs were not compared.");
 }
 
-static bool read_against(const survey *plan, ref_dialect *against, message *error) {
+static bool read_against(const scan *plan, ref_dialect *against, message *error) {
     if (!against_name)
         return message_fail(error, "--against: name the dialect to compare with");
     for (size_t i = 0; i < plan->set_count; i++) {
-        ref_call other = plan->sets[i];
+        ref_call other = plan->sets[i].call;
         if (!dialect_from_name("--against", other.op, against_name, against, error))
             return false;
         other.dialect = *against;
@@ -104,18 +105,18 @@ static bool read_against(const survey *plan, ref_dialect *against, message *erro
     return true;
 }
 
-static void examine(void *against, const ref_call *call, key_range keys, findings *found) {
-    diff_range(call, *(const ref_dialect *)against, keys, found);
+static void examine(void *against, const parameter_set *set, key_range keys, set_result *found) {
+    diff_range(&set->call, *(const ref_dialect *)against, keys, found);
 }
 
-static int compare(const invocation *given, const survey *plan, ref_dialect against) {
-    findings *results = allocate(plan->set_count, sizeof *results);
-    const survey_end end = survey_run(plan, results);
+static int compare(const invocation *given, const scan *plan, ref_dialect against) {
+    set_result *results = allocate(plan->set_count, sizeof *results);
+    const scan_end end = scan_run(plan, results);
     const totals sum = add_up(plan, results);
-    int status = end == SURVEY_INTERRUPTED ? EXIT_INTERRUPTED : EXIT_AGREE;
-    if (end == SURVEY_ABANDONED) {
+    int status = end == SCAN_INTERRUPTED ? EXIT_INTERRUPTED : EXIT_AGREE;
+    if (end == SCAN_ABANDONED) {
         status = cli_fail("%s", last_failure(plan, results)->why.text);
-    } else if (end == SURVEY_COMPLETE && sum.judged == 0) {
+    } else if (end == SCAN_COMPLETE && sum.judged == 0) {
         status = cli_fail("nothing was compared: this shard is empty");
     } else {
         (given->json ? write_json : write_text)(plan, against, results, end);
@@ -129,12 +130,13 @@ static int run(const invocation *given) {
     message error;
     set_list sets = {0};
     ref_dialect against = REF_ONNX;
-    survey plan = {.chunk_size = SWEEP_CHUNK,
-                   .max_ranges = DIFF_MAX_RANGES,
-                   .examine = examine,
-                   .context = &against};
+    scan plan = {.chunk_size = SWEEP_CHUNK,
+                 .max_ranges = DIFF_MAX_RANGES,
+                 .examine = examine,
+                 .context = &against};
     const bool ready =
-        read_survey(given, &sets, &plan, &error) && read_against(&plan, &against, &error);
+        read_scan(given, &sets, &plan, &error) && read_against(&plan, &against, &error) &&
+        check_sets(&plan, REF_DIALECT_COUNT, &error) && check_sets(&plan, against, &error);
     const int status = ready ? compare(given, &plan, against) : cli_fail("%s", error.text);
     sets_free(&sets);
     return status;

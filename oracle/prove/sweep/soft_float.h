@@ -129,8 +129,9 @@ static inline soft soft_multiply(soft_format format, soft a, soft b) {
     return soft_round(format, product);
 }
 
-/* Takes f32 values; the divisor is positive and finite. */
+/* Takes f32 values; the divisor is finite and not zero. */
 static inline soft soft_divide_f32(soft a, soft b) {
+    a.negative = a.negative != b.negative;
     if (a.kind != SOFT_FINITE || a.digits == 0 || b.digits == 0)
         return a;
     a = soft_widen(a, 63);

@@ -1,16 +1,16 @@
 /* Says what a proof showed, and what it did not. */
-#ifndef ORACLE_PROVE_CLI_VERDICT_H
-#define ORACLE_PROVE_CLI_VERDICT_H
+#ifndef ORACLE_CLI_PROOF_VERDICT_H
+#define ORACLE_CLI_PROOF_VERDICT_H
 
-#include "prove/cli/options.h"
+#include "cli/scan_options.h"
 #include "prove/proof.h"
 
 typedef struct verdict {
     const invocation *given;
-    const survey *plan;
+    const scan *plan;
     const proof *how;
-    const findings *results;
-    survey_end end;
+    const set_result *results;
+    scan_end end;
     double seconds;
     const char *save_path; /* NULL for a new file in the current folder */
 } verdict;

@@ -1,0 +1,205 @@
+/* In a sweep, an input's neighbours nearly always share its output, its lane follows from its bits,
+ * and all channels have the same parameters. This pass makes up for that. */
+#include "generate/generate.h"
+#include "prove/proof.h"
+#include "prove/request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ROW_LENGTH = MOST_STEP_SIDES + 35, /* a prime, unlike any vector's length */
+    GROUP = 8,                         /* channels that go through every length together */
+    MOST_ENTRIES = 1 << 22,            /* the rows of a table with very many channels are shorter */
+    MOST_ELEMENTS = 1 << 18,           /* in a shape that was not given */
+};
+
+typedef struct placer {
+    const proof *how;
+    rng random;
+    set_result *found;
+    trial *shown;
+    /* The table, with a row for each of these channels, and the key of each entry. */
+    const ref_params *params;
+    size_t first_channel;
+    rotation turns;
+    uint32_t *keys;
+} placer;
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static bool is_clean(const placer *self) {
+    return self->found->ending == OUTCOME_ANSWERED && self->found->judged.differing == 0;
+}
+
+/* Fills a row with the sides of the steps, more of the same and keys between them. The order is
+ * random, so that no mix-up of lanes can map it to itself. */
+static void choose_keys(placer *self, const ref_call *call, key_range range,
+                        uint32_t keys[ROW_LENGTH]) {
+    const size_t sides = find_step_sides(call, range, keys);
+    size_t count = 0;
+    for (size_t i = 0; i < sides; i++)
+        if (proof_judges(self->how, call, keys[i]))
+            keys[count++] = keys[i];
+    if (count == 0)
+        keys[count++] = zero_key(call->in);
+    for (size_t i = count; i < ROW_LENGTH; i++) {
+        const uint32_t a = keys[rng_below(&self->random, count)];
+        const uint32_t b = keys[rng_below(&self->random, count)];
+        const uint32_t between = (uint32_t)rng_between(&self->random, a < b ? a : b, a < b ? b : a);
+        keys[i] = i % 2 && proof_judges(self->how, call, between) ? between : a;
+    }
+    for (size_t i = 1; i < ROW_LENGTH; i++) {
+        const size_t other = (size_t)rng_below(&self->random, i + 1);
+        const uint32_t key = keys[i];
+        keys[i] = keys[other];
+        keys[other] = key;
+    }
+}
+
+static void free_table(placer *self) {
+    free((void *)self->turns.table);
+    free(self->keys);
+}
+
+static void make_table(placer *self, const parameter_set *set, size_t rows, key_range range) {
+    free_table(self);
+    const size_t length = least(ROW_LENGTH, MOST_ENTRIES / rows + 1);
+    known_answer *table = allocate(rows * length, sizeof *table);
+    self->keys = allocate(rows * length, sizeof *self->keys);
+    self->params = set->call.params;
+    self->first_channel = set->channel;
+    self->turns =
+        (rotation){.row_count = (uint32_t)rows, .row_length = (uint32_t)length, .table = table};
+    ref_call call = set->call;
+    for (size_t at = 0; at < rows * length; call.params++) {
+        uint32_t keys[ROW_LENGTH];
+        choose_keys(self, &call, range, keys);
+        for (size_t i = 0; i < length; i++, at++) {
+            self->keys[at] = keys[i];
+            table[at] =
+                (known_answer){key_bits(call.in, keys[i]), reference_output(&call, keys[i])};
+        }
+    }
+}
+
+static void try_request(placer *self, const ref_call *call, modifiers way,
+                        const sweep_request *request) {
+    key_range ranges[SWEEP_REPLY_RANGES];
+    tally part = {.ranges = ranges, .capacity = SWEEP_REPLY_RANGES};
+    set_result *found = self->found;
+    found->ending = proof_request(self->how, call, &way, request, &part, &found->why);
+    if (found->ending == OUTCOME_ANSWERED && part.differing > 0) {
+        const size_t entry = part.last_differing % (self->turns.row_count * self->turns.row_length);
+        tally_differing(&found->judged, (key_range){self->keys[entry], self->keys[entry]});
+        found->wrong_channel = self->first_channel + entry / self->turns.row_length;
+    }
+    if (self->shown && !is_clean(self)) {
+        trial_free(self->shown);
+        *self->shown = proof_first_fault(self->how, call_copy(call), way, request);
+    }
+}
+
+/* Puts every entry of the table somewhere in a tensor of this shape: in the plain way, against the
+ * other guard page, and in a random way. The plain way goes on for about `effort` elements, or
+ * until every entry has been in every position. */
+static void try_shape(placer *self, ref_call outline, size_t effort) {
+    const target *subject = self->how->subject;
+    const size_t count = ref_element_count(&outline);
+    const size_t length = self->turns.row_length;
+    ref_call call = call_with_params(outline, self->params, self->turns.row_count);
+    uint32_t *row_of = allocate(count, sizeof *row_of);
+    for (size_t i = 0; i < count; i++)
+        row_of[i] = (uint32_t)(ref_channel_of(&call, i) % self->turns.row_count);
+    sweep_request request = request_outline(&call, subject->third_party);
+    rotation *turns = &request.rotation;
+    *turns = self->turns;
+    turns->row_of = row_of;
+
+    modifiers ways[] = {{0}, {.guard_before = true}, generate_modifiers(&self->random)};
+    ways[2].one_call = false; /* a sweep runs whole plans */
+    memset(ways[2].splits, 0, sizeof ways[2].splits);
+    const size_t in_a_row = count > turns->row_count ? count / turns->row_count : 1;
+    for (size_t i = 0; i < (subject->sweep ? 3 : 1) && is_clean(self); i++, effort = 0) {
+        const size_t needed = (length + in_a_row - 1) / in_a_row;
+        const size_t wanted = least(length, effort / count);
+        turns->calls = (uint32_t)(needed > wanted ? needed : wanted);
+        turns->stride = (uint32_t)(in_a_row < length && wanted < length ? in_a_row : 1);
+        turns->start = (uint32_t)rng_below(&self->random, length);
+        try_request(self, &call, ways[i], &request);
+    }
+    free(row_of);
+    call_free(&call);
+}
+
+/* The dimension that a kernel's inner loop runs along, or repeats its channels along. */
+static size_t free_dimension(const ref_call *tensor) {
+    const size_t last = tensor->rank - 1;
+    const bool ends_in_channels = tensor->layout != REF_PER_TENSOR && ref_axis_of(tensor) == last;
+    return last - (ends_in_channels && !tensor->block && last > 0);
+}
+
+/* Every length up to LANES, alone and after a whole vector of LANES. */
+static void try_every_length(placer *self, ref_call tensor, bool thorough) {
+    for (size_t i = 0; i < tensor.rank; i++)
+        tensor.shape[i] = 1;
+    if (tensor.layout != REF_PER_TENSOR)
+        tensor.shape[ref_axis_of(&tensor)] = self->turns.row_count;
+    const size_t limit = self->how->subject->supports.max_elements / self->turns.row_count;
+    const size_t longest = least(2 * (size_t)LANES, limit);
+    for (size_t length = 1; length <= longest && is_clean(self); length++) {
+        tensor.shape[free_dimension(&tensor)] = length;
+        const bool everywhere = length == least(LANES, longest) || (thorough && length < LANES);
+        try_shape(self, tensor, everywhere ? SIZE_MAX : 0);
+    }
+}
+
+/* All of the channels together: in the shape that was given, or else in a few. */
+static void try_whole_tensor(placer *self, ref_call tensor, bool has_shape, bool thorough) {
+    static const size_t lengths[] = {1, 2, 3, 7, 33, 257, 1031, 4099, 16411, 70001};
+    const size_t effort = thorough ? 1 << 21 : 1 << 15;
+    const size_t limit = self->how->subject->supports.max_elements;
+    if (has_shape) {
+        try_shape(self, tensor, 64 * effort);
+        return;
+    }
+    const size_t axis = tensor.layout == REF_PER_TENSOR ? tensor.rank : ref_axis_of(&tensor);
+    const size_t whole_blocks = tensor.param_count * (tensor.block ? tensor.block : 1);
+    const size_t other = tensor.rank > 4 ? 2 : 3;
+    const size_t along = free_dimension(&tensor);
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths && is_clean(self); i++) {
+        ref_call sized = tensor;
+        for (size_t d = 0; d < sized.rank && i > 0; d++)
+            sized.shape[d] = d == axis ? whole_blocks : other;
+        sized.shape[along] = (along == axis ? sized.shape[along] : 1) * lengths[i];
+        const size_t count = ref_element_count(&sized);
+        if (count <= limit && (i == 0 || count <= MOST_ELEMENTS + 128 * tensor.param_count))
+            try_shape(self, sized, effort);
+    }
+}
+
+void proof_positions(const proof *how, const parameter_set *set, key_range keys, set_result *found,
+                     trial *shown) {
+    /* A step between two shards belongs to both. */
+    keys.first -= keys.first > 0;
+    keys.last += keys.last < key_count(set->call.in) - 1;
+    const ref_call tensor = proof_tensor(how, set);
+    const size_t channel = tensor.param_count > 1 ? set->channel : 0;
+    const bool thorough = how->subject->sweep && !how->sample;
+    const bool can_group = tensor.rank > 1 && !tensor.block &&
+                           how->subject->supports.max_elements / GROUP >= 2 * (size_t)LANES;
+    const size_t group = can_group ? GROUP : 1;
+    placer self = {.how = how, .random = {set->channel}, .found = found, .shown = shown};
+    if (channel % group == 0) {
+        make_table(&self, set, least(group, tensor.param_count - channel), keys);
+        try_every_length(&self, tensor, thorough);
+    }
+    if (channel == 0 && is_clean(&self)) {
+        if (tensor.param_count > group)
+            make_table(&self, set, tensor.param_count, keys);
+        try_whole_tensor(&self, tensor, set->has_shape, thorough);
+    }
+    free_table(&self);
+}
