@@ -16,7 +16,7 @@ static const struct {
     MEMBER(one_call, REF_U8, 1, 1),         MEMBER(splits, REF_U16, MODIFIER_SPLITS, UINT16_MAX),
     MEMBER(reverse_ranges, REF_U8, 1, 1),   MEMBER(rounding, REF_U8, 1, UINT8_MAX),
     MEMBER(flush_to_zero, REF_U8, 1, 1),    MEMBER(traps, REF_U8, 1, 1),
-    MEMBER(sticky_flags, REF_U8, 1, 1),     MEMBER(repeats, REF_I32, 1, INT32_MAX),
+    MEMBER(sticky_flags, REF_U8, 1, 1),
 };
 
 enum { MEMBER_COUNT = sizeof members / sizeof *members };

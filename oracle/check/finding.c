@@ -132,8 +132,7 @@ static void explain_modifiers(FILE *out, const modifiers *how) {
                 {how->rounding % 4 != 0, "a directed rounding mode"},
                 {how->flush_to_zero, "flush to zero"},
                 {how->traps, "traps unmasked"},
-                {how->sticky_flags, "sticky flags set"},
-                {how->repeats > 0, "repeats of the call"}};
+                {how->sticky_flags, "sticky flags set"}};
     size_t found = 0;
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
         if (ways[i].used && found++ == 0)

@@ -61,16 +61,20 @@ static bool shrink_alone(const call_history *none, target *judged, const generat
     return finished;
 }
 
-bool history_isolate(call_history *self, target *judged, const generator_options *options,
-                     trial *finding, double shrink_seconds) {
-    if (!judged->restart)
-        return shrink(judged, options, finding, shrink_seconds);
+void history_trim(call_history *self, target *judged, const trial *finding) {
     size_t latest = 0;
     while (!self->is_flaky && !recurs(self, latest, judged, finding)) {
         self->is_flaky = latest == self->count;
         latest = 4 * latest + 1 < self->count ? 4 * latest + 1 : self->count;
     }
     drop(self, 0, self->is_flaky ? self->count : self->count - latest);
+}
+
+bool history_isolate(call_history *self, target *judged, const generator_options *options,
+                     trial *finding, double shrink_seconds) {
+    if (!judged->restart)
+        return shrink(judged, options, finding, shrink_seconds);
+    history_trim(self, judged, finding);
     return self->is_flaky || self->count ||
            shrink_alone(self, judged, options, finding, shrink_seconds);
 }

@@ -16,8 +16,10 @@ typedef struct call_history {
 void history_add(call_history *self, const trial *answered);
 void history_clear(call_history *self);
 
-/* Leaves only the calls that make the finding recur in a new process. If it needs none, it is
- * shrunk, and the result is that of `shrink`. */
+/* Leaves only the calls that make the finding recur in a new process of a target that restarts. */
+void history_trim(call_history *self, target *judged, const trial *finding);
+
+/* The same for any target. If the finding needs none, it is shrunk, with the result of `shrink`. */
 bool history_isolate(call_history *self, target *judged, const generator_options *options,
                      trial *finding, double shrink_seconds);
 

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 enum { MOST_SETS_NAMED = 8 }; /* of those that are right */
-enum { MOST_REPEATED_ELEMENTS = 1 << 26 };
 
 static const char *const NOT_COVERED =
     "other parameters and layouts, or every value in every position and way of calling";
@@ -16,6 +15,7 @@ static const char *const NOT_COVERED =
 /* One finding, as an ordinary case. */
 typedef struct evidence {
     trial shown;
+    bool is_repeatable;
     json_t *item;
     saved_case saved;
 } evidence;
@@ -29,59 +29,21 @@ static const set_result *worst_set(const verdict *ruling) {
     return NULL;
 }
 
-/* Runs `first`, if there is one, and then `shown` again, in a new process as a replay would. */
-static bool fails_afresh(const verdict *ruling, const trial *first, trial *shown) {
-    target *fresh = cli_open_target(ruling->given, &(message){""});
-    if (!fresh)
-        return false;
-    if (first) {
-        trial before = trial_run(fresh, call_copy(&first->call), NULL);
-        trial_free(&before);
-    }
-    trial again = trial_run(fresh, call_copy(&shown->call), &shown->how);
-    target_close(fresh);
-    trial_free(shown);
-    *shown = again;
-    return trial_is_finding(shown);
-}
-
-/* A kernel may keep state from call to call. This finds a history that shows the fault in a new
- * process: none, repeats of the call, or a `first` call with other parameters. True for the last.
- */
-static bool needs_first_call(const verdict *ruling, const parameter_set *set, trial *shown,
-                             trial *first) {
-    const size_t most_repeats = MOST_REPEATED_ELEMENTS / (ref_element_count(&shown->call) + 16);
-    for (size_t repeats = 0; repeats <= most_repeats; repeats = repeats ? 8 * repeats : 1) {
-        shown->how.repeats = (uint32_t)repeats;
-        if (fails_afresh(ruling, NULL, shown))
-            return false;
-    }
-    shown->how.repeats = 0;
-    const scan *plan = ruling->plan;
-    const parameter_set *other = set == plan->sets ? &plan->sets[plan->set_count - 1] : plan->sets;
-    *first = trial_run(ruling->how->subject, proof_call(ruling->how, other, 1), NULL);
-    return fails_afresh(ruling, first, shown);
-}
-
 static evidence gather_evidence(const verdict *ruling, const set_result *found) {
-    const target *subject = ruling->how->subject;
+    const scan *plan = ruling->plan;
     const size_t index = found->by_position ? found->found_with : (size_t)(found - ruling->results);
-    const parameter_set *set = &ruling->plan->sets[index];
     key_range keys;
-    scan_slice(ruling->plan, index, &keys);
-    evidence gathered = {.shown = proof_reproduce(ruling->how, set, keys, found)};
-    trial first = {0};
-    saved_case opening = {0};
+    scan_slice(plan, index, &keys);
+    reproduction fault = {.other_set = &plan->sets[index > 0 ? 0 : plan->set_count - 1]};
+    proof_reproduce(ruling->how, &plan->sets[index], keys, found, &fault);
+    evidence gathered = {.shown = fault.shown,
+                         .is_repeatable = !fault.earlier.is_flaky,
+                         .item = trial_to_json(&fault.shown)};
     message error;
-    const bool is_kernel = subject->third_party && subject->sweep;
-    const bool has_first = is_kernel && needs_first_call(ruling, set, &gathered.shown, &first);
-    if ((has_first && !save_trial(&first, subject, ruling->save_path, &opening, &error)) ||
-        !save_trial(&gathered.shown, subject, has_first ? opening.path : ruling->save_path,
-                    &gathered.saved, &error))
+    if (!save_trial_after(&fault.earlier, &fault.shown, ruling->how->subject, ruling->save_path,
+                          &gathered.saved, &error))
         fprintf(stderr, "exactq: %s\n", error.text);
-    gathered.item = trial_to_json(&gathered.shown);
-    trial_free(&first);
-    free(opening.replay);
+    history_clear(&fault.earlier);
     return gathered;
 }
 
@@ -111,7 +73,7 @@ static void write_json(const verdict *ruling, totals sum, const evidence *fault)
                             shown->outcome == OUTCOME_ANSWERED
                                 ? result_to_json(&shown->call, &shown->actual)
                                 : json_pack("{so}", "error", cli_json_text(shown->why.text)));
-        json_object_set_new(object, "repeatable", json_boolean(trial_is_finding(shown)));
+        json_object_set_new(object, "repeatable", json_boolean(fault->is_repeatable));
     }
     if (fault && fault->saved.replay)
         json_object_update_new(object,
@@ -144,7 +106,7 @@ static void print_result(const ref_call *call, const set_result *found) {
 static void print_evidence(const verdict *ruling, const evidence *fault) {
     const trial *shown = &fault->shown;
     putchar('\n');
-    if (!trial_is_finding(shown))
+    if (!fault->is_repeatable)
         puts("The target got this case right when it was run again: it is not repeatable.");
     else if (shown->outcome == OUTCOME_ANSWERED)
         explain_difference(stdout, &shown->call, &shown->expected, &shown->actual,

@@ -18,7 +18,7 @@ typedef struct placer {
     const proof *how;
     rng random;
     set_result *found;
-    trial *shown;
+    reproduction *fault;
     /* The table, with a row for each of these channels, and the key of each entry. */
     const ref_params *params;
     size_t first_channel;
@@ -96,10 +96,8 @@ static void try_request(placer *self, const ref_call *call, modifiers way,
         tally_differing(&found->judged, (key_range){self->keys[entry], self->keys[entry]});
         found->wrong_channel = self->first_channel + entry / self->turns.row_length;
     }
-    if (self->shown && !is_clean(self)) {
-        trial_free(self->shown);
-        *self->shown = proof_first_fault(self->how, call_copy(call), way, request);
-    }
+    if (self->fault && !is_clean(self))
+        proof_first_fault(self->how, call_copy(call), way, request, self->fault);
 }
 
 /* Puts every entry of the table somewhere in a tensor of this shape: in the plain way, against the
@@ -181,7 +179,7 @@ static void try_whole_tensor(placer *self, ref_call tensor, bool has_shape, bool
 }
 
 void proof_positions(const proof *how, const parameter_set *set, key_range keys, set_result *found,
-                     trial *shown) {
+                     reproduction *fault) {
     /* A step between two shards belongs to both. */
     keys.first -= keys.first > 0;
     keys.last += keys.last < key_count(set->call.in) - 1;
@@ -191,7 +189,7 @@ void proof_positions(const proof *how, const parameter_set *set, key_range keys,
     const bool can_group = tensor.rank > 1 && !tensor.block &&
                            how->subject->supports.max_elements / GROUP >= 2 * (size_t)LANES;
     const size_t group = can_group ? GROUP : 1;
-    placer self = {.how = how, .random = {set->channel}, .found = found, .shown = shown};
+    placer self = {.how = how, .random = {set->channel}, .found = found, .fault = fault};
     if (channel % group == 0) {
         make_table(&self, set, least(group, tensor.param_count - channel), keys);
         try_every_length(&self, tensor, thorough);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { REPEATED_INPUTS = 4000 }; /* a history holds as many calls */
+
 ref_call proof_tensor(const proof *how, const parameter_set *set) {
     const support *takes = &how->subject->supports;
     ref_call tensor = set->tensor;
@@ -26,9 +28,10 @@ ref_call call_with_params(ref_call outline, const ref_params *params, size_t cou
     return outline;
 }
 
-/* A kernel picks its loop by the last dimensions, so those are kept and the first takes the rest.
+/* A call of up to `most` elements in the set's layout, with its parameters in every channel. A
+ * kernel picks its loop by the last dimensions, so those are kept and the first takes the rest.
  */
-ref_call proof_call(const proof *how, const parameter_set *set, size_t most) {
+static ref_call batch_call(const proof *how, const parameter_set *set, size_t most) {
     ref_call batch = proof_tensor(how, set);
     const size_t last = batch.rank - 1;
     const size_t limit = how->subject->supports.max_elements;
@@ -46,37 +49,44 @@ ref_call proof_call(const proof *how, const parameter_set *set, size_t most) {
 /* A kernel for the sweep loop that makes ordinary calls on a target. */
 typedef struct relay {
     target *subject;
-    const ref_call *call;
-    const modifiers *way;
+    trial last;
     void *y;
-    outcome ending;
-    message *why;
+    call_history *calls; /* or NULL */
 } relay;
 
 static bool relay_run(void *context) {
     relay *link = context;
-    ref_result result = result_allocate(link->call);
-    link->ending = target_run(link->subject, link->call, link->way, &result, link->why);
-    if (link->ending == OUTCOME_ANSWERED)
-        memcpy(link->y, result.y, ref_bytes(link->call->out, ref_element_count(link->call)));
-    result_free(&result);
-    return link->ending == OUTCOME_ANSWERED;
+    trial *last = &link->last;
+    result_free(&last->actual);
+    last->actual = result_allocate(&last->call);
+    last->outcome = target_run(link->subject, &last->call, &last->how, &last->actual, &last->why);
+    if (link->calls)
+        history_add(link->calls, last);
+    if (last->outcome == OUTCOME_ANSWERED)
+        memcpy(link->y, last->actual.y, ref_bytes(last->call.out, ref_element_count(&last->call)));
+    return last->outcome == OUTCOME_ANSWERED;
 }
 
-static outcome sweep_by_calls(relay link, const sweep_request *request, bool stop_early,
-                              tally *part) {
-    link.y = allocate(request->batch, sizeof(uint32_t));
-    sweep_run(request, &(sweep_kernel){link.call->x, link.y, relay_run, &link}, stop_early, part);
-    free(link.y);
-    return link.ending;
+static void sweep_by_calls(relay *link, const sweep_request *request, tally *part) {
+    link->y = allocate(request->batch, sizeof(uint32_t));
+    const sweep_kernel kernel = {link->last.call.x, link->y, relay_run, link};
+    sweep_run(request, &kernel, link->calls != NULL, part);
+    free(link->y);
 }
 
 outcome proof_request(const proof *how, const ref_call *call, const modifiers *way,
                       const sweep_request *request, tally *part, message *why) {
     target *subject = how->subject;
-    const outcome ending = subject->sweep ? subject->sweep(subject, call, way, request, part, why)
-                                          : sweep_by_calls((relay){subject, call, way, .why = why},
-                                                           request, false, part);
+    outcome ending = OUTCOME_ANSWERED;
+    if (subject->sweep) {
+        ending = subject->sweep(subject, call, way, request, part, why);
+    } else {
+        relay link = {.subject = subject, .last = {.call = *call, .how = *way}};
+        sweep_by_calls(&link, request, part);
+        result_free(&link.last.actual);
+        ending = link.last.outcome;
+        *why = link.last.why;
+    }
     const bool stopped_early = request->rotation.calls > 0 && part->differing > 0;
     if (ending != OUTCOME_ANSWERED || stopped_early || part->inputs == request_inputs(request))
         return ending;
@@ -84,16 +94,38 @@ outcome proof_request(const proof *how, const ref_call *call, const modifiers *w
     return OUTCOME_BROKEN;
 }
 
-trial proof_first_fault(const proof *how, ref_call call, modifiers way,
-                        const sweep_request *request) {
-    /* An output that is left unwritten may be right by luck, but not with both guards' fills. */
-    for (int attempt = 0;; attempt++, way.guard_before = !way.guard_before) {
-        tally part = {.ranges = &(key_range){0, 0}, .capacity = 1};
-        const outcome ending = sweep_by_calls(
-            (relay){how->subject, &call, &way, .why = &(message){""}}, request, true, &part);
-        if (attempt == 1 || ending != OUTCOME_ANSWERED || part.differing > 0)
-            return trial_run(how->subject, call, &way);
+static void start_afresh(const proof *how, reproduction *fault) {
+    trial_free(&fault->shown);
+    history_clear(&fault->earlier);
+    if (how->subject->restart)
+        how->subject->restart(how->subject);
+    trial opening = trial_run(how->subject, batch_call(how, fault->other_set, 1), NULL);
+    if (opening.outcome == OUTCOME_ANSWERED && !trial_is_finding(&opening))
+        history_add(&fault->earlier, &opening);
+    trial_free(&opening);
+}
+
+/* The calls are made at least against each guard page, because each has its own fill for outputs
+ * that are left unwritten. Short ones are made many times, for a fault that counts calls. */
+void proof_first_fault(const proof *how, ref_call call, modifiers way, const sweep_request *request,
+                       reproduction *fault) {
+    start_afresh(how, fault);
+    relay link = {how->subject, {.call = call, .how = way}, .calls = &fault->earlier};
+    trial *last = &link.last;
+    tally part = {.ranges = &(key_range){0, 0}, .capacity = 1};
+    for (int round = 1;; round++, last->how.guard_before = !last->how.guard_before) {
+        sweep_by_calls(&link, request, &part);
+        if (last->outcome != OUTCOME_ANSWERED || part.differing > 0 ||
+            (round > 1 && part.inputs >= REPEATED_INPUTS))
+            break;
     }
+    case_free(&fault->earlier.calls[--fault->earlier.count]);
+    last->expected = result_allocate(&call);
+    ref_evaluate(&call, &last->expected);
+    if (last->outcome == OUTCOME_ANSWERED)
+        last->difference =
+            result_compare(&call, &last->expected, &last->actual, how->subject->third_party);
+    fault->shown = *last;
 }
 
 static void try_piece(const proof *how, const ref_call *batch, key_range piece, bool judged,
@@ -141,7 +173,7 @@ static void try_by_domain(const proof *how, const ref_call *batch, key_range pie
 }
 
 void proof_sweep(const proof *how, const parameter_set *set, key_range keys, set_result *found) {
-    ref_call batch = proof_call(how, set, SWEEP_BATCH);
+    ref_call batch = batch_call(how, set, SWEEP_BATCH);
     if (target_skips(how->subject, &batch, &found->why))
         found->ending = OUTCOME_SKIPPED;
     key_range pieces[MAX_PIECES];
@@ -155,30 +187,32 @@ void proof_sweep(const proof *how, const parameter_set *set, key_range keys, set
     call_free(&batch);
 }
 
-static trial faulty_batch(const proof *how, const parameter_set *set, size_t most,
-                          key_range piece) {
-    const ref_call batch = proof_call(how, set, most);
+static void find_batch(const proof *how, const parameter_set *set, size_t most, key_range piece,
+                       reproduction *fault) {
+    const ref_call batch = batch_call(how, set, most);
     sweep_request request = request_for(&batch, piece, how->sample, how->subject->third_party);
-    const trial shown = proof_first_fault(how, batch, (modifiers){0}, &request);
+    proof_first_fault(how, batch, (modifiers){0}, &request, fault);
     request_free(&request);
-    return shown;
 }
 
-trial proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
-                      const set_result *found) {
+void proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
+                     const set_result *found, reproduction *fault) {
     const bool failed = set_result_has_failure(found);
     const key_range piece = failed ? found->failed_piece : found->smallest_piece;
     const uint32_t suspect = failed ? piece.first : found->smallest;
     const uint32_t key = found->by_position ? zero_key(set->call.in) : suspect;
-    trial shown = faulty_batch(how, set, 1, (key_range){key, key});
-    if (!trial_is_finding(&shown) && !found->by_position) {
-        trial_free(&shown);
-        shown = faulty_batch(how, set, SWEEP_BATCH, piece);
-    }
-    if (!trial_is_finding(&shown)) {
+    find_batch(how, set, 1, (key_range){key, key}, fault);
+    if (!trial_is_finding(&fault->shown) && !found->by_position)
+        find_batch(how, set, SWEEP_BATCH, piece, fault);
+    if (!trial_is_finding(&fault->shown)) {
         set_result again = set_result_allocate(1);
-        proof_positions(how, set, keys, &again, &shown);
+        proof_positions(how, set, keys, &again, fault);
         set_result_free(&again);
     }
-    return shown;
+    if (trial_is_finding(&fault->shown) && how->subject->restart) {
+        history_trim(&fault->earlier, how->subject, &fault->shown);
+        return;
+    }
+    history_clear(&fault->earlier);
+    fault->earlier.is_flaky = !trial_is_finding(&fault->shown);
 }

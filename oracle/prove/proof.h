@@ -3,7 +3,7 @@
 #ifndef ORACLE_PROVE_PROOF_H
 #define ORACLE_PROVE_PROOF_H
 
-#include "check/trial.h"
+#include "check/history.h"
 #include "prove/scan.h"
 #include "prove/sweep/sweep.h"
 
@@ -13,21 +13,25 @@ typedef struct proof {
     bool everywhere; /* judge someone else's kernel outside the dialect's domain too */
 } proof;
 
+/* A fault as an ordinary call. A kernel may keep state, so the calls before it are kept too. */
+typedef struct reproduction {
+    const parameter_set *other_set; /* whose call comes first */
+    call_history earlier;
+    trial shown;
+} reproduction;
+
 enum { LANES = 256 };
 
 /* Each stops at the first call that the target does not get through. The positions also stop at a
- * wrong answer, and then put it in `shown`, if that is not NULL. */
+ * wrong answer, and then put it in `fault`, if that is not NULL. */
 void proof_sweep(const proof *how, const parameter_set *set, key_range keys, set_result *found);
 void proof_positions(const proof *how, const parameter_set *set, key_range keys, set_result *found,
-                     trial *shown);
+                     reproduction *fault);
 
 /* Shows what was found among these keys in an ordinary call, of one element where that is enough.
  * A target that is not repeatable may get it right. */
-trial proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
-                      const set_result *found);
-
-/* A call of up to `most` zeros in the set's layout, with its parameters in every channel. */
-ref_call proof_call(const proof *how, const parameter_set *set, size_t most);
+void proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
+                     const set_result *found, reproduction *fault);
 
 /* For the two passes ------------------------------------------------------------------------- */
 
@@ -42,9 +46,9 @@ ref_call call_with_params(ref_call outline, const ref_params *params, size_t cou
 outcome proof_request(const proof *how, const ref_call *call, const modifiers *way,
                       const sweep_request *request, tally *part, message *why);
 
-/* Makes the request's calls as ordinary ones, up to the first that goes wrong. Takes over `call`.
- */
-trial proof_first_fault(const proof *how, ref_call call, modifiers way,
-                        const sweep_request *request);
+/* Makes the request's calls as ordinary ones in a new process, up to the first that goes wrong.
+ * Takes over `call`. */
+void proof_first_fault(const proof *how, ref_call call, modifiers way, const sweep_request *request,
+                       reproduction *fault);
 
 #endif

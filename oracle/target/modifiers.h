@@ -19,7 +19,6 @@ typedef struct modifiers {
     bool flush_to_zero;
     bool traps;        /* unmask every floating-point exception */
     bool sticky_flags; /* set them all first; they must stay set */
-    uint32_t repeats;  /* of a user's kernel: each is a call on zeros, then this call again */
 } modifiers;
 
 #endif

@@ -43,7 +43,6 @@ static void job_modifiers(wire *frame, modifiers *how) {
     WIRE_FIELD(frame, how->flush_to_zero);
     WIRE_FIELD(frame, how->traps);
     WIRE_FIELD(frame, how->sticky_flags);
-    WIRE_FIELD(frame, how->repeats);
 }
 
 static void job_desc(wire *frame, exactq_desc *desc) {

@@ -47,29 +47,6 @@ static bool run_adapted_call(void *context) {
     return self->reply->outcome == OUTCOME_ANSWERED;
 }
 
-/* Finds state that a kernel keeps: the call must give the same again, after one on other inputs. */
-static void repeat_call(adapted_call *adapted, tensors data) {
-    stage *self = adapted->on;
-    const size_t x_bytes = type_bytes(self->task.desc.in, adapted->call.count);
-    const size_t y_bytes = job_y_bytes(&self->task);
-    void *for_zeros = stage_output(self, BUFFER_Y_COPY, y_bytes, 1);
-    for (uint64_t i = 0; i < 2 * (uint64_t)self->task.how.repeats; i++) {
-        if (i % 2)
-            memcpy(data.x, self->task.x, x_bytes);
-        else
-            memset(data.x, 0, x_bytes);
-        if (!run_adapted_call(adapted))
-            return;
-        if (i == 0)
-            memcpy(for_zeros, data.y, y_bytes);
-        if (!bytes_equal(data.y, i % 2 ? self->reply->y : for_zeros, y_bytes)) {
-            answer_set(self->reply, OUTCOME_FAILED,
-                       "gave another answer to the same inputs on call %ju", (uintmax_t)i + 2);
-            return;
-        }
-    }
-}
-
 void run_adapter(stage *self) {
     drop_undeclared_modifiers(&self->task.how, self->adapter->takes);
     tensors data = stage_tensors(self);
@@ -86,9 +63,6 @@ void run_adapter(stage *self) {
     /* No one fill differs from every right answer, so an unwritten output needs two to show. */
     if (self->task.how.guard_before && data.y != data.x)
         memset(data.y, (uint8_t)~STAGE_FILL, job_y_bytes(&self->task));
-    if (!run_adapted_call(&adapted) || adapted.call.count == 0)
-        return;
-    memcpy(self->reply->y, data.y, job_y_bytes(&self->task));
-    if (self->task.how.repeats)
-        repeat_call(&adapted, data);
+    if (run_adapted_call(&adapted) && adapted.call.count)
+        memcpy(self->reply->y, data.y, job_y_bytes(&self->task));
 }

@@ -21,7 +21,6 @@ static const char *const buffer_names[BUFFER_COUNT] = {
     [BUFFER_MIN] = "min",
     [BUFFER_MAX] = "max",
     [BUFFER_PLAN_COPY] = "a copy of the plan",
-    [BUFFER_Y_COPY] = "a copy of y",
 };
 
 /* Placing ------------------------------------------------------------------------------------ */

@@ -23,7 +23,6 @@ typedef enum buffer_id {
     BUFFER_MIN,
     BUFFER_MAX,
     BUFFER_PLAN_COPY,
-    BUFFER_Y_COPY,
     BUFFER_COUNT
 } buffer_id;
 

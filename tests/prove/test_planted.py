@@ -13,7 +13,7 @@ RESCALE = {"op": "rescale", "dialect": "tflite-single", "in": "i32", "out": "i8"
 RESCALE |= {"multiplier": [1518500250], "shift": [-24]}
 WIDE_RESCALE = RESCALE | {"out": "i32", "multiplier": [2**31 - 1], "shift": [0]}
 REQUANTIZE = QUANTIZE | {"op": "requantize", "dialect": "tflite-single", "in": "i32"}
-REQUANTIZE |= {"scale": [1e-7], "out_scale": 1.7}
+REQUANTIZE |= {"scale": [1e-7], "out_scale": 1.8}
 TWO = QUANTIZE | {"scale": [0.5, 0.3], "axis": 0}
 
 
