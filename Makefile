@@ -15,6 +15,7 @@ CTEST_FLAGS = --parallel $(JOBS) $(if $(TESTS),--tests-regex '$(TESTS)')
 # $(call build,CMAKE_TARGET,PACKAGE_LISTS) installs what is missing, then configures and builds.
 define build
 @scripts/install-packages $(BUILD_PACKAGES) $(2)
+@cmake --list-presets >/dev/null 2>&1 || { echo "exactq: needs CMake 3.21 or later" >&2; exit 2; }
 @cmake --preset release $(CMAKE_FLAGS) >/dev/null
 @cmake --build --preset release --parallel $(JOBS) --target $(1)
 endef
