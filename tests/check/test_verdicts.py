@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -43,6 +44,7 @@ def test_a_finding_carries_all_that_it_needs(exactq, monkeypatch, fault, how, sa
         ("reads_before", {}),
         ("clears_output_first", {}),
         ("callers_rounding", {}),
+        ("leaves_the_fill", {"zero_point": 0xA5A5A5A5 - 2**32 - 2}),
     ],
 )
 def test_replay_varies_the_call_unasked(exactq, monkeypatch, fault, more):
@@ -87,6 +89,24 @@ def test_identify_counts_what_it_rules_out_by(exactq, monkeypatch):
     assert done.returncode == 1
     assert table
     assert all(int(row.split()[-1]) > 0 for row in table)
+
+
+def test_identify_mentions_types_that_no_match_covers(exactq):
+    """The command follows `one`, and gives zeros for the types that it lacks."""
+    program = f"""
+import json, subprocess, sys
+one = subprocess.Popen({EVAL!r}, shell=True, stdin=-1, stdout=-1, text=True)
+for case in map(json.loads, sys.stdin):
+    if case["out"] in ("u8", "i8", "i16"):
+        print(json.dumps(case | dict(dialect="one")), file=one.stdin, flush=True)
+        print(one.stdout.readline(), flush=True)
+    else:
+        print(json.dumps(dict(y=[0] * len(case["x"]))), flush=True)
+"""
+    command = shlex.join([sys.executable, "-c", program])
+    text = exactq.run("identify quantize --cases 100 --max-elements 24 --command", command).stdout
+    assert "matches: one" in text
+    assert "no match covers" in text
 
 
 def test_identify_mentions_a_crash(exactq, monkeypatch):
