@@ -29,8 +29,9 @@ endif()
 add_library(exactq_objects OBJECT
   api/apply.c api/choose.c api/info.c api/plan.c api/ranges.c
   isa/detect.c isa/isa.c
-  plan/dequantize.c plan/dialects.c plan/execute.c plan/fixed_point.c plan/float_requantize.c
-  plan/geometry.c plan/quantize.c plan/recipe.c plan/table.c plan/types.c plan/validate.c)
+  plan/choosers.c plan/dequantize.c plan/dialects.c plan/execute.c plan/fixed_point.c
+  plan/float_requantize.c plan/geometry.c plan/ops.c plan/pipeline.c plan/quantize.c plan/split.c
+  plan/table.c plan/types.c plan/validate.c)
 foreach(isa ${isas})
   target_sources(exactq_objects PRIVATE isa/${isa}.c)
   exactq_isa_flags(${isa} flags)
@@ -38,6 +39,8 @@ foreach(isa ${isas})
 endforeach()
 
 target_compile_options(exactq_objects PRIVATE ${exact_flags})
+# A table that lacks a row, or a row that lacks a field, does not build: see plan/rows.h.
+target_compile_options(exactq_objects PRIVATE -Werror=switch -Werror=missing-field-initializers)
 target_compile_definitions(exactq_objects PRIVATE ${definitions})
 target_include_directories(exactq_objects PRIVATE . include)
 

@@ -4,24 +4,25 @@
 #include "plan/validate.h"
 
 static exactq_status apply(const exactq_desc *desc, const void *x, void *y) {
-    geometry shape;
-    exactq_status status = exactq_check_job(desc, &shape);
+    job j;
+    exactq_status status = exactq_check_job(desc, &j);
     if (status != EXACTQ_OK)
         return status;
-    recipe r;
-    exactq_make_recipe(desc, shape.elements, &r);
-    status = exactq_check_buffers(x, r.in_bits, y, r.out_bits, shape.elements);
+    pipeline p;
+    exactq_make_pipeline(&j, &p);
+    const geometry *shape = &j.shape;
+    status = exactq_check_buffers(x, p.in_bits, y, p.out_bits, shape->elements);
     if (status != EXACTQ_OK)
         return status;
 
-    const job j = {&r, &shape, x, y};
-    for (size_t group = 0; group < shape.groups; group++) {
-        for (size_t first = 0; first < shape.period; first += WINDOW) {
-            exactq_execute_window(&j, group, first, min_size(WINDOW, shape.period - first), desc,
-                                  group * shape.period + first);
+    const execution e = {&p, shape, x, y};
+    for (size_t group = 0; group < shape->groups; group++) {
+        for (size_t first = 0; first < shape->period; first += WINDOW) {
+            exactq_execute_window(&e, group, first, min_size(WINDOW, shape->period - first), &j,
+                                  group * shape->period + first);
         }
     }
-    finish_job(&j);
+    finish_execution(&e);
     return EXACTQ_OK;
 }
 

@@ -2,12 +2,11 @@
 #ifndef EXACTQ_API_CHOOSE_H
 #define EXACTQ_API_CHOOSE_H
 
-#include "exactq/exactq.h"
+#include "plan/dialects.h"
 
-exactq_status exactq_check_chooser(exactq_dialect dialect, exactq_type out);
+exactq_status exactq_find_chooser(exactq_dialect dialect, exactq_type out, const chooser **found);
 
-/* For a dialect and type that pass that check. */
-exactq_status exactq_choose(exactq_dialect dialect, exactq_type out, float min, float max,
-                            exactq_params *params);
+exactq_status exactq_run_chooser(const chooser *how, const type_info *out, float min, float max,
+                                 exactq_params *params);
 
 #endif

@@ -1,56 +1,57 @@
-/* Plans: a recipe and its table, in the caller's memory. */
+/* Plans: a pipeline and its table, in the caller's memory. */
 #include "isa/fp_mode.h"
 #include "isa/isa.h"
 #include "plan/execute.h"
 #include "plan/validate.h"
 
 struct exactq_plan {
-    recipe recipe;
+    pipeline pipeline;
     geometry shape;
     table table; /* with several groups, it holds one after another, and does not wrap */
     _Alignas(TABLE_ALIGNMENT) int32_t memory[];
 };
 
-static exactq_status measure(const exactq_desc *desc, geometry *shape, table *form, size_t *bytes) {
-    const exactq_status status = exactq_check_job(desc, shape);
+/* Checks the job, and that its plan fits in `room` bytes. */
+static exactq_status measure(const exactq_desc *desc, size_t room, job *j, table *form,
+                             size_t *bytes) {
+    const exactq_status status = exactq_check_job(desc, j);
     if (status != EXACTQ_OK)
         return status;
-    /* A set takes at most 32 bytes, so the size below cannot overflow. */
-    const size_t count = shape->groups * shape->period;
-    if (count > PTRDIFF_MAX / 32)
+    const geometry *shape = &j->shape;
+    *form = exactq_table_form(shape->groups * shape->period, shape->run, shape->groups == 1);
+    const uint64_t needed =
+        TABLE_ALIGNMENT - 1 + sizeof(exactq_plan) + form->words * sizeof(int32_t);
+    if (needed > room)
         return EXACTQ_ERROR_PLAN_MEMORY;
-    *form = exactq_table_form(count, shape->run, shape->groups == 1);
-    *bytes = TABLE_ALIGNMENT - 1 + sizeof(exactq_plan) + form->words * sizeof(int32_t);
+    *bytes = (size_t)needed;
     return EXACTQ_OK;
 }
 
 exactq_status exactq_plan_size(const exactq_desc *desc, size_t *bytes) {
     if (!bytes)
         return EXACTQ_ERROR_NULL;
-    geometry shape;
+    job j;
     table form;
     const fp_mode callers = fp_enter();
-    const exactq_status status = measure(desc, &shape, &form, bytes);
+    const exactq_status status = measure(desc, PTRDIFF_MAX, &j, &form, bytes);
     fp_leave(callers);
     return status;
 }
 
 static exactq_status init(const exactq_desc *desc, char *memory, size_t bytes,
                           const exactq_plan **result) {
-    geometry shape;
+    job j;
     table form;
     size_t needed;
-    const exactq_status status = measure(desc, &shape, &form, &needed);
+    const exactq_status status = measure(desc, bytes, &j, &form, &needed);
     if (status != EXACTQ_OK)
         return status;
-    if (bytes < needed)
-        return EXACTQ_ERROR_PLAN_MEMORY;
 
     exactq_plan *plan = (void *)(memory + (0 - (uintptr_t)memory) % TABLE_ALIGNMENT);
-    plan->shape = shape;
+    plan->shape = j.shape;
     plan->table = form;
-    exactq_make_recipe(desc, shape.elements, &plan->recipe);
-    exactq_table_derive(&plan->table, plan->memory, desc, 0, plan->recipe.derive);
+    exactq_make_pipeline(&j, &plan->pipeline);
+    exactq_table_derive(&plan->table, plan->memory, &j, 0, plan->pipeline.derive);
     *result = plan;
     return EXACTQ_OK;
 }
@@ -67,11 +68,12 @@ exactq_status exactq_plan_init(const exactq_desc *desc, void *memory, size_t byt
 
 /* Runs part of one group, and returns where it stopped. Short rows are done together, from a copy
  * of their table that wraps. */
-__attribute__((noinline)) static size_t run_in_group(const exactq_plan *plan, const job *j,
+__attribute__((noinline)) static size_t run_in_group(const exactq_plan *plan, const execution *e,
                                                      span range) {
     const geometry *shape = &plan->shape;
     const size_t group = exactq_group_at(shape, range.begin);
-    cursor start = cursor_after(plan->table.start, group * shape->period * plan->table.copies);
+    table_position start =
+        position_after(plan->table.start, group * shape->period * plan->table.copies);
 
     _Alignas(TABLE_ALIGNMENT) int32_t memory[WINDOW_WORDS];
     span whole = exactq_group_span(shape, group);
@@ -84,7 +86,7 @@ __attribute__((noinline)) static size_t run_in_group(const exactq_plan *plan, co
         whole.end = whole.begin + shape->row_length;
     }
     range.end = min_size(range.end, whole.end);
-    exactq_execute(j, &start, whole.begin, range);
+    exactq_execute(e, &start, whole.begin, range);
     return range.end;
 }
 
@@ -98,21 +100,21 @@ exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y, 
         return EXACTQ_ERROR_NULL;
     if (begin > end || end > plan->shape.elements || !is_cut(plan, begin) || !is_cut(plan, end))
         return EXACTQ_ERROR_RANGE;
-    const recipe *r = &plan->recipe;
+    const pipeline *p = &plan->pipeline;
     const exactq_status status =
-        exactq_check_buffers(x, r->in_bits, y, r->out_bits, plan->shape.elements);
+        exactq_check_buffers(x, p->in_bits, y, p->out_bits, plan->shape.elements);
     if (status != EXACTQ_OK)
         return status;
 
-    const job j = {r, &plan->shape, x, y};
+    const execution e = {p, &plan->shape, x, y};
     const fp_mode callers = fp_enter();
     if (plan->shape.groups == 1) {
-        exactq_execute(&j, &plan->table.start, 0, (span){begin, end});
+        exactq_execute(&e, &plan->table.start, 0, (span){begin, end});
     } else {
         while (begin < end)
-            begin = run_in_group(plan, &j, (span){begin, end});
+            begin = run_in_group(plan, &e, (span){begin, end});
     }
-    finish_job(&j);
+    finish_execution(&e);
     fp_leave(callers);
     return EXACTQ_OK;
 }
@@ -122,12 +124,14 @@ exactq_status exactq_run(const exactq_plan *plan, const void *x, void *y) {
 }
 
 size_t exactq_plan_granule(const exactq_plan *plan) {
-    const recipe *r = &plan->recipe;
-    return min_size(r->in_bits, r->out_bits) < 8 ? 2 * r->constants.per_nibble : 1;
+    if (!plan)
+        return 1;
+    const pipeline *p = &plan->pipeline;
+    return min_size(p->in_bits, p->out_bits) < 8 ? 2 * p->constants.per_nibble : 1;
 }
 
 exactq_isa exactq_plan_isa(const exactq_plan *plan) {
-    return plan->recipe.isa;
+    return plan ? plan->pipeline.isa : EXACTQ_ISA_BEST;
 }
 
 static size_t append(char *name, size_t capacity, size_t length, const char *text) {
@@ -139,15 +143,18 @@ static size_t append(char *name, size_t capacity, size_t length, const char *tex
 const char *exactq_plan_kernel(const exactq_plan *plan, char *name, size_t capacity) {
 #define STAGE_NAME(stage) #stage,
     static const char *const stage_names[] = {EXACTQ_STAGES(STAGE_NAME)};
-    if (capacity == 0)
+    if (!name || capacity == 0)
         return name;
-    const recipe *r = &plan->recipe;
-    size_t length = append(name, capacity, 0, exactq_isa_name(r->isa));
-    if (r->kernels != exactq_kernels_of(r->isa))
+    name[0] = '\0';
+    if (!plan)
+        return name;
+    const pipeline *p = &plan->pipeline;
+    size_t length = append(name, capacity, 0, exactq_isa_name(p->isa));
+    if (p->kernels != exactq_kernels_of(p->isa))
         length = append(name, capacity, length, "-vfp");
-    for (size_t i = 0; i < r->stage_count; i++) {
+    for (size_t i = 0; i < p->stage_count; i++) {
         length = append(name, capacity, length, i == 0 ? "/" : "+");
-        length = append(name, capacity, length, stage_names[r->stages[i]]);
+        length = append(name, capacity, length, stage_names[p->stages[i]]);
     }
     name[length] = '\0';
     return name;

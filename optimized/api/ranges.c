@@ -13,6 +13,7 @@ enum {
 static const key_range empty_range = {KEY_INFINITY, KEY_MINUS_INFINITY};
 
 typedef struct tensor {
+    exactq_desc desc;
     const kernel_set *kernels;
     geometry shape;
     const char *x;
@@ -80,8 +81,9 @@ static void find_ranges(const tensor *t, size_t first, size_t count, float *min,
     }
 }
 
-static exactq_status open_tensor(const exactq_desc *desc, const float *x, tensor *t) {
-    exactq_status status = exactq_check_header(desc);
+static exactq_status open_tensor(const exactq_desc *given, const float *x, tensor *t) {
+    const exactq_desc *desc = &t->desc;
+    exactq_status status = exactq_read_desc(given, &t->desc);
     if (status != EXACTQ_OK)
         return status;
     if (desc->in != EXACTQ_F32)
@@ -99,41 +101,42 @@ exactq_status exactq_min_max(const exactq_desc *desc, const float *x, float *min
     const exactq_status status = open_tensor(desc, x, &t);
     if (status != EXACTQ_OK)
         return status;
-    if (desc->param_count != 0 && (!min || !max))
+    if (t.desc.param_count != 0 && (!min || !max))
         return EXACTQ_ERROR_NULL;
     const fp_mode callers = fp_enter();
-    for (size_t first = 0; first < desc->param_count; first += WINDOW)
-        find_ranges(&t, first, min_size(WINDOW, desc->param_count - first), min + first,
+    for (size_t first = 0; first < t.desc.param_count; first += WINDOW)
+        find_ranges(&t, first, min_size(WINDOW, t.desc.param_count - first), min + first,
                     max + first);
     fp_leave(callers);
     return EXACTQ_OK;
 }
 
-/* Chooses for each channel of a window. With no `params`, only finds whether it could. */
-static exactq_status choose_window(const exactq_desc *desc, const tensor *t, size_t first,
-                                   exactq_params *params) {
+/* Chooses for each channel of a window. With no `params`, only finds whether it could. It is not
+ * inlined, so that its arrays leave the stack before quantizing starts. */
+__attribute__((noinline)) static exactq_status choose_window(const chooser *how, const tensor *t,
+                                                             size_t first, exactq_params *params) {
+    const exactq_desc *desc = &t->desc;
+    const type_info *out = exactq_type_info(desc->out);
     const size_t count = min_size(WINDOW, desc->param_count - first);
     float min[WINDOW];
     float max[WINDOW];
     find_ranges(t, first, count, min, max);
-    exactq_params chosen;
+    exactq_params chosen[WINDOW];
     for (size_t i = 0; i < count; i++) {
-        const exactq_status status =
-            exactq_choose(desc->dialect, desc->out, min[i], max[i], &chosen);
+        const exactq_status status = exactq_run_chooser(how, out, min[i], max[i], &chosen[i]);
         if (status != EXACTQ_OK)
             return status;
     }
     for (size_t i = 0; params && i < count; i++) {
-        exactq_choose(desc->dialect, desc->out, min[i], max[i], &chosen);
-        if ((float)chosen.scale == 0)
-            chosen.scale = 1;
-        params[first + i] = chosen;
+        if ((float)chosen[i].scale == 0)
+            chosen[i].scale = 1;
+        params[first + i] = chosen[i];
     }
     return EXACTQ_OK;
 }
 
-static void quantize_window(const exactq_desc *desc, const tensor *t, size_t first,
-                            const exactq_params *params, void *y) {
+static void quantize_window(const tensor *t, size_t first, const exactq_params *params, void *y) {
+    const exactq_desc *desc = &t->desc;
     const size_t count = min_size(WINDOW, desc->param_count - first);
     float scale[WINDOW];
     int32_t zero_point[WINDOW];
@@ -145,35 +148,36 @@ static void quantize_window(const exactq_desc *desc, const tensor *t, size_t fir
         nudged_min[i] = params[first + i].nudged_min;
         nudged_max[i] = params[first + i].nudged_max;
     }
-    exactq_desc window = *desc;
-    window.op = EXACTQ_QUANTIZE;
-    window.param_count = window.zero_point_count = count;
-    window.scale = scale;
-    window.zero_point = zero_point;
-    window.nudged_min = nudged_min;
-    window.nudged_max = nudged_max;
+    job window = {*desc, &exactq_dialect_info(desc->dialect)->ops[EXACTQ_QUANTIZE], EXACTQ_F32,
+                  t->shape};
+    window.desc.param_count = window.desc.zero_point_count = count;
+    window.desc.scale = scale;
+    window.desc.zero_point = zero_point;
+    window.desc.nudged_min = nudged_min;
+    window.desc.nudged_max = nudged_max;
 
-    recipe r;
-    exactq_make_recipe(&window, t->shape.elements, &r);
-    const job j = {&r, &t->shape, t->x, y};
-    exactq_execute_window(&j, 0, first, count, &window, 0);
-    finish_job(&j);
+    pipeline p;
+    exactq_make_pipeline(&window, &p);
+    const execution e = {&p, &t->shape, t->x, y};
+    exactq_execute_window(&e, 0, first, count, &window, 0);
+    finish_execution(&e);
 }
 
-static exactq_status dynamic_quantize(const exactq_desc *desc, const tensor *t, void *y,
+static exactq_status dynamic_quantize(const chooser *how, const tensor *t, void *y,
                                       exactq_params *params) {
+    const exactq_desc *desc = &t->desc;
     /* A refusal writes nothing, so every later window is tried before the first is written. */
     for (size_t first = WINDOW; first < desc->param_count; first += WINDOW) {
-        const exactq_status status = choose_window(desc, t, first, NULL);
+        const exactq_status status = choose_window(how, t, first, NULL);
         if (status != EXACTQ_OK)
             return status;
     }
     for (size_t first = 0; first < desc->param_count; first += WINDOW) {
-        const exactq_status status = choose_window(desc, t, first, params);
+        const exactq_status status = choose_window(how, t, first, params);
         if (status != EXACTQ_OK)
             return status;
         if (t->shape.elements != 0)
-            quantize_window(desc, t, first, params, y);
+            quantize_window(t, first, params, y);
     }
     return EXACTQ_OK;
 }
@@ -181,21 +185,22 @@ static exactq_status dynamic_quantize(const exactq_desc *desc, const tensor *t, 
 exactq_status exactq_dynamic_quantize(const exactq_desc *desc, const float *x, void *y,
                                       exactq_params *params) {
     tensor t;
+    const chooser *how;
     exactq_status status = open_tensor(desc, x, &t);
     if (status == EXACTQ_OK)
-        status = exactq_check_chooser(desc->dialect, desc->out);
+        status = exactq_find_chooser(t.desc.dialect, t.desc.out, &how);
     if (status == EXACTQ_OK)
-        status = exactq_check_clamp(desc);
+        status = exactq_check_clamp(&t.desc);
     if (status == EXACTQ_OK)
         status =
-            exactq_check_buffers(x, 32, y, exactq_type_info(desc->out)->bits, t.shape.elements);
+            exactq_check_buffers(x, 32, y, exactq_type_info(t.desc.out)->bits, t.shape.elements);
     if (status != EXACTQ_OK)
         return status;
-    if (desc->param_count != 0 && !params)
+    if (t.desc.param_count != 0 && !params)
         return EXACTQ_ERROR_NULL;
 
     const fp_mode callers = fp_enter();
-    status = dynamic_quantize(desc, &t, y, params);
+    status = dynamic_quantize(how, &t, y, params);
     fp_leave(callers);
     return status;
 }

@@ -5,7 +5,7 @@
 #define VECTOR_BYTES 16
 #define HAS_STREAMING 0
 #define ROUNDING_SATURATES 1
-#define SPREADS_A_STEP 0
+#define SPREADS_A_BATCH 0
 #define ROUNDS_WHILE_SHIFTING 1
 
 #include "isa/vector.h"
@@ -22,8 +22,8 @@ INLINE vi32 load_u8(const void *from) {
     return (vi32)vmovl_u16(vget_low_u16(vmovl_u8(load_four_bytes(from))));
 }
 
-INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
-    const uint8x16_t bytes = (uint8x16_t)load32(step);
+INLINE vi32 load_of_batch(const char *batch, size_t r, bool is_signed) {
+    const uint8x16_t bytes = (uint8x16_t)load32(batch);
     const uint8x8_t half = r < 2 ? vget_low_u8(bytes) : vget_high_u8(bytes);
     const vi16 wide = is_signed ? (vi16)vmovl_s8(vreinterpret_s8_u8(half)) : (vi16)vmovl_u8(half);
     return vmovl_s16(r % 2 == 0 ? vget_low_s16(wide) : vget_high_s16(wide));

@@ -8,7 +8,7 @@
 #define HAS_STREAMING 1
 #define ROUNDING_SATURATES 0
 #define FLUSHES_SUBNORMALS 0
-#define SPREADS_A_STEP 0
+#define SPREADS_A_BATCH 0
 #define ROUNDS_WHILE_SHIFTING 0
 
 #include "isa/vector.h"
@@ -19,8 +19,8 @@ INLINE vi32 load_u8(const void *from) {
     return (vi32)_mm256_cvtepu8_epi32(_mm_loadl_epi64(from));
 }
 
-INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
-    const char *from = step + r * LANES;
+INLINE vi32 load_of_batch(const char *batch, size_t r, bool is_signed) {
+    const char *from = batch + r * LANES;
     return is_signed ? (vi32)_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)from))
                      : load_u8(from);
 }
@@ -151,9 +151,9 @@ INLINE vi32 shift_right(vi32 v, vi32 count, bool same) {
     return (vi32)_mm256_srav_epi32((__m256i)v, (__m256i)count);
 }
 
-INLINE vi32 shift_magnitude(vi32 v, vi32 bias, vi32 count, bool same) {
+INLINE vi32 shift_magnitude(vi32 v, vi32 term, vi32 count, bool same) {
     (void)same;
-    const __m256i sum = _mm256_add_epi32(_mm256_abs_epi32((__m256i)v), (__m256i)bias);
+    const __m256i sum = _mm256_add_epi32(_mm256_abs_epi32((__m256i)v), (__m256i)term);
     const __m256i magnitude = _mm256_srlv_epi32(sum, (__m256i)count);
     return (vi32)_mm256_sign_epi32(magnitude, (__m256i)v);
 }

@@ -8,7 +8,7 @@
 #define HAS_STREAMING 1
 #define ROUNDING_SATURATES 0
 #define FLUSHES_SUBNORMALS 0
-#define SPREADS_A_STEP 1
+#define SPREADS_A_BATCH 1
 #define ROUNDS_WHILE_SHIFTING 0
 
 #include "isa/vector.h"
@@ -19,8 +19,8 @@ INLINE vi32 load_u8(const void *from) {
     return (vi32)_mm512_cvtepu8_epi32(_mm_loadu_si128(from));
 }
 
-INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
-    const char *from = step + r * LANES;
+INLINE vi32 load_of_batch(const char *batch, size_t r, bool is_signed) {
+    const char *from = batch + r * LANES;
     return is_signed ? (vi32)_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)from))
                      : load_u8(from);
 }
@@ -151,9 +151,9 @@ INLINE vi32 shift_right(vi32 v, vi32 count, bool same) {
     return (vi32)_mm512_srav_epi32((__m512i)v, (__m512i)count);
 }
 
-INLINE vi32 shift_magnitude(vi32 v, vi32 bias, vi32 count, bool same) {
+INLINE vi32 shift_magnitude(vi32 v, vi32 term, vi32 count, bool same) {
     (void)same;
-    const __m512i sum = _mm512_add_epi32(_mm512_abs_epi32((__m512i)v), (__m512i)bias);
+    const __m512i sum = _mm512_add_epi32(_mm512_abs_epi32((__m512i)v), (__m512i)term);
     const __m512i magnitude = _mm512_srlv_epi32(sum, (__m512i)count);
     return (vi32)_mm512_mask_sub_epi32(magnitude, _mm512_movepi32_mask((__m512i)v),
                                        _mm512_setzero_si512(), magnitude);

@@ -1,4 +1,9 @@
+/* Whether this CPU and its operating system can run each ISA. */
 #include "isa/isa.h"
+
+bool exactq_cpu_has_scalar(void) {
+    return true;
+}
 
 #if defined(EXACTQ_FOR_X86)
 #include <cpuid.h>
@@ -11,37 +16,49 @@ static unsigned saved_state(void) {
     return low;
 }
 
-exactq_isa exactq_detect_isa(void) {
-    enum { YMM_STATE = 0x06, ZMM_STATE = 0xe6 };
-    unsigned unused;
-    unsigned basic = 0;
-    unsigned extended = 0;
-    __get_cpuid(1, &unused, &unused, &basic, &unused);
-    __get_cpuid_count(7, 0, &unused, &extended, &unused, &unused);
-    const unsigned state = basic & bit_OSXSAVE ? saved_state() : 0;
+typedef struct features {
+    unsigned basic, extended, state;
+} features;
 
-    /* Each ISA needs all that the one before it does. */
-    const unsigned sse41_lacks = ~basic & (bit_SSSE3 | bit_SSE4_1);
-    const unsigned avx2_lacks = sse41_lacks | (~state & YMM_STATE) |
-                                (~basic & (bit_AVX | bit_FMA | bit_F16C)) | (~extended & bit_AVX2);
-    const unsigned avx512_lacks =
-        avx2_lacks | (~state & ZMM_STATE) |
-        (~extended & (bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL));
-    return (exactq_isa)(EXACTQ_ISA_SCALAR + !sse41_lacks + !avx2_lacks + !avx512_lacks);
+static bool has_all(features wanted) {
+    unsigned unused;
+    features found = {0};
+    __get_cpuid(1, &unused, &unused, &found.basic, &unused);
+    __get_cpuid_count(7, 0, &unused, &found.extended, &unused, &unused);
+    found.state = found.basic & bit_OSXSAVE ? saved_state() : 0;
+    return ((wanted.basic & ~found.basic) | (wanted.extended & ~found.extended) |
+            (wanted.state & ~found.state)) == 0;
+}
+
+#define SSE41_BASIC (bit_SSSE3 | bit_SSE4_1)
+#define AVX2_BASIC (SSE41_BASIC | bit_AVX | bit_FMA | bit_F16C)
+#define AVX512_EXTENDED (bit_AVX2 | bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL)
+enum { YMM_STATE = 0x06, ZMM_STATE = 0xe6 };
+
+bool exactq_cpu_has_sse41(void) {
+    return has_all((features){SSE41_BASIC, 0, 0});
+}
+
+bool exactq_cpu_has_avx2(void) {
+    return has_all((features){AVX2_BASIC, bit_AVX2, YMM_STATE});
+}
+
+bool exactq_cpu_has_avx512(void) {
+    return has_all((features){AVX2_BASIC, AVX512_EXTENDED, ZMM_STATE});
 }
 
 #elif defined(EXACTQ_FOR_AARCH64)
 
-exactq_isa exactq_detect_isa(void) {
-    return EXACTQ_ISA_NEON;
+bool exactq_cpu_has_neon(void) {
+    return true;
 }
 
 #elif defined(EXACTQ_FOR_ARMV7)
 #include <sys/auxv.h>
 
-exactq_isa exactq_detect_isa(void) {
+bool exactq_cpu_has_armv7(void) {
     enum { HWCAP_HAS_NEON = 1 << 12 };
-    return getauxval(AT_HWCAP) & HWCAP_HAS_NEON ? EXACTQ_ISA_ARMV7 : EXACTQ_ISA_SCALAR;
+    return getauxval(AT_HWCAP) & HWCAP_HAS_NEON;
 }
 
 #elif defined(EXACTQ_FOR_S390X)
@@ -56,17 +73,13 @@ static bool has_facility(unsigned bit) {
     return facilities[bit / 64] >> (63 - bit % 64) & 1;
 }
 
-exactq_isa exactq_detect_isa(void) {
-    /* HWCAP says whether the kernel saves vector registers. qemu leaves out its later bits. */
-    if (!(getauxval(AT_HWCAP) & HWCAP_S390_VX) || !has_facility(VECTOR_ENHANCEMENTS_1))
-        return EXACTQ_ISA_SCALAR;
-    return has_facility(VECTOR_ENHANCEMENTS_2) ? EXACTQ_ISA_Z15 : EXACTQ_ISA_Z14;
+/* HWCAP says whether the kernel saves vector registers. qemu leaves out its later bits. */
+bool exactq_cpu_has_z14(void) {
+    return (getauxval(AT_HWCAP) & HWCAP_S390_VX) && has_facility(VECTOR_ENHANCEMENTS_1);
 }
 
-#else
-
-exactq_isa exactq_detect_isa(void) {
-    return EXACTQ_ISA_SCALAR;
+bool exactq_cpu_has_z15(void) {
+    return exactq_cpu_has_z14() && has_facility(VECTOR_ENHANCEMENTS_2);
 }
 
 #endif

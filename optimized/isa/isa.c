@@ -2,46 +2,99 @@
 
 #include <stdatomic.h>
 
-enum { ISA_COUNT = EXACTQ_ISA_Z15 + 1 };
+typedef struct isa_info {
+    const char *name;
+    const kernel_set *kernels; /* NULL if the ISA is not in this build */
+    bool (*available)(void);
+    atomic_int answer; /* of `available`, once it has been asked */
+} isa_info;
 
-static const char *const names[ISA_COUNT] = {"native", "scalar", "sse41", "avx2", "avx512",
-                                             "neon",   "armv7",  "z14",   "z15"};
+enum { NOT_ASKED, NO, YES };
 
-static const kernel_set *const built[ISA_COUNT] = {
-    [EXACTQ_ISA_SCALAR] = &exactq_scalar_kernels,
-#if defined(EXACTQ_FOR_X86)
-    [EXACTQ_ISA_SSE41] = &exactq_sse41_kernels,
-    [EXACTQ_ISA_AVX2] = &exactq_avx2_kernels,
-    [EXACTQ_ISA_AVX512] = &exactq_avx512_kernels,
-#elif defined(EXACTQ_FOR_AARCH64)
-    [EXACTQ_ISA_NEON] = &exactq_neon_kernels,
-#elif defined(EXACTQ_FOR_ARMV7)
-    [EXACTQ_ISA_ARMV7] = &exactq_armv7_kernels,
-#elif defined(EXACTQ_FOR_S390X)
-    [EXACTQ_ISA_Z14] = &exactq_z14_kernels,
-    [EXACTQ_ISA_Z15] = &exactq_z15_kernels,
+#define BUILT(name) #name, &exactq_##name##_kernels, exactq_cpu_has_##name, NOT_ASKED
+#define NOT_BUILT(name) #name, NULL, NULL, NO
+
+#ifdef EXACTQ_FOR_X86
+#define ON_X86 BUILT
+#else
+#define ON_X86 NOT_BUILT
 #endif
-};
+#ifdef EXACTQ_FOR_AARCH64
+#define ON_AARCH64 BUILT
+#else
+#define ON_AARCH64 NOT_BUILT
+#endif
+#ifdef EXACTQ_FOR_ARMV7
+#define ON_ARMV7 BUILT
+#else
+#define ON_ARMV7 NOT_BUILT
+#endif
+#ifdef EXACTQ_FOR_S390X
+#define ON_S390X BUILT
+#else
+#define ON_S390X NOT_BUILT
+#endif
+
+/* As ROW in plan/rows.h, but the row keeps its answer. */
+#define ISA(key, ...)                                                                              \
+    case EXACTQ_ISA_##key: {                                                                       \
+        static isa_info row = {__VA_ARGS__};                                                       \
+        return &row;                                                                               \
+    }
+
+/* Of the ISAs that a CPU has, the last is the best. None is taken to imply another. */
+static isa_info *isa_info_of(exactq_isa isa) {
+    // clang-format off
+    switch (isa) {
+    ISA(BEST, "native", NULL, NULL, YES)
+    ISA(SCALAR, BUILT(scalar))
+    ISA(SSE41, ON_X86(sse41))
+    ISA(AVX2, ON_X86(avx2))
+    ISA(AVX512, ON_X86(avx512))
+    ISA(NEON, ON_AARCH64(neon))
+    ISA(ARMV7, ON_ARMV7(armv7))
+    ISA(Z14, ON_S390X(z14))
+    ISA(Z15, ON_S390X(z15))
+    }
+    // clang-format on
+    static isa_info unknown = {NULL, NULL, NULL, NO};
+    return &unknown;
+}
+
+/* Asking the CPU takes microseconds in a virtual machine. Threads that race store one value. */
+bool exactq_isa_available(exactq_isa isa) {
+    isa_info *row = isa_info_of(isa);
+    int answer = atomic_load_explicit(&row->answer, memory_order_relaxed);
+    if (answer == NOT_ASKED) {
+        answer = NO + row->available();
+        atomic_store_explicit(&row->answer, answer, memory_order_relaxed);
+    }
+    return answer == YES;
+}
+
+static exactq_isa find_best_isa(void) {
+    exactq_isa best = EXACTQ_ISA_SCALAR;
+    for (exactq_isa isa = best; exactq_isa_name(isa); isa++) {
+        if (exactq_isa_available(isa))
+            best = isa;
+    }
+    return best;
+}
 
 exactq_isa exactq_best_isa(void) {
-    /* Asking the CPU takes microseconds in a virtual machine. Threads that race store one value. */
     static atomic_int known;
     int isa = atomic_load_explicit(&known, memory_order_relaxed);
     if (isa == EXACTQ_ISA_BEST) {
-        isa = (int)exactq_detect_isa();
+        isa = (int)find_best_isa();
         atomic_store_explicit(&known, isa, memory_order_relaxed);
     }
     return (exactq_isa)isa;
 }
 
-bool exactq_isa_available(exactq_isa isa) {
-    return isa == EXACTQ_ISA_BEST || ((unsigned)isa <= (unsigned)exactq_best_isa() && built[isa]);
-}
-
 const char *exactq_isa_name(exactq_isa isa) {
-    return (unsigned)isa < ISA_COUNT ? names[isa] : NULL;
+    return isa_info_of(isa)->name;
 }
 
 const kernel_set *exactq_kernels_of(exactq_isa isa) {
-    return built[isa];
+    return isa_info_of(isa)->kernels;
 }

@@ -5,12 +5,19 @@
 #include "exactq/exactq.h"
 #include "kernels/kernels.h"
 
-extern const kernel_set exactq_scalar_kernels, exactq_sse41_kernels, exactq_avx2_kernels,
-    exactq_avx512_kernels, exactq_neon_kernels, exactq_armv7_kernels, exactq_z14_kernels,
-    exactq_z15_kernels;
+/* NAME.c defines an ISA's kernels, and detect.c its test. */
+#define DECLARE_ISA(name)                                                                          \
+    extern const kernel_set exactq_##name##_kernels;                                               \
+    bool exactq_cpu_has_##name(void)
 
-/* The best ISA of this CPU. On each architecture an ISA implies those before it. */
-exactq_isa exactq_detect_isa(void);
+DECLARE_ISA(scalar);
+DECLARE_ISA(sse41);
+DECLARE_ISA(avx2);
+DECLARE_ISA(avx512);
+DECLARE_ISA(neon);
+DECLARE_ISA(armv7);
+DECLARE_ISA(z14);
+DECLARE_ISA(z15);
 
 static inline exactq_isa exactq_resolve_isa(exactq_isa isa) {
     return isa == EXACTQ_ISA_BEST ? exactq_best_isa() : isa;

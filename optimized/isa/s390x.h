@@ -7,7 +7,7 @@
 #define HAS_F16 0
 #define HAS_STREAMING 0
 #define FLUSHES_SUBNORMALS 0
-#define SPREADS_A_STEP 0
+#define SPREADS_A_BATCH 0
 #define ROUNDS_WHILE_SHIFTING 0
 
 #include "isa/vector.h"
@@ -40,8 +40,8 @@ INLINE vi32 load_u8(const void *from) {
     return (vi32)vec_unpackh(vec_unpackh(load_four_bytes(from)));
 }
 
-INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
-    const vu8 bytes = (vu8)load32(step);
+INLINE vi32 load_of_batch(const char *batch, size_t r, bool is_signed) {
+    const vu8 bytes = (vu8)load32(batch);
     const vi16 first = is_signed ? vec_unpackh((z_i8)bytes) : (vi16)vec_unpackh(bytes);
     const vi16 second = is_signed ? vec_unpackl((z_i8)bytes) : (vi16)vec_unpackl(bytes);
     const vi16 wide = r < 2 ? first : second;
@@ -129,10 +129,10 @@ INLINE vi32 shift_right(vi32 v, vi32 count, bool same) {
     return v >> count;
 }
 
-INLINE vi32 shift_magnitude(vi32 v, vi32 bias, vi32 count, bool same) {
+INLINE vi32 shift_magnitude(vi32 v, vi32 term, vi32 count, bool same) {
     (void)same;
     const vi32 sign = v >> 31;
-    return subtract_wrap((vi32)((vu32)add_wrap(vec_abs(v), bias) >> (vu32)count) ^ sign, sign);
+    return subtract_wrap((vi32)((vu32)add_wrap(vec_abs(v), term) >> (vu32)count) ^ sign, sign);
 }
 
 /* vec_min and vec_max would pass on a signalling NaN. */

@@ -14,7 +14,7 @@
 #define HAS_STREAMING 0         /* store_streaming, finish_streaming */
 #define ROUNDING_SATURATES 1    /* see round_even */
 #define FLUSHES_SUBNORMALS 0    /* in f32 arithmetic and comparisons, whatever the mode */
-#define SPREADS_A_STEP 0        /* see spread */
+#define SPREADS_A_BATCH 0       /* see spread */
 #define ROUNDS_WHILE_SHIFTING 0 /* else kernels/ builds the rounding shifts and multiplies */
 
 enum { LANES = 1 };
@@ -57,9 +57,9 @@ INLINE vi32 load_u8(const void *from) {
     return *(const uint8_t *)from;
 }
 
-/* Register r of a step of bytes. ISAs that widen by halves share the work between registers. */
-INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
-    return is_signed ? (int8_t)step[r] : load_u8(step + r);
+/* Register r of a batch of bytes. ISAs that widen by halves share the work between registers. */
+INLINE vi32 load_of_batch(const char *batch, size_t r, bool is_signed) {
+    return is_signed ? (int8_t)batch[r] : load_u8(batch + r);
 }
 
 INLINE void store32(void *to, vi32 v) {
@@ -72,7 +72,7 @@ INLINE void store_low16(void *to, vi32 v) {
 }
 
 /* Lane i takes table[index[i]]. The index starts at 0 and rises by 1 at most every third lane.
- * With SPREADS_A_STEP it may be any below LANES, or below LANES * 3 / 2 if `far`. */
+ * With SPREADS_A_BATCH it may be any below LANES, or below LANES * 3 / 2 if `far`. */
 INLINE vi32 spread(const int32_t *table, vi32 index, bool far) {
     (void)far;
     return table[index];
@@ -151,12 +151,12 @@ INLINE vi32 shift_right(vi32 v, vi32 count, bool same) {
     return v >> count;
 }
 
-/* The magnitude of v plus `bias`, unsigned, shifted right, with v's sign; 0 must give 0. */
-INLINE vi32 shift_magnitude(vi32 v, vi32 bias, vi32 count, bool same) {
+/* The magnitude of v plus `term`, unsigned, shifted right, with v's sign; 0 must give 0. */
+INLINE vi32 shift_magnitude(vi32 v, vi32 term, vi32 count, bool same) {
     (void)same;
     const vi32 sign = v >> 31;
     const uint32_t magnitude = (uint32_t)subtract_wrap(v ^ sign, sign);
-    return subtract_wrap((vi32)((magnitude + (uint32_t)bias) >> count) ^ sign, sign);
+    return subtract_wrap((vi32)((magnitude + (uint32_t)term) >> count) ^ sign, sign);
 }
 
 /* f32. Arithmetic rounds to nearest-even. */
@@ -209,7 +209,9 @@ INLINE vi32 round_even(vf32 v) {
 }
 
 INLINE vi32 round_away(vf32 v) {
-    /* A tie's last bit is 0, so setting it moves ties outward, and nothing else across one. */
+    /* Up to 2^21, the last bit of a tie is 0. Setting it moves a tie just away from zero. Any other
+     * value either has that bit already, or moves to an odd neighbour, which is not a tie either.
+     */
     const vf32 bounded = min_f32(max_f32(v, -0x1p21F), 0x1p21F);
     return round_even(as_f32(as_i32(bounded) | 1)) & is_number(v);
 }
@@ -274,32 +276,32 @@ INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
     return (vf32)first;
 }
 
-/* A step at a time. */
+/* A batch at a time. */
 
 /* A register of the bytes clamp(v + offset, min, max), in memory's order. max - min < 256; offset,
  * min and max are within 256 of 0. */
-INLINE vi32 to_bytes(const vi32 v[STEP_REGISTERS], const vi32 offset[STEP_REGISTERS], int32_t min,
+INLINE vi32 to_bytes(const vi32 v[BATCH_REGISTERS], const vi32 offset[BATCH_REGISTERS], int32_t min,
                      int32_t max) {
-    uint8_t bytes[STEP_REGISTERS];
-    UNROLLED for (int i = 0; i < STEP_REGISTERS; i++) {
+    uint8_t bytes[BATCH_REGISTERS];
+    UNROLLED for (int i = 0; i < BATCH_REGISTERS; i++) {
         const vi32 bounded = min_i32(max_i32(v[i], min - offset[i]), max - offset[i]);
         bytes[i] = (uint8_t)(bounded + offset[i]);
     }
     return load32(bytes);
 }
 
-/* Joins the low `bits` (2 or 4) of a step of bytes in pairs, the first of each lowest. */
+/* Joins the low `bits` (2 or 4) of a batch of bytes in pairs, the first of each lowest. */
 INLINE void pack_pairs(void *to, const void *from, int bits) {
     const uint8_t *bytes = from;
     const int mask = (1 << bits) - 1;
-    for (size_t i = 0; i < STEP_REGISTERS / 2; i++)
+    for (size_t i = 0; i < BATCH_REGISTERS / 2; i++)
         ((uint8_t *)to)[i] = (uint8_t)((bytes[2 * i] & mask) | (bytes[2 * i + 1] & mask) << bits);
 }
 
-/* The reverse: makes a step of bytes. */
+/* The reverse: makes a batch of bytes. */
 INLINE void unpack_pairs(void *to, const void *from, int bits) {
     const uint8_t *pairs = from;
-    for (size_t i = 0; i < STEP_REGISTERS; i++)
+    for (size_t i = 0; i < BATCH_REGISTERS; i++)
         ((uint8_t *)to)[i] = (uint8_t)(pairs[i / 2] >> (i % 2 * bits) & ((1 << bits) - 1));
 }
 

@@ -8,7 +8,7 @@
 #define HAS_STREAMING 1
 #define ROUNDING_SATURATES 0
 #define FLUSHES_SUBNORMALS 0
-#define SPREADS_A_STEP 0
+#define SPREADS_A_BATCH 0
 #define ROUNDS_WHILE_SHIFTING 0
 
 #include "isa/vector.h"
@@ -21,8 +21,8 @@ INLINE vi32 load_u8(const void *from) {
     return (vi32)_mm_cvtepu8_epi32(_mm_cvtsi32_si128(word));
 }
 
-INLINE vi32 load_of_step(const char *step, size_t r, bool is_signed) {
-    const char *from = step + r * LANES;
+INLINE vi32 load_of_batch(const char *batch, size_t r, bool is_signed) {
+    const char *from = batch + r * LANES;
     int32_t word;
     memcpy(&word, from, sizeof word);
     return is_signed ? (vi32)_mm_cvtepi8_epi32(_mm_cvtsi32_si128(word)) : load_u8(from);
@@ -159,8 +159,8 @@ INLINE vi32 shift_right_unsigned(vi32 v, vi32 count, bool same) {
                         _mm_srl_epi32((__m128i)v, count_of(count, 3)));
 }
 
-INLINE vi32 shift_magnitude(vi32 v, vi32 bias, vi32 count, bool same) {
-    const vi32 sum = add_wrap((vi32)_mm_abs_epi32((__m128i)v), bias);
+INLINE vi32 shift_magnitude(vi32 v, vi32 term, vi32 count, bool same) {
+    const vi32 sum = add_wrap((vi32)_mm_abs_epi32((__m128i)v), term);
     return (vi32)_mm_sign_epi32((__m128i)shift_right_unsigned(sum, count, same), (__m128i)v);
 }
 

@@ -133,7 +133,7 @@ INLINE vu8 splat8(int32_t value) {
     return (vu8){0} + (uint8_t)value;
 }
 
-INLINE vi32 to_bytes(const vi32 v[STEP_REGISTERS], const vi32 offset[STEP_REGISTERS], int32_t min,
+INLINE vi32 to_bytes(const vi32 v[BATCH_REGISTERS], const vi32 offset[BATCH_REGISTERS], int32_t min,
                      int32_t max) {
     const vi16 first = narrow16(v[0], v[1]);
     const vi16 second = narrow16(v[2], v[3]);
@@ -179,8 +179,8 @@ INLINE vi32 spread(const int32_t *table, vi32 index, bool far) {
 INLINE vi16 min_i16(vi16 a, vi16 b);
 INLINE bool any_set(vi16 mask);
 
-/* Folds a step into `seen`, which starts at 0. The narrowing is shared with to_bytes. */
-INLINE vi32 note_lowest(vi32 seen, const vi32 v[STEP_REGISTERS]) {
+/* Folds a batch into `seen`, which starts at 0. The narrowing is shared with to_bytes. */
+INLINE vi32 note_lowest(vi32 seen, const vi32 v[BATCH_REGISTERS]) {
     return (vi32)min_i16((vi16)seen, min_i16(narrow16(v[0], v[1]), narrow16(v[2], v[3])));
 }
 

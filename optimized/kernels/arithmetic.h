@@ -2,8 +2,6 @@
 #ifndef EXACTQ_KERNELS_ARITHMETIC_H
 #define EXACTQ_KERNELS_ARITHMETIC_H
 
-enum { F32_INFINITY = 0x7f800000, F32_NAN = 0x7fc00000 };
-
 INLINE vi32 clamp_i32(vi32 v, vi32 min, vi32 max) {
     return min_i32(max_i32(v, min), max);
 }
@@ -64,7 +62,8 @@ INLINE vf64 clamp_f64(vf64 v, double min, double max) {
     return choose_f64(is_less_f64(v, splat_f64(max)), v, splat_f64(max));
 }
 
-/* Past this, no int32 zero point brings a value back, and the f64 roundings below all work. */
+/* A value beyond 2^40 saturates every output, whatever the zero point, so this changes no result.
+ */
 INLINE vf64 bound_f64(vf64 v) {
     return clamp_f64(v, -0x1p40, 0x1p40);
 }
@@ -80,7 +79,7 @@ INLINE vf64 floor_f64(vf64 v) {
     return nearest - one_if(is_less_f64(v, nearest));
 }
 
-/* Setting the last bit moves ties outward, and nothing else across one. */
+/* For ties away, this sets the last bit of v, as round_away in isa/scalar.h does. */
 INLINE vf64 nearest_f64(vf64 v, int32_t ties_away) {
     return nearest_even_f64(as_f64(as_i64(v) | (int64_t)(ties_away & 1)));
 }
@@ -91,10 +90,10 @@ INLINE vi64 is_number_f64(vf64 v) {
 }
 
 /* Computes one half of a register in f64. */
-typedef vf64 half_fn(const sweeper *s, size_t i, const lanes *p, int half);
+typedef vf64 half_fn(const loop_state *s, size_t i, const lanes *p, int half);
 
 /* Clamps both halves, which are whole numbers, to the output. */
-INLINE vi32 clamp_halves(const sweeper *s, size_t i, const lanes *p, half_fn *compute) {
+INLINE vi32 clamp_halves(const loop_state *s, size_t i, const lanes *p, half_fn *compute) {
     return i32_from_f64(clamp_f64(compute(s, i, p, 0), s->k.min, s->k.max),
                         clamp_f64(compute(s, i, p, 1), s->k.min, s->k.max));
 }

@@ -32,7 +32,7 @@ INLINE int32_t saturate_i32(int64_t v) {
 }
 
 /* The whole formula in 32-bit lanes. Clamping before the zero point keeps the sum in range. */
-INLINE vi32 rescaled(const sweeper *s, size_t i, const lanes *p, multiply_fn *multiply) {
+INLINE vi32 rescaled(const loop_state *s, size_t i, const lanes *p, multiply_fn *multiply) {
     const vi32 difference = subtract_wrap(input_i32(s, i), p->column[IN_ZERO]);
     const vi32 v = multiply(shift_left_saturate(difference, p->column[LEFT_SHIFT], p->same), p);
     const int32_t zero = s->k.out_zero_point;
@@ -44,17 +44,17 @@ INLINE vi32 rescaled(const sweeper *s, size_t i, const lanes *p, multiply_fn *mu
 /* Each multiply makes two stages: the whole formula, and the common case of an i32 accumulator to
  * bytes with no input zero point or left shift. */
 #define FIXED_POINT_STAGES(name)                                                                   \
-    INLINE vi32 name##_whole(const sweeper *s, size_t i, const lanes *p) {                         \
+    INLINE vi32 name##_whole(const loop_state *s, size_t i, const lanes *p) {                      \
         return rescaled(s, i, p, name);                                                            \
     }                                                                                              \
-    INLINE vi32 name##_bare(const sweeper *s, size_t i, const lanes *p) {                          \
+    INLINE vi32 name##_bare(const loop_state *s, size_t i, const lanes *p) {                       \
         return name(input_i32(s, i), p);                                                           \
     }                                                                                              \
     static void stage_##name(const stage_call *call) {                                             \
-        sweep(call, 1, name##_whole, store_words);                                                 \
+        for_each_batch(call, 1, name##_whole, store_words);                                        \
     }                                                                                              \
     static void stage_##name##8(const stage_call *call) {                                          \
-        sweep(call, STEP_REGISTERS, name##_bare, store8_one_zero);                                 \
+        for_each_batch(call, BATCH_REGISTERS, name##_bare, store8_one_zero);                       \
     }
 
 FIXED_POINT_STAGES(once_up)
@@ -64,26 +64,26 @@ FIXED_POINT_STAGES(twice_away)
 FIXED_POINT_STAGES(power_of_two)
 
 #if ROUNDS_WHILE_SHIFTING
-#define stage_twice_biased8 NULL
+#define stage_twice_unsigned8 NULL
 #else
-/* Both two-rounding multiplies, in fewer steps. The multiplier is doubled and x is taken as
- * unsigned, so that the first rounding is the product's high word. A bias then makes up for a
- * negative x, and turns the shift into the second rounding. */
-INLINE vi32 twice_biased(const sweeper *s, size_t i, const lanes *p) {
+/* Both two-rounding multiplies, in fewer instructions: an unsigned multiply does the first
+ * rounding, and one added term and a shift do the second. The proof is at derive_unsigned in
+ * plan/fixed_point.c. */
+INLINE vi32 twice_unsigned(const loop_state *s, size_t i, const lanes *p) {
     const vi32 x = input_i32(s, i);
-    const vi32 bias = choose_by_sign(x, p->column[NEGATIVE_BIAS], p->column[BIAS]);
-    return shift_right(add_wrap(multiply_round_unsigned(x, p->column[MULTIPLIER]), bias),
+    const vi32 term = choose_by_sign(x, p->column[NEGATIVE_TERM], p->column[POSITIVE_TERM]);
+    return shift_right(add_wrap(multiply_round_unsigned(x, p->column[MULTIPLIER]), term),
                        p->column[RIGHT_SHIFT], p->same);
 }
 
-static void stage_twice_biased8(const stage_call *call) {
-    sweep(call, STEP_REGISTERS, twice_biased, store8_one_zero);
+static void stage_twice_unsigned8(const stage_call *call) {
+    for_each_batch(call, BATCH_REGISTERS, twice_unsigned, store8_one_zero);
 }
 #endif
 
 /* The general core, for 33-bit differences and results. It works in f64, on whole numbers that
- * fit. LEFT_SHIFT is the exponent of the first rounding's divisor, negated: -80..40. RIGHT_SHIFT
- * is the second's: 0..49. */
+ * fit. It rounds d * MULTIPLIER * 2^LEFT_SHIFT, where LEFT_SHIFT is -80..40, and then rounds that
+ * divided by 2^RIGHT_SHIFT, which is 0..49. To take ties away, it rounds the magnitude upward. */
 
 INLINE vf64 power_f64(vi32 exponent, int half) {
     return f64_from_words(shift_left_by(exponent + 1023, 20), splat(0), half);
@@ -103,14 +103,16 @@ INLINE vf64 round_half_up(vf64 v) {
     return floor_f64(bound_f64(v) + 0.5);
 }
 
-INLINE vf64 wide_rescaled_half(const sweeper *s, size_t i, const lanes *p, int half) {
+INLINE vf64 wide_rescaled_half(const loop_state *s, size_t i, const lanes *p, int half) {
     const vf64 difference =
         f64_from_i32(input_i32(s, i), half) - f64_from_i32(p->column[IN_ZERO], half);
     const vi64 first_sign = sign_if(difference, s->k.first_ties_away);
     const vf64 d = flip(difference, first_sign);
 
-    /* The product has up to 63 bits. If the divisor is above 2^16, its last 16 lie below the bit
-     * that decides, and are dropped. If not, it either fits in 53 or saturates any output. */
+    /* The product P has up to 63 bits, and is divided by 2^n. If n > 16, the half that rounds it is
+     * a multiple of 2^16, so floor(P / 2^16) rounds as P does. That is the sum of two exact
+     * products, by the multiplier's high and low halves. If n <= 16, either P is below 2^53 and
+     * exact, or the result is above 2^37 and saturates every output. */
     const vi32 multiplier = p->column[MULTIPLIER];
     const vi32 drops = is_greater(splat(-16), p->column[LEFT_SHIFT]);
     const vf64 high = d * f64_from_i32(choose(drops, multiplier >> 16, multiplier), half);
@@ -123,12 +125,12 @@ INLINE vf64 wide_rescaled_half(const sweeper *s, size_t i, const lanes *p, int h
     return flip(floor_f64(shifted + 0.5), sign) + (double)s->k.out_zero_point;
 }
 
-INLINE vi32 wide_rescaled(const sweeper *s, size_t i, const lanes *p) {
+INLINE vi32 wide_rescaled(const loop_state *s, size_t i, const lanes *p) {
     return clamp_halves(s, i, p, wide_rescaled_half);
 }
 
 static void stage_fixed_point_wide(const stage_call *call) {
-    sweep(call, 1, wide_rescaled, store_words);
+    for_each_batch(call, 1, wide_rescaled, store_words);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #define EXACTQ_KERNELS_FLOAT_REQUANTIZE_H
 
 /* TVM's f32 flow, up to the last rounding; or through it, where ties go upward. */
-INLINE vi32 tvm_value(const sweeper *s, size_t i, const lanes *p) {
+INLINE vi32 tvm_value(const loop_state *s, size_t i, const lanes *p) {
     const vf32 difference = subtract_f32(to_f32(input_i32(s, i)), to_f32(p->column[IN_ZERO]));
     const vf32 v =
         add_f32(multiply_f32(difference, column_f32(p, SCALE)), to_f32(splat(s->k.out_zero_point)));
@@ -11,11 +11,11 @@ INLINE vi32 tvm_value(const sweeper *s, size_t i, const lanes *p) {
 }
 
 static void stage_tvm_f32(const stage_call *call) {
-    sweep(call, 1, tvm_value, store_words);
+    for_each_batch(call, 1, tvm_value, store_words);
 }
 
 /* A ratio of two f32 scales is finite as an f64, so there is no NaN. */
-INLINE vf64 tvm_f64_half(const sweeper *s, size_t i, const lanes *p, int half) {
+INLINE vf64 tvm_f64_half(const loop_state *s, size_t i, const lanes *p, int half) {
     const vf64 difference =
         f64_from_i32(input_i32(s, i), half) - f64_from_i32(p->column[IN_ZERO], half);
     const vf64 ratio = f64_from_words(p->column[SCALE], p->column[SCALE_LOW], half);
@@ -23,47 +23,47 @@ INLINE vf64 tvm_f64_half(const sweeper *s, size_t i, const lanes *p, int half) {
     return s->k.ties_away ? nearest_f64(v, -1) : floor_f64(v + 0.5);
 }
 
-INLINE vi32 tvm_f64_value(const sweeper *s, size_t i, const lanes *p) {
+INLINE vi32 tvm_f64_value(const loop_state *s, size_t i, const lanes *p) {
     return clamp_halves(s, i, p, tvm_f64_half);
 }
 
 static void stage_tvm_f64(const stage_call *call) {
-    sweep(call, 1, tvm_f64_value, store_words);
+    for_each_batch(call, 1, tvm_f64_value, store_words);
 }
 
 /* From an i32 accumulator to bytes, with no input zero point and a ratio of at most 1/2. No value
  * then leaves int32, so the bare conversions are right. */
 
-INLINE vf32 small_product(const sweeper *s, size_t i, const lanes *p) {
+INLINE vf32 small_product(const loop_state *s, size_t i, const lanes *p) {
     return multiply_f32(to_f32(input_i32(s, i)), column_f32(p, SCALE));
 }
 
-INLINE vf32 small_tvm_value(const sweeper *s, size_t i, const lanes *p) {
+INLINE vf32 small_tvm_value(const loop_state *s, size_t i, const lanes *p) {
     return add_f32(small_product(s, i, p), splat_f32((float)s->k.out_zero_point));
 }
 
-INLINE vi32 small_onnx(const sweeper *s, size_t i, const lanes *p) {
+INLINE vi32 small_onnx(const loop_state *s, size_t i, const lanes *p) {
     return round_even(small_product(s, i, p));
 }
 
-INLINE vi32 small_tvm_up(const sweeper *s, size_t i, const lanes *p) {
+INLINE vi32 small_tvm_up(const loop_state *s, size_t i, const lanes *p) {
     return round_down(add_f32(small_tvm_value(s, i, p), splat_f32(0.5F)));
 }
 
-INLINE vi32 small_tvm_away(const sweeper *s, size_t i, const lanes *p) {
+INLINE vi32 small_tvm_away(const loop_state *s, size_t i, const lanes *p) {
     return round_away(small_tvm_value(s, i, p));
 }
 
 static void stage_onnx_requantize8(const stage_call *call) {
-    sweep(call, STEP_REGISTERS, small_onnx, store8_one_zero);
+    for_each_batch(call, BATCH_REGISTERS, small_onnx, store8_one_zero);
 }
 
 static void stage_tvm_up8(const stage_call *call) {
-    sweep(call, STEP_REGISTERS, small_tvm_up, store_clamped8);
+    for_each_batch(call, BATCH_REGISTERS, small_tvm_up, store_clamped8);
 }
 
 static void stage_tvm_away8(const stage_call *call) {
-    sweep(call, STEP_REGISTERS, small_tvm_away, store_clamped8);
+    for_each_batch(call, BATCH_REGISTERS, small_tvm_away, store_clamped8);
 }
 
 #endif

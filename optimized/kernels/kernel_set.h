@@ -3,7 +3,7 @@
 #define EXACTQ_KERNELS_KERNEL_SET_H
 
 /* Each group builds on those above it. */
-#include "kernels/sweep.h"
+#include "kernels/loop.h"
 
 #include "kernels/arithmetic.h"
 #include "kernels/rounding_shifts.h"
@@ -20,7 +20,7 @@
 #define STAGE_FUNCTION(name) stage_##name,
 #define KERNEL_SET                                                                                 \
     {                                                                                              \
-        .step = STEP,                                                                              \
+        .batch = BATCH,                                                                            \
         .flushes_subnormals = FLUSHES_SUBNORMALS,                                                  \
         .stages = {EXACTQ_STAGES(STAGE_FUNCTION)},                                                 \
         .fence = finish_streaming,                                                                 \

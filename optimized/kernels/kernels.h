@@ -6,11 +6,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A step is the work of one loop turn: four registers. No ISA's is longer than MAX_STEP. */
-enum { STEP_REGISTERS = 4, MAX_STEP = 64 };
+enum { F32_INFINITY = 0x7f800000, F32_NAN = 0x7fc00000 };
 
-/* A job is a pipeline of stages: widen, a core or two, narrow. Stages hand on 32-bit lanes.
- * Those whose name ends in a width fuse a core with that narrower or widener. */
+/* A batch is what one turn of a kernel's loop computes: four registers, or one in the less used
+ * kernels. No ISA's batch has more than MAX_BATCH elements. */
+enum { BATCH_REGISTERS = 4, MAX_BATCH = 64 };
+
+/* A stage is one kernel. A job runs a pipeline of them: a widener to 32-bit lanes, one or two cores
+ * that do the arithmetic, and a narrower. A core whose name ends in a width does its own narrowing
+ * or widening. */
 #define EXACTQ_STAGES(STAGE)                                                                       \
     STAGE(unpack2)                                                                                 \
     STAGE(unpack4)                                                                                 \
@@ -55,7 +59,7 @@ enum { STEP_REGISTERS = 4, MAX_STEP = 64 };
     STAGE(once_away8)                                                                              \
     STAGE(twice_up8)                                                                               \
     STAGE(twice_away8)                                                                             \
-    STAGE(twice_biased8)                                                                           \
+    STAGE(twice_unsigned8)                                                                         \
     STAGE(power_of_two8)                                                                           \
     STAGE(tvm_f32)                                                                                 \
     STAGE(tvm_f64)                                                                                 \
@@ -64,16 +68,16 @@ enum { STEP_REGISTERS = 4, MAX_STEP = 64 };
     STAGE(tvm_away8)
 
 #define STAGE_ID(name) STAGE_##name,
-typedef enum stage { EXACTQ_STAGES(STAGE_ID) STAGE_COUNT } stage;
+typedef enum stage { EXACTQ_STAGES(STAGE_ID) STAGE_COUNT, NO_STAGE } stage;
 
 /* A parameter table has four columns of 32-bit entries. The core decides what they hold. */
 enum {
     OUT_ZERO = 0,
     LEFT_SHIFT = 0,
-    BIAS = 0,
+    POSITIVE_TERM = 0,
     IN_ZERO = 1,
     NUDGED_MAX = 1,
-    NEGATIVE_BIAS = 1,
+    NEGATIVE_TERM = 1,
     SCALE = 2, /* a scale, reciprocal or ratio; or the high part of one */
     MULTIPLIER = 2,
     SCALE_LOW = 3,
@@ -82,28 +86,30 @@ enum {
     COLUMNS = 4
 };
 
-enum { AHEAD_LENGTH = 2 * MAX_STEP };
+enum { AHEAD_LENGTH = 2 * MAX_BATCH };
 
-/* Which table entry each element takes: one serves `run` elements, and after `lap` entries the
- * table starts again. Kernels read up to 2 * MAX_STEP entries past the last one that they use. */
-typedef struct cursor {
+/* A place in a parameter table. Each entry serves `run` elements, and after `cycle` entries the
+ * table starts again. Kernels read up to 2 * MAX_BATCH entries past the last one that they use. */
+typedef struct table_position {
     const int32_t *column[COLUMNS];
-    size_t lap;   /* at least MAX_STEP */
+    size_t cycle; /* at least MAX_BATCH */
     size_t run;   /* never 2: see spread() */
     size_t entry; /* of the first element */
     size_t left;  /* elements that it still serves */
-    /* For steps that cross from one run into the next: the quotient of i by min(run, MAX_STEP) at
-     * ahead[i], and the remainder at ahead[AHEAD_LENGTH + i]. */
+    /* For batches that cross from one run into the next: the quotient of i by min(run, MAX_BATCH)
+     * at ahead[i], and the remainder at ahead[AHEAD_LENGTH + i]. */
     const int32_t *ahead;
-} cursor;
+} table_position;
 
-/* A binary float format of at most 16 bits. Codes other than the NaN's are magnitudes. */
+enum { NO_CODE = -1 };
+
+/* A binary float format of at most 16 bits. `largest` and `infinity` are codes without a sign. */
 typedef struct minifloat {
     int32_t mantissa_bits;
     int32_t min_exponent; /* of the smallest normal, with f32's bias */
     int32_t sign_bit;
     int32_t largest;
-    int32_t infinity; /* or -1 */
+    int32_t infinity; /* or NO_CODE */
     int32_t nan;      /* what a NaN becomes */
     /* The bits of the least and greatest f32 magnitudes that keep their sign when rounded. */
     int32_t least_signed, greatest_signed;
@@ -127,9 +133,9 @@ typedef struct constants {
 typedef struct stage_call {
     const void *x;
     void *y;
-    size_t count; /* elements: a whole number of steps, or of pairs of steps for 2-bit types */
+    size_t count; /* elements: a whole number of batches, or of pairs of batches for 2-bit types */
     const constants *constants;
-    cursor at;
+    table_position at;
     bool streams_bytes; /* past the caches, to an aligned `y` */
 } stage_call;
 
@@ -141,7 +147,7 @@ typedef struct key_range {
 enum { KEY_INFINITY = 0x7f800000, KEY_MINUS_INFINITY = ~0x7f800000 };
 
 typedef struct kernel_set {
-    size_t step;
+    size_t batch;
     bool flushes_subnormals;
     /* NULL for those that the ISA cannot do, or has no use for. */
     void (*stages[STAGE_COUNT])(const stage_call *call);

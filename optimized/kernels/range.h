@@ -12,7 +12,7 @@ INLINE void widen_keys(vi32 bits, vi32 *min, vi32 *max) {
     *max = max_i32(*max, choose(is_nan, *max, key_of(bits)));
 }
 
-/* The last register of a stretch, with NaNs after the stretch's end. */
+/* A register of fewer than LANES floats, filled up with NaNs. */
 INLINE vi32 load_padded(const char *x, size_t count) {
     int32_t padded[LANES];
     store32(padded, splat(F32_NAN));
@@ -23,19 +23,19 @@ INLINE vi32 load_padded(const char *x, size_t count) {
 #if !FLUSHES_SUBNORMALS
 /* Float comparisons take fewer instructions than keys, but cannot tell the zeros apart. As
  * integers, -0 is the least signed value and +0 the least unsigned one. Returns the count done. */
-INLINE size_t range_of_steps(const char *x, size_t count, vi32 *min_key, vi32 *max_key) {
-    vf32 min[STEP_REGISTERS];
-    vf32 max[STEP_REGISTERS];
-    UNROLLED for (size_t r = 0; r < STEP_REGISTERS; r++) {
+INLINE size_t range_of_batches(const char *x, size_t count, vi32 *min_key, vi32 *max_key) {
+    vf32 min[BATCH_REGISTERS];
+    vf32 max[BATCH_REGISTERS];
+    UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r++) {
         min[r] = as_f32(splat(F32_INFINITY));
         max[r] = as_f32(splat(F32_INFINITY | INT32_MIN));
     }
     vi32 least_signed = splat(1);
     vi32 least_unsigned = splat(1);
     size_t i = 0;
-    for (; i + STEP <= count; i += STEP) {
-        vi32 v[STEP_REGISTERS];
-        UNROLLED for (size_t r = 0; r < STEP_REGISTERS; r++) {
+    for (; i + BATCH <= count; i += BATCH) {
+        vi32 v[BATCH_REGISTERS];
+        UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r++) {
             v[r] = load32(x + 4 * (i + r * LANES));
             min[r] = min_f32(as_f32(v[r]), min[r]);
             max[r] = max_f32(as_f32(v[r]), max[r]);
@@ -59,8 +59,8 @@ static void range_of_run(const void *from, size_t count, key_range *range) {
     vi32 max = splat(KEY_MINUS_INFINITY);
     size_t i = 0;
 #if !FLUSHES_SUBNORMALS
-    if (count >= STEP)
-        i = range_of_steps(x, count, &min, &max);
+    if (count >= BATCH)
+        i = range_of_batches(x, count, &min, &max);
 #endif
     for (; i + LANES < count; i += LANES)
         widen_keys(load32(x + 4 * i), &min, &max);

@@ -31,13 +31,14 @@ INLINE vi32 round_high_word(vi32 high, vi32 count, bool same) {
     return shift_right(high + half_unit(count - 1, same), count - 1, same);
 }
 
-/* v * multiplier / 2^(31 + count) with ties upward, for a count of 2 or more. The low word of the
- * product then lies below the bit that decides. */
+/* v * multiplier / 2^(31 + count) with ties upward, for a count of 2 or more. The half that rounds
+ * the product is then a multiple of 2^32, so its high word alone rounds the same way. */
 INLINE vi32 multiply_round_up(vi32 v, vi32 multiplier, vi32 count, bool same) {
     return round_high_word(multiply_high(v, multiplier), count, same);
 }
 
-/* The same with ties away from zero: 1 off a negative product turns its ties downward. */
+/* The same with ties away from zero. Taking 1 from a negative product turns its ties downward, and
+ * changes its high word only if the low word is 0. */
 INLINE vi32 multiply_round_away(vi32 v, vi32 multiplier, vi32 count, bool same) {
     const vi32 borrow = is_equal(multiply_low(v, multiplier), splat(0)) & (v >> 31);
     return round_high_word(multiply_high(v, multiplier) + borrow, count, same);

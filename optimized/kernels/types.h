@@ -16,7 +16,7 @@ INLINE void narrow_all(const stage_call *call, size_t registers, narrow_fn *narr
     const stage_call c = *call;
     const constants k = *c.constants;
     for (size_t i = 0; i < c.count; i += registers * LANES) {
-        vi32 v[STEP_REGISTERS];
+        vi32 v[BATCH_REGISTERS];
         UNROLLED for (size_t r = 0; r < registers; r++) {
             v[r] = load32((const char *)c.x + 4 * (i + r * LANES));
         }
@@ -56,7 +56,7 @@ static void stage_widen16(const stage_call *call) {
 }
 
 static void stage_narrow8(const stage_call *call) {
-    narrow_all(call, STEP_REGISTERS, write8);
+    narrow_all(call, BATCH_REGISTERS, write8);
 }
 
 static void stage_narrow16(const stage_call *call) {
@@ -67,13 +67,13 @@ static void stage_narrow16(const stage_call *call) {
 
 INLINE void pack_all(const stage_call *call, size_t bytes, int bits) {
     const stage_call c = *call;
-    for (size_t i = 0; i < bytes / 2; i += STEP / 2)
+    for (size_t i = 0; i < bytes / 2; i += BATCH / 2)
         pack_pairs((char *)c.y + i, (const char *)c.x + 2 * i, bits);
 }
 
 INLINE void unpack_all(const stage_call *call, size_t bytes, int bits) {
     const stage_call c = *call;
-    for (size_t i = 0; i < bytes / 2; i += STEP / 2)
+    for (size_t i = 0; i < bytes / 2; i += BATCH / 2)
         unpack_pairs((char *)c.y + 2 * i, (const char *)c.x + i, bits);
 }
 
@@ -120,13 +120,16 @@ INLINE vi32 encode_minifloat(vi32 bits, const minifloat *f, int32_t overflow_cod
     const vi32 bounded = min_i32(magnitude, splat(overflow));
     const vi32 exponent = max_i32(bounded & F32_INFINITY, splat(f->min_exponent << 23));
 
-    /* Adding a float whose last bit is worth the format's makes the adder do the rounding. Its low
-     * bits start at the count of codes below this binade, which is even, and so end as the code. */
+    /* `large` is a float whose last bit has the weight of the format's last bit in this binade, so
+     * adding it rounds `bounded` to the format and leaves the rounded significand in the low bits.
+     * The low bits of `large` hold the code less that significand, so the sum's hold the code. They
+     * are even, so ties still go to an even code. */
     const vi32 large = exponent + (exponent >> dropped) +
                        ((dropped << 23) - (f->min_exponent << f->mantissa_bits));
     const vi32 code = as_i32(add_f32(as_f32(bounded), as_f32(large))) & 0xffff;
 
-    /* Negative floats come first in the order of int32, by magnitude. */
+    /* As int32, the negative floats rise from INT32_MIN in order of magnitude. So one comparison
+     * finds those whose magnitude is in least_signed..greatest_signed. */
     const vi32 is_signed = is_greater(splat(INT32_MIN + (f->greatest_signed - f->least_signed + 1)),
                                       subtract_wrap(bits, splat(f->least_signed)));
     return choose(is_greater(magnitude, splat(F32_INFINITY)), splat(f->nan),
@@ -138,15 +141,22 @@ INLINE vi32 read_minifloat(const char *x, size_t i, const constants *k) {
 }
 
 INLINE void write_minifloat(char *y, size_t i, const vi32 *v, const constants *k) {
-    vi32 codes[STEP_REGISTERS];
-    UNROLLED for (size_t r = 0; r < STEP_REGISTERS; r++) {
+    vi32 codes[BATCH_REGISTERS];
+    UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r++) {
         codes[r] = encode_minifloat(v[r], &k->format, k->overflow_code);
     }
     write8(y, i, codes, k);
 }
 
 #if !HAS_F16
-static const minifloat f16_format = {10, 113, 0x8000, 0x7bff, 0x7c00, 0x7e00, 0, F32_INFINITY};
+static const minifloat f16_format = {.mantissa_bits = 10,
+                                     .min_exponent = 127 - 14,
+                                     .sign_bit = 0x8000,
+                                     .largest = 0x7bff,
+                                     .infinity = 0x7c00,
+                                     .nan = 0x7e00,
+                                     .least_signed = 0,
+                                     .greatest_signed = F32_INFINITY};
 
 INLINE vf32 load_f16(const void *from) {
     return as_f32(decode_minifloat(load_u16(from), &f16_format));
@@ -191,7 +201,7 @@ static void stage_widen_bf16(const stage_call *call) {
 }
 
 static void stage_narrow_minifloat(const stage_call *call) {
-    narrow_all(call, STEP_REGISTERS, write_minifloat);
+    narrow_all(call, BATCH_REGISTERS, write_minifloat);
 }
 
 static void stage_narrow_f16(const stage_call *call) {

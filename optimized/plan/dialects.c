@@ -1,72 +1,114 @@
 #include "plan/dialects.h"
 
-enum { DIALECT_COUNT = EXACTQ_XNNPACK_CVT + 1 };
+#include "plan/rows.h"
 
-static const dialect_info dialects[DIALECT_COUNT] = {
-    [EXACTQ_ONNX] = {.quantize = DIVIDES, .requantize = FLOW_ONNX},
-    [EXACTQ_PYTORCH] = {.quantize = MULTIPLIES, .quantize_adds_as_f32 = true},
-    [EXACTQ_XNNPACK] = {.quantize = MULTIPLIES},
-    [EXACTQ_TFLITE] = {.quantize = DIVIDES,
-                       .quantize_ties_away = true,
-                       .has_split_multiplier = true,
-                       .has_rescale = true,
-                       .requantize = FLOW_SPLIT,
-                       .split = SPLIT_FLUSHING,
-                       .rounds_twice = true,
-                       .ties_away = true},
-    [EXACTQ_TVM] = {.quantize = DIVIDES,
-                    .quantize_ties_away = true,
-                    .quantize_adds_as_f32 = true,
-                    .has_split_multiplier = true,
-                    .split = SPLIT_PLAIN},
-    [EXACTQ_ONE] = {.quantize = NUDGES, .quantize_ties_away = true},
-    [EXACTQ_TFLITE_SINGLE] = {.has_split_multiplier = true,
-                              .has_rescale = true,
-                              .requantize = FLOW_SPLIT,
-                              .split = SPLIT_FLUSHING_AND_CAPPED},
-    [EXACTQ_TOSA_DOUBLE] = {.has_rescale = true, .rounds_twice = true, .ties_away = true},
-    [EXACTQ_NEON_DOUBLE] = {.has_rescale = true,
-                            .requantize = FLOW_SPLIT,
-                            .split = SPLIT_FLUSHING,
-                            .rounds_twice = true},
-    [EXACTQ_TVM_UPWARD] = {.has_rescale = true, .requantize = FLOW_SPLIT, .split = SPLIT_PLAIN},
-    [EXACTQ_TVM_NEAREST] = {.has_rescale = true,
-                            .requantize = FLOW_SPLIT,
-                            .split = SPLIT_PLAIN,
-                            .ties_away = true},
-    [EXACTQ_TVM_UPWARD_F32] = {.requantize = FLOW_TVM_F32},
-    [EXACTQ_TVM_NEAREST_F32] = {.requantize = FLOW_TVM_F32, .ties_away = true},
-    [EXACTQ_TVM_UPWARD_F64] = {.requantize = FLOW_TVM_F64},
-    [EXACTQ_TVM_NEAREST_F64] = {.requantize = FLOW_TVM_F64, .ties_away = true},
-    [EXACTQ_XNNPACK_CVT] = {.requantize = FLOW_CVT},
-};
+#define TYPES(...) ((const exactq_type[]){__VA_ARGS__, 0})
+#define BYTES EXACTQ_I8, EXACTQ_U8
+#define INTEGERS BYTES, EXACTQ_I16, EXACTQ_U16, EXACTQ_I32
+#define PACKED EXACTQ_I4, EXACTQ_U4, EXACTQ_I2, EXACTQ_U2
+#define FLOAT8 EXACTQ_F8E4M3FN, EXACTQ_F8E4M3FNUZ, EXACTQ_F8E5M2, EXACTQ_F8E5M2FNUZ
+#define HALVES EXACTQ_F16, EXACTQ_BF16
+
+static const exactq_type f32[] = {EXACTQ_F32, 0};
+static const exactq_type i8[] = {EXACTQ_I8, 0};
+static const exactq_type u8[] = {EXACTQ_U8, 0};
+static const exactq_type integers[] = {INTEGERS, 0};
+static const exactq_type one_types[] = {BYTES, EXACTQ_I16, 0};
+static const exactq_type onnx_types[] = {INTEGERS, PACKED, FLOAT8, EXACTQ_F4E2M1, 0};
+
+static const signature f32_to_integers[] = {{f32, integers}, {0}};
+static const signature integers_to_f32[] = {{integers, f32}, {0}};
+static const signature integers_to_integers[] = {{integers, integers}, {0}};
+static const signature same_bytes[] = {{i8, i8}, {u8, u8}, {0}};
+static const signature to_onnx[] = {{TYPES(EXACTQ_F32, HALVES, EXACTQ_F64), onnx_types}, {0}};
+static const signature from_onnx[] = {{onnx_types, TYPES(EXACTQ_F32, HALVES)}, {0}};
+static const signature to_tvm[] = {{TYPES(EXACTQ_F32, EXACTQ_F64), integers}, {0}};
+static const signature to_one[] = {{f32, one_types}, {0}};
+static const signature from_one[] = {{one_types, f32}, {0}};
+
+static const chooser onnx_choosers[] = {{u8, exactq_choose_onnx}, {0}};
+static const chooser pytorch_choosers[] = {{u8, exactq_choose_pytorch}, {0}};
+static const chooser tflite_choosers[] = {{TYPES(BYTES, EXACTQ_I16), exactq_choose_tflite}, {0}};
+static const chooser one_choosers[] = {{u8, exactq_choose_one_asymmetric},
+                                       {TYPES(EXACTQ_I8, EXACTQ_I16), exactq_choose_one_symmetric},
+                                       {0}};
+
+/* The parts of a row. A part gives the op's types, its planner and its rounding, and then any
+ * options of `variant`. A rounding that is left out, or that the op's kernels lack, has no
+ * definition here and does not compile. */
+#define FLOAT_TIES_EVEN .ties_away = false
+#define FLOAT_TIES_AWAY .ties_away = true
+#define FIXED_ONCE_UP .rounds_twice = false, .ties_away = false
+#define FIXED_ONCE_AWAY .rounds_twice = false, .ties_away = true
+#define FIXED_TWICE_UP .rounds_twice = true, .ties_away = false
+#define FIXED_TWICE_AWAY .rounds_twice = true, .ties_away = true
+#define TVM_TIES_UP .ties_away = false
+#define TVM_TIES_AWAY .ties_away = true
+
+#define VARIANT(op, signatures, ...)                                                               \
+    .ops[EXACTQ_##op] = {.types = (signatures), .plan = exactq_plan_##__VA_ARGS__}
+#define QUANTIZE(signatures, planner, ...)                                                         \
+    VARIANT(QUANTIZE, signatures, planner, FLOAT_##__VA_ARGS__)
+#define DEQUANTIZE(signatures, ...) VARIANT(DEQUANTIZE, signatures, __VA_ARGS__)
+#define RESCALE(rounding)                                                                          \
+    VARIANT(RESCALE, integers_to_integers, fixed_point, .factor = exactq_given_factor,             \
+            FIXED_##rounding)
+#define REQUANTIZE_BY_SPLIT(how, ...)                                                              \
+    VARIANT(REQUANTIZE, integers_to_integers, fixed_point, .factor = exactq_split_ratio,           \
+            .split = (how), FIXED_##__VA_ARGS__)
+#define REQUANTIZE_AS_TVM(planner, ties)                                                           \
+    VARIANT(REQUANTIZE, integers_to_integers, planner, TVM_##ties)
+#define DIALECT(name, ...) ROW(dialect_info, EXACTQ_##name, __VA_ARGS__)
 
 const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
-    return &dialects[(unsigned)dialect < DIALECT_COUNT ? dialect : 0];
-}
-
-fixed_point exactq_split(splitting split, uint64_t real) {
-    const uint64_t leading_one = (uint64_t)1 << 52;
-    const int32_t exponent = (int32_t)(real >> 52 & 0x7ff);
-    uint64_t significand = real & (leading_one - 1);
-    int32_t shift = exponent - 1022;
-    if (exponent != 0) {
-        significand |= leading_one;
-    } else if (significand == 0) {
-        return (fixed_point){0, 0};
-    } else {
-        for (shift++; significand < leading_one; shift--)
-            significand *= 2;
+    // clang-format off
+    switch (dialect) {
+    DIALECT(ONNX,
+            QUANTIZE(to_onnx, division, TIES_EVEN, .takes_blocks = true),
+            DEQUANTIZE(from_onnx, dequantize, .takes_blocks = true),
+            VARIANT(REQUANTIZE, integers_to_integers, f32_product),
+            .choosers = onnx_choosers)
+    DIALECT(PYTORCH,
+            QUANTIZE(f32_to_integers, reciprocal, TIES_EVEN, .adds_as_f32 = true),
+            DEQUANTIZE(integers_to_f32, dequantize),
+            .choosers = pytorch_choosers)
+    DIALECT(XNNPACK,
+            QUANTIZE(f32_to_integers, reciprocal, TIES_EVEN),
+            DEQUANTIZE(integers_to_f32, dequantize))
+    DIALECT(TFLITE,
+            QUANTIZE(f32_to_integers, division, TIES_AWAY),
+            DEQUANTIZE(integers_to_f32, dequantize),
+            RESCALE(TWICE_AWAY),
+            REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING, TWICE_AWAY),
+            .split_multiplier = SPLIT_FLUSHING,
+            .choosers = tflite_choosers)
+    DIALECT(TVM,
+            QUANTIZE(to_tvm, division, TIES_AWAY, .adds_as_f32 = true),
+            DEQUANTIZE(integers_to_f32, dequantize),
+            .split_multiplier = SPLIT_PLAIN)
+    DIALECT(ONE,
+            QUANTIZE(to_one, nudged_quantize, TIES_AWAY,
+                     .takes_nudged_limits = true, .signed_is_symmetric = true),
+            DEQUANTIZE(from_one, nudged_dequantize,
+                       .takes_nudged_limits = true, .signed_is_symmetric = true),
+            .choosers = one_choosers)
+    DIALECT(TFLITE_SINGLE,
+            RESCALE(ONCE_UP),
+            REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING_AND_CAPPED, ONCE_UP),
+            .split_multiplier = SPLIT_FLUSHING_AND_CAPPED)
+    DIALECT(TOSA_DOUBLE, RESCALE(TWICE_AWAY))
+    DIALECT(NEON_DOUBLE, RESCALE(TWICE_UP), REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING, TWICE_UP))
+    DIALECT(TVM_UPWARD, RESCALE(ONCE_UP), REQUANTIZE_BY_SPLIT(SPLIT_PLAIN, ONCE_UP))
+    DIALECT(TVM_NEAREST, RESCALE(ONCE_AWAY), REQUANTIZE_BY_SPLIT(SPLIT_PLAIN, ONCE_AWAY))
+    DIALECT(TVM_UPWARD_F32, REQUANTIZE_AS_TVM(tvm_f32, TIES_UP))
+    DIALECT(TVM_NEAREST_F32, REQUANTIZE_AS_TVM(tvm_f32, TIES_AWAY))
+    DIALECT(TVM_UPWARD_F64, REQUANTIZE_AS_TVM(tvm_f64, TIES_UP))
+    DIALECT(TVM_NEAREST_F64, REQUANTIZE_AS_TVM(tvm_f64, TIES_AWAY))
+    DIALECT(XNNPACK_CVT,
+            VARIANT(REQUANTIZE, same_bytes, fixed_point, .factor = exactq_ratio_in_256ths,
+                    FIXED_ONCE_UP, .limits_ratio = true))
     }
-
-    uint64_t multiplier = (significand + (1 << 21)) >> 22;
-    if (multiplier > INT32_MAX) {
-        multiplier /= 2;
-        shift++;
-    }
-    if (split != SPLIT_PLAIN && shift < -31)
-        return (fixed_point){0, 0};
-    if (split == SPLIT_FLUSHING_AND_CAPPED && shift > 30)
-        return (fixed_point){INT32_MAX, 30};
-    return (fixed_point){(int32_t)multiplier, shift};
+    // clang-format on
+    static const dialect_info unknown;
+    return &unknown;
 }

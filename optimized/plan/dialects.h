@@ -1,33 +1,60 @@
-/* Dialects as data: what each does in each op. A zero means that it lacks the op. */
+/* Dialects as data: the types that each takes in each op, and how it computes. */
 #ifndef EXACTQ_PLAN_DIALECTS_H
 #define EXACTQ_PLAN_DIALECTS_H
 
-#include "exactq/exactq.h"
+#include "plan/choosers.h"
+#include "plan/split.h"
 
-typedef enum scaling { DIVIDES = 1, MULTIPLIES, NUDGES } scaling;
-typedef enum splitting { SPLIT_PLAIN = 1, SPLIT_FLUSHING, SPLIT_FLUSHING_AND_CAPPED } splitting;
-typedef enum flow { FLOW_SPLIT = 1, FLOW_CVT, FLOW_ONNX, FLOW_TVM_F32, FLOW_TVM_F64 } flow;
+typedef struct job job;
+typedef struct pipeline pipeline;
 
-typedef struct dialect_info {
-    scaling quantize; /* those that have it have dequantize too */
-    bool quantize_ties_away;
-    bool quantize_adds_as_f32; /* the zero point */
+/* Any of the types `in` to any of the types `out`. Each list ends with 0. */
+typedef struct signature {
+    const exactq_type *in, *out;
+} signature;
 
-    bool has_split_multiplier;
-    bool has_rescale;
-    flow requantize;
+/* Adds the stages of an op, from 8 bits or more to 8 bits or more. */
+typedef void planner_fn(const job *j, pipeline *p);
+planner_fn exactq_plan_division, exactq_plan_reciprocal, exactq_plan_nudged_quantize,
+    exactq_plan_dequantize, exactq_plan_nudged_dequantize, exactq_plan_fixed_point,
+    exactq_plan_f32_product, exactq_plan_tvm_f32, exactq_plan_tvm_f64;
+
+/* Gives the factor of one parameter set, for exactq_plan_fixed_point. */
+typedef fixed_point factor_fn(const job *j, size_t index);
+factor_fn exactq_given_factor, exactq_split_ratio, exactq_ratio_in_256ths;
+
+/* One op in one dialect. */
+typedef struct variant {
+    const signature *types; /* ends with an empty one; NULL if the dialect lacks the op */
+    planner_fn *plan;
+    bool ties_away; /* in the last rounding. Otherwise the planner's own rule holds: even, or up */
+
+    bool adds_as_f32; /* quantize: the zero point is added as a float */
+    factor_fn *factor;
     splitting split;
     bool rounds_twice;
-    bool ties_away; /* in the last rounding of rescale and requantize */
+
+    bool takes_blocks;
+    bool takes_nudged_limits;
+    bool signed_is_symmetric; /* a signed type's zero point must be 0 */
+    bool limits_ratio;        /* to 2^-8..2^7 */
+} variant;
+
+/* How a dialect chooses parameters for some output types. */
+typedef struct chooser {
+    const exactq_type *types;
+    chooser_fn *choose;
+} chooser;
+
+enum { OP_LIMIT = EXACTQ_REQUANTIZE + 1 };
+
+typedef struct dialect_info {
+    variant ops[OP_LIMIT];
+    splitting split_multiplier; /* 0 if the dialect lacks that call */
+    const chooser *choosers;    /* ends with an empty one; NULL if the dialect has none */
 } dialect_info;
 
+/* A value that names no dialect gives a row with nothing in it. */
 const dialect_info *exactq_dialect_info(exactq_dialect dialect);
-
-typedef struct fixed_point {
-    int32_t multiplier, shift;
-} fixed_point;
-
-/* For a finite `real` that is not negative, given by its bits. */
-fixed_point exactq_split(splitting split, uint64_t real);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "plan/types.h"
 
+enum { NO_AXIS = EXACTQ_MAX_RANK };
+
 /* SIZE_MAX if it overflows, and 0 if any factor is. */
 static size_t product_of(const size_t *factors, size_t count) {
     size_t product = 1;
@@ -21,6 +23,9 @@ static bool fits_in_memory(size_t count, exactq_type type) {
 static exactq_status find_axis(const exactq_desc *desc, size_t *axis) {
     const int rank = (int)desc->rank;
     switch (desc->layout) {
+    case EXACTQ_PER_TENSOR:
+        *axis = NO_AXIS;
+        return EXACTQ_OK;
     case EXACTQ_PER_AXIS:
         *axis = (size_t)(desc->axis < 0 ? desc->axis + rank : desc->axis);
         return *axis < desc->rank ? EXACTQ_OK : EXACTQ_ERROR_AXIS;
@@ -31,9 +36,8 @@ static exactq_status find_axis(const exactq_desc *desc, size_t *axis) {
     case EXACTQ_OI:
         *axis = 0;
         return rank == 2 ? EXACTQ_OK : EXACTQ_ERROR_LAYOUT;
-    default:
-        return EXACTQ_ERROR_LAYOUT;
     }
+    return EXACTQ_ERROR_LAYOUT;
 }
 
 static void set_one_group(geometry *shape, size_t rows, size_t period, size_t run) {
@@ -93,13 +97,12 @@ exactq_status exactq_find_geometry(const exactq_desc *desc, geometry *shape) {
     shape->param_count = 1;
     set_one_group(shape, 1, 1, shape->elements);
     shape->groups = shape->elements != 0;
-    if (desc->layout != EXACTQ_PER_TENSOR) {
-        size_t axis;
-        const exactq_status status = find_axis(desc, &axis);
-        if (status != EXACTQ_OK)
-            return status;
+    size_t axis;
+    const exactq_status status = find_axis(desc, &axis);
+    if (status != EXACTQ_OK)
+        return status;
+    if (axis != NO_AXIS)
         set_channels(desc, axis, shape);
-    }
     return desc->param_count == shape->param_count ? EXACTQ_OK : EXACTQ_ERROR_PARAM_COUNT;
 }
 

@@ -4,9 +4,23 @@
 
 #include "exactq/exactq.h"
 
-/* The tensor is a stack of slabs, each of `depth` rows. A group is up to `rows` rows of one slab,
- * and has `period` parameter sets of its own. Along each of its rows, one set serves `run`
- * elements; the last may be cut short by the row's end. Only blocks make more than one group. */
+/* Along a row, each parameter set serves `run` elements, and a row takes `period` sets. The last
+ * run of a row may be cut short. A group is up to `rows` rows that take the same sets.
+ *
+ * Without blocks there is one group. The shape 2 x 3 x 4 along axis 1 has 2 rows of 12 elements,
+ * with a period of 3 and a run of 4. Its elements take these sets:
+ *
+ *     0 0 0 0 1 1 1 1 2 2 2 2
+ *     0 0 0 0 1 1 1 1 2 2 2 2
+ *
+ * With blocks, a slab is the `depth` rows along the blocked axis, and no group crosses from one
+ * slab into the next. The same shape with blocks of 2 along axis 1 has 2 slabs of 3 rows of 4
+ * elements. Each slab has a group of 2 rows and a group of 1, with a period of 4 and a run of 1:
+ *
+ *     slab 0   group 0    0  1  2  3        slab 1   group 2    8  9 10 11
+ *                         0  1  2  3                            8  9 10 11
+ *              group 1    4  5  6  7                 group 3   12 13 14 15
+ */
 typedef struct geometry {
     size_t elements;
     size_t param_count;

@@ -1,110 +1,42 @@
-#include "plan/recipe.h"
+#include "plan/pipeline.h"
 #include "plan/reciprocal.h"
 
-static void derive_scale(const exactq_desc *desc, size_t index, int32_t entry[COLUMNS]) {
-    entry[OUT_ZERO] = zero_point_of(desc, index);
-    entry[SCALE] = bits_of_f32(scale_of(desc, index));
+static void derive_scale(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    entry[OUT_ZERO] = zero_point_of(j, index);
+    entry[SCALE] = bits_of_f32(scale_of(j, index));
 }
 
-static void derive_f64_scale(const exactq_desc *desc, size_t index, int32_t entry[COLUMNS]) {
-    entry[OUT_ZERO] = zero_point_of(desc, index);
-    set_f64_scale(entry, desc->scale_f64[index]);
+static void derive_f64_scale(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    entry[OUT_ZERO] = zero_point_of(j, index);
+    set_f64_scale(entry, j->desc.scale_f64[index]);
 }
 
-static void derive_reciprocal(const exactq_desc *desc, size_t index, int32_t entry[COLUMNS]) {
-    entry[OUT_ZERO] = zero_point_of(desc, index);
-    entry[SCALE] = bits_of_f32(1 / desc->scale[index]);
+static void derive_reciprocal(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    entry[OUT_ZERO] = zero_point_of(j, index);
+    entry[SCALE] = bits_of_f32(1 / scale_of(j, index));
 }
 
-static void derive_split_reciprocal(const exactq_desc *desc, size_t index, int32_t entry[COLUMNS]) {
-    const split_reciprocal reciprocal = split_reciprocal_of(desc->scale[index]);
-    entry[OUT_ZERO] = zero_point_of(desc, index);
+static void derive_split_reciprocal(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    const split_reciprocal reciprocal = split_reciprocal_of(scale_of(j, index));
+    entry[OUT_ZERO] = zero_point_of(j, index);
     entry[SCALE] = bits_of_f32(reciprocal.high);
     entry[SCALE_LOW] = bits_of_f32(reciprocal.low);
 }
 
-float exactq_nudged_min(const exactq_desc *desc, size_t index) {
-    if (desc->nudged_min)
-        return desc->nudged_min[index];
-    return (float)-zero_point_of(desc, index) * desc->scale[index];
+static void derive_nudged(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    const bool symmetric = j->desc.out != EXACTQ_U8;
+    const float limit = (float)exactq_type_info(j->desc.out)->max * scale_of(j, index);
+    derive_reciprocal(j, index, entry);
+    entry[NUDGED_MIN] = bits_of_f32(symmetric ? -limit : nudged_min_of(j, index));
+    entry[NUDGED_MAX] = bits_of_f32(symmetric ? limit : nudged_max_of(j, index));
 }
 
-static float nudged_max(const exactq_desc *desc, size_t index) {
-    if (desc->nudged_max)
-        return desc->nudged_max[index];
-    return (float)(255 - zero_point_of(desc, index)) * desc->scale[index];
+static bool has_integer_output(const job *j) {
+    return exactq_type_info(j->desc.out)->kind == KIND_INTEGER;
 }
 
-static void derive_nudged(const exactq_desc *desc, size_t index, int32_t entry[COLUMNS]) {
-    const bool symmetric = desc->out != EXACTQ_U8;
-    const float limit = (float)exactq_type_info(desc->out)->max * desc->scale[index];
-    derive_reciprocal(desc, index, entry);
-    entry[NUDGED_MIN] = bits_of_f32(symmetric ? -limit : exactq_nudged_min(desc, index));
-    entry[NUDGED_MAX] = bits_of_f32(symmetric ? limit : nudged_max(desc, index));
-}
-
-static void plan_nudged(const exactq_desc *desc, recipe *r) {
-    constants *k = &r->constants;
-    k->adds_exactly = 0;
-    k->subtracts_min = mask_if(desc->out == EXACTQ_U8);
-    /* The symmetric types stop one short of their least value, unless the clamp allows no other. */
-    if (desc->out != EXACTQ_U8 && k->min == exactq_type_info(desc->out)->min && k->min < k->max)
-        k->min++;
-    r->derive = derive_nudged;
-    add_stage(r, STAGE_nudge_multiply);
-    add_rounding(r);
-}
-
-static void plan_f64(bool to_integer, recipe *r) {
-    r->derive = derive_f64_scale;
-    add_stage(r, to_integer ? STAGE_divide_round_f64 : STAGE_divide_f64);
-    if (to_integer)
-        add_integer_narrower(r);
-    else
-        add_stage(r, STAGE_narrow_minifloat);
-}
-
-/* An f32 has more than twice the bits of either half type, plus two. So rounding the f32 quotient
- * again gives what dividing in the half type would. */
-static void add_half_division(exactq_type type, recipe *r) {
-    const stage widen = type == EXACTQ_F16 ? STAGE_widen_f16 : STAGE_widen_bf16;
-    add_stage(r, widen);
-    add_stage(r, STAGE_divide);
-    add_stage(r, type == EXACTQ_F16 ? STAGE_narrow_f16 : STAGE_narrow_bf16);
-    add_stage(r, widen);
-}
-
-/* Not for f4e2m1, which also tells a quotient of -0 from the least negative one. */
-static bool can_divide_by_fma(const exactq_desc *desc, const recipe *r) {
-    if (!r->kernels->stages[STAGE_fma_divide] || r->out_bits > 8 || desc->out == EXACTQ_F4E2M1)
-        return false;
-    for (size_t i = 0; i < desc->param_count; i++) {
-        if (!reciprocal_is_exact(desc->scale[i]))
-            return false;
-    }
-    return true;
-}
-
-/* A table that outgrows the caches and the tensor costs more to read than dividing does, and
- * dividing needs one column fewer. */
-static bool table_is_the_cost(const exactq_desc *desc, const recipe *r) {
-    return desc->param_count >= 1 << 15 && r->elements / 2 <= desc->param_count;
-}
-
-static stage choose_f32_scaling(const exactq_desc *desc, bool to_bytes, recipe *r) {
-    if (exactq_dialect_info(desc->dialect)->quantize == MULTIPLIES) {
-        r->derive = derive_reciprocal;
-        return to_bytes ? STAGE_multiply8 : STAGE_multiply;
-    }
-    if (table_is_the_cost(desc, r) || !can_divide_by_fma(desc, r))
-        return to_bytes ? STAGE_divide8 : STAGE_divide;
-    r->derive = derive_split_reciprocal;
-    if (!to_bytes)
-        return STAGE_fma_divide;
-    return r->constants.ties_away ? STAGE_fma_divide_away8 : STAGE_fma_divide8;
-}
-
-static void set_minifloat_output(const exactq_desc *desc, constants *k) {
+static void add_minifloat_narrower(const exactq_desc *desc, pipeline *p) {
+    constants *k = &p->constants;
     k->format = exactq_type_info(desc->out)->format;
     /* In each float8 the code after the largest is its infinity or NaN. */
     k->overflow_code = k->format.largest + (desc->no_saturate && desc->out != EXACTQ_F4E2M1);
@@ -112,33 +44,117 @@ static void set_minifloat_output(const exactq_desc *desc, constants *k) {
     if (desc->no_saturate && desc->out == EXACTQ_F8E4M3FN)
         k->format.greatest_signed = bits_of_f32(464);
     k->max = UINT8_MAX;
+    add_stage(p, STAGE_narrow_minifloat);
 }
 
-void exactq_plan_quantize(const exactq_desc *desc, recipe *r) {
-    const dialect_info *dialect = exactq_dialect_info(desc->dialect);
-    const bool to_integer = exactq_type_info(desc->out)->kind == KIND_INTEGER;
-    /* An f32 sum is exact wherever a 16-bit output does not saturate. */
-    r->constants.adds_as_f32 = mask_if(dialect->quantize_adds_as_f32 && r->out_bits == 32);
-    r->constants.adds_exactly = ~r->constants.adds_as_f32;
-    r->constants.ties_away = mask_if(dialect->quantize_ties_away);
-    r->derive = derive_scale;
-    if (!to_integer)
-        set_minifloat_output(desc, &r->constants);
+/* Rounds a scaled f32 to the output type. */
+static void add_output(const job *j, pipeline *p) {
+    /* Where an output of 16 bits or fewer does not saturate, an f32 sum is exact. */
+    p->constants.adds_as_f32 = mask_if(j->variant->adds_as_f32 && p->out_bits == 32);
+    p->constants.adds_exactly = ~p->constants.adds_as_f32;
+    if (has_integer_output(j))
+        add_rounding(p);
+    else
+        add_minifloat_narrower(&j->desc, p);
+}
 
-    if (dialect->quantize == NUDGES) {
-        plan_nudged(desc, r);
-    } else if (desc->in == EXACTQ_F64) {
-        plan_f64(to_integer, r);
-    } else if (desc->in == EXACTQ_F32 && to_integer && r->out_bits <= 8) {
-        add_stage(r, choose_f32_scaling(desc, true, r));
+/* A way to scale an f32: the stage that does only that, and those that also round to a byte. */
+typedef struct scaling {
+    derive_fn *derive;
+    stage alone, to_even8, away8;
+} scaling;
+
+static const scaling by_division = {derive_scale, STAGE_divide, STAGE_divide8, STAGE_divide8};
+static const scaling by_fma = {derive_split_reciprocal, STAGE_fma_divide, STAGE_fma_divide8,
+                               STAGE_fma_divide_away8};
+static const scaling by_reciprocal = {derive_reciprocal, STAGE_multiply, STAGE_multiply8, NO_STAGE};
+
+static stage fused_stage(const job *j, const scaling *how, const pipeline *p) {
+    if (!has_integer_output(j) || p->out_bits > 8)
+        return NO_STAGE;
+    return j->variant->ties_away ? how->away8 : how->to_even8;
+}
+
+static void add_scaling(const job *j, const scaling *how, pipeline *p) {
+    const stage fused = fused_stage(j, how, p);
+    p->derive = how->derive;
+    if (fused != NO_STAGE) {
+        add_stage(p, fused);
     } else {
-        if (desc->in == EXACTQ_F32)
-            add_stage(r, choose_f32_scaling(desc, false, r));
-        else
-            add_half_division(desc->in, r);
-        if (to_integer)
-            add_rounding(r);
-        else
-            add_stage(r, STAGE_narrow_minifloat);
+        add_stage(p, how->alone);
+        add_output(j, p);
     }
+}
+
+static void add_f64_division(const job *j, pipeline *p) {
+    p->derive = derive_f64_scale;
+    if (has_integer_output(j)) {
+        add_stage(p, STAGE_divide_round_f64);
+        add_integer_narrower(p);
+    } else {
+        add_stage(p, STAGE_divide_f64);
+        add_minifloat_narrower(&j->desc, p);
+    }
+}
+
+/* An f32 has more than twice the bits of either half type, plus two. So rounding the f32 quotient
+ * again gives what dividing in the half type would. */
+static void add_half_division(const job *j, pipeline *p) {
+    const exactq_type type = j->desc.in;
+    p->derive = derive_scale;
+    add_half_widener(type, p);
+    add_stage(p, STAGE_divide);
+    add_half_narrower(type, p);
+    add_half_widener(type, p);
+    add_output(j, p);
+}
+
+/* Not for f4e2m1, which also tells a quotient of -0 from the least negative one. */
+static bool can_divide_by_fma(const job *j, const pipeline *p) {
+    if (!p->kernels->stages[STAGE_fma_divide] || p->out_bits > 8 || j->desc.out == EXACTQ_F4E2M1)
+        return false;
+    for (size_t i = 0; i < j->desc.param_count; i++) {
+        if (!reciprocal_is_exact(scale_of(j, i)))
+            return false;
+    }
+    return true;
+}
+
+/* A table that is larger than both the caches and the tensor takes longer to read than dividing
+ * does. Dividing then wins, because it reads one column fewer. */
+static bool table_is_the_cost(const job *j) {
+    return j->desc.param_count >= 1 << 15 && j->shape.elements / 2 <= j->desc.param_count;
+}
+
+void exactq_plan_division(const job *j, pipeline *p) {
+    if (j->desc.in == EXACTQ_F64) {
+        add_f64_division(j, p);
+        return;
+    }
+    exactq_keep_subnormals(j, scale_of, p);
+    if (j->desc.in != EXACTQ_F32)
+        add_half_division(j, p);
+    else if (table_is_the_cost(j) || !can_divide_by_fma(j, p))
+        add_scaling(j, &by_division, p);
+    else
+        add_scaling(j, &by_fma, p);
+}
+
+void exactq_plan_reciprocal(const job *j, pipeline *p) {
+    exactq_keep_subnormals(j, scale_of, p);
+    add_scaling(j, &by_reciprocal, p);
+}
+
+/* The zero point is not added: u8 counts from its nudged minimum, and the other types have none. */
+void exactq_plan_nudged_quantize(const job *j, pipeline *p) {
+    const exactq_type out = j->desc.out;
+    constants *k = &p->constants;
+    exactq_keep_subnormals(j, scale_of, p);
+    k->subtracts_min = mask_if(out == EXACTQ_U8);
+    /* The symmetric types stop one short of their least value, unless the clamp allows no other. */
+    if (out != EXACTQ_U8 && k->min == exactq_type_info(out)->min && k->min < k->max)
+        k->min++;
+    p->derive = derive_nudged;
+    add_stage(p, STAGE_nudge_multiply);
+    add_rounding(p);
 }

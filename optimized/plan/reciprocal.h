@@ -7,8 +7,8 @@
  *
  * For every significand of s but the 22 below, q' compares with each such number as q does.
  * tests/library/test_reciprocal.c proves that, by trying the floats on both sides of each number
- * for all 2^23 significands. Exponents change nothing while no step underflows or overflows: for
- * s in 2^-60..2^60, `low` is normal, and so is x * low wherever |q| is above 2^-20. */
+ * for all 2^23 significands. Exponents change nothing while no operation underflows or overflows:
+ * for s in 2^-60..2^60, `low` is normal, and so is x * low wherever |q| is above 2^-20. */
 #ifndef EXACTQ_PLAN_RECIPROCAL_H
 #define EXACTQ_PLAN_RECIPROCAL_H
 

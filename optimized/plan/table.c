@@ -2,32 +2,35 @@
 
 enum { LINE_WORDS = TABLE_ALIGNMENT / 4 };
 
-/* Whole periods, at least a step long. Loads of an entry a lane stay aligned if the lap is also
- * whole cache lines, which short periods can afford. */
-static size_t lap_of(size_t period, size_t run) {
+/* A cycle is a whole number of periods, and at least a batch long. Where each lane has its own
+ * entry, a cycle of whole cache lines keeps the loads aligned, so a short period is repeated to
+ * that. */
+static size_t cycle_of(size_t period, size_t run) {
     size_t aligned = period;
-    while (run == 1 && aligned % LINE_WORDS != 0 && aligned <= WINDOW_MAX_LAP)
+    while (run == 1 && aligned % LINE_WORDS != 0 && aligned <= WINDOW_MAX_CYCLE)
         aligned *= 2;
-    const size_t unit = aligned <= WINDOW_MAX_LAP ? aligned : period;
-    return unit * divide_up(MAX_STEP, unit);
+    const size_t unit = aligned <= WINDOW_MAX_CYCLE ? aligned : period;
+    return unit * divide_up(MAX_BATCH, unit);
 }
 
 table exactq_table_form(size_t count, size_t run, bool wraps) {
     if (count <= 1)
-        return (table){{.lap = SIZE_MAX, .run = SIZE_MAX}, 1, count, 1, COLUMNS};
+        return (table){{.cycle = SIZE_MAX, .run = SIZE_MAX}, 1, count, 1, COLUMNS};
 
-    /* spread() cannot keep up with a new set every second lane, so write each twice. */
+    /* spread() needs runs of 3 or more. Runs of 2 become runs of 1, with each entry written twice.
+     */
     const size_t copies = run == 2 ? 2 : 1;
     table t = {.start.run = run / copies, .entries = count * copies, .copies = copies};
-    t.start.lap = wraps ? lap_of(t.entries, t.start.run) : SIZE_MAX;
-    const size_t length = wraps ? t.start.lap : t.entries;
+    t.start.cycle = wraps ? cycle_of(t.entries, t.start.run) : SIZE_MAX;
+    const size_t length = wraps ? t.start.cycle : t.entries;
     t.stride = divide_up(length, LINE_WORDS) * LINE_WORDS + TABLE_PADDING;
-    t.words = COLUMNS * t.stride + 2 * AHEAD_LENGTH;
+    t.words = COLUMNS * (uint64_t)t.stride + 2 * AHEAD_LENGTH;
     return t;
 }
 
 static void fill_ahead(int32_t *ahead, int32_t divisor) {
-    /* Exact for these few small dividends, and cheaper than dividing each. */
+    /* The reciprocal is at most 2^-16 too large, so with i below 128 the quotient is less than
+     * 2^-9 too large. A divisor of at most 64 leaves it 2^-6 short of the next whole number. */
     const int32_t reciprocal = (1 << 16) / divisor + 1;
     for (int32_t i = 0; i < AHEAD_LENGTH; i++) {
         ahead[i] = i * reciprocal >> 16;
@@ -48,14 +51,13 @@ static void finish(table *t, int32_t *memory) {
     }
     t->start.ahead = memory + COLUMNS * stride;
     if (t->start.run != 1)
-        fill_ahead(memory + COLUMNS * stride, (int32_t)min_size(t->start.run, MAX_STEP));
+        fill_ahead(memory + COLUMNS * stride, (int32_t)min_size(t->start.run, MAX_BATCH));
 }
 
-void exactq_table_derive(table *t, int32_t *memory, const exactq_desc *desc, size_t first,
-                         derive_fn *derive) {
+void exactq_table_derive(table *t, int32_t *memory, const job *j, size_t first, derive_fn *derive) {
     for (size_t i = 0; i < t->entries; i += t->copies) {
         int32_t entry[COLUMNS] = {0};
-        derive(desc, first++, entry);
+        derive(j, first++, entry);
         for (size_t c = 0; c < COLUMNS; c++) {
             int32_t *copies = memory + c * t->stride + i;
             copies[0] = copies[t->copies - 1] = entry[c];
@@ -64,7 +66,7 @@ void exactq_table_derive(table *t, int32_t *memory, const exactq_desc *desc, siz
     finish(t, memory);
 }
 
-void exactq_table_copy(table *t, int32_t *memory, const cursor *from) {
+void exactq_table_copy(table *t, int32_t *memory, const table_position *from) {
     for (size_t c = 0; c < COLUMNS; c++)
         memcpy(memory + c * t->stride, from->column[c], t->entries * sizeof *memory);
     finish(t, memory);

@@ -2,38 +2,36 @@
 #ifndef EXACTQ_PLAN_TABLE_H
 #define EXACTQ_PLAN_TABLE_H
 
-#include "plan/geometry.h"
-#include "plan/recipe.h"
+#include "plan/pipeline.h"
 
 enum {
     TABLE_ALIGNMENT = 64,
-    TABLE_PADDING = 2 * MAX_STEP,
+    TABLE_PADDING = 2 * MAX_BATCH,
     WINDOW = 256, /* parameter sets that a table on the stack holds */
-    WINDOW_MAX_LAP = 576,
-    WINDOW_WORDS = COLUMNS * (WINDOW_MAX_LAP + TABLE_PADDING) + 2 * AHEAD_LENGTH
+    WINDOW_MAX_CYCLE = 576,
+    WINDOW_WORDS = COLUMNS * (WINDOW_MAX_CYCLE + TABLE_PADDING) + 2 * AHEAD_LENGTH
 };
 
 typedef struct table {
-    cursor start;   /* at the first element */
-    size_t stride;  /* from one column to the next */
-    size_t entries; /* before any are repeated */
-    size_t copies;  /* of each parameter set, side by side */
-    size_t words;   /* of memory */
+    table_position start; /* at the first element */
+    size_t stride;        /* from one column to the next */
+    size_t entries;       /* before any are repeated */
+    size_t copies;        /* of each parameter set, side by side */
+    uint64_t words;       /* of memory, which may be more than a 32-bit CPU can address */
 } table;
 
 /* The form of a table of `count` sets that each serve `run` elements; it has no memory yet. If it
  * `wraps`, the first set follows the last. */
 table exactq_table_form(size_t count, size_t run, bool wraps);
 
-/* Fills `memory` from the descriptor's sets, starting with set `first`. */
-void exactq_table_derive(table *t, int32_t *memory, const exactq_desc *desc, size_t first,
-                         derive_fn *derive);
+/* Fills `memory` from the job's parameter sets, starting with set `first`. */
+void exactq_table_derive(table *t, int32_t *memory, const job *j, size_t first, derive_fn *derive);
 
-/* Fills `memory` from another table's entries, starting at a cursor's. */
-void exactq_table_copy(table *t, int32_t *memory, const cursor *from);
+/* Fills `memory` from another table's entries, starting at `from`. */
+void exactq_table_copy(table *t, int32_t *memory, const table_position *from);
 
-/* The cursor of a table that starts `entries` further on. */
-static inline cursor cursor_after(cursor start, size_t entries) {
+/* The start of the table that begins `entries` further on. */
+static inline table_position position_after(table_position start, size_t entries) {
     for (size_t c = 0; c < COLUMNS; c++)
         start.column[c] += entries;
     return start;

@@ -1,41 +1,70 @@
 #include "plan/types.h"
 
-enum { TYPE_COUNT = EXACTQ_F4E2M1 + 1, ALL = 0x7f800000 };
+#include "plan/rows.h"
 
-static const type_info types[TYPE_COUNT] = {
-    [EXACTQ_F64] = {.kind = KIND_FLOAT, .bits = 64},
-    [EXACTQ_F32] = {.kind = KIND_FLOAT, .bits = 32},
-    [EXACTQ_F16] = {.kind = KIND_FLOAT, .bits = 16},
-    [EXACTQ_BF16] = {.kind = KIND_FLOAT, .bits = 16},
-    [EXACTQ_I32] = {KIND_INTEGER, 32, .min = INT32_MIN, .max = INT32_MAX},
-    [EXACTQ_I16] = {KIND_INTEGER, 16, .min = INT16_MIN, .max = INT16_MAX},
-    [EXACTQ_U16] = {KIND_INTEGER, 16, .min = 0, .max = UINT16_MAX},
-    [EXACTQ_I8] = {KIND_INTEGER, 8, .min = INT8_MIN, .max = INT8_MAX},
-    [EXACTQ_U8] = {KIND_INTEGER, 8, .min = 0, .max = UINT8_MAX},
-    [EXACTQ_I4] = {KIND_INTEGER, 4, .min = -8, .max = 7},
-    [EXACTQ_U4] = {KIND_INTEGER, 4, .min = 0, .max = 15},
-    [EXACTQ_I2] = {KIND_INTEGER, 2, .min = -2, .max = 1},
-    [EXACTQ_U2] = {KIND_INTEGER, 2, .min = 0, .max = 3},
-    /* The fields are those of `minifloat`. The fnuz types have no -0, so a sign starts above half
-     * their least value. f4e2m1's formula adds +0, so only -0 itself loses its sign. */
-    [EXACTQ_F8E4M3FN] = {KIND_MINIFLOAT, 8, .format = {3, 121, 0x80, 0x7e, -1, 0x7f, 0, ALL}},
-    [EXACTQ_F8E4M3FNUZ] = {KIND_MINIFLOAT, 8,
-                           .format = {3, 120, 0x80, 0x7f, -1, 0x80, (116 << 23) + 1, ALL}},
-    [EXACTQ_F8E5M2] = {KIND_MINIFLOAT, 8, .format = {2, 113, 0x80, 0x7b, 0x7c, 0x7e, 0, ALL}},
-    [EXACTQ_F8E5M2FNUZ] = {KIND_MINIFLOAT, 8,
-                           .format = {2, 112, 0x80, 0x7f, -1, 0x80, (109 << 23) + 1, ALL}},
-    [EXACTQ_F4E2M1] = {KIND_MINIFLOAT, 4, .format = {1, 127, 0x8, 0x7, -1, 0, 1, ALL}},
-};
+#include <float.h>
 
+/* The bits of the f32 2^exponent. */
+#define POWER_OF_TWO(exponent) ((127 + (exponent)) << 23)
+
+#define FLOAT(name, width) ROW(type_info, EXACTQ_##name, .kind = KIND_FLOAT, .bits = (width))
+#define INTEGER(name, width, least, greatest)                                                      \
+    ROW(type_info, EXACTQ_##name, .kind = KIND_INTEGER, .bits = (width), .min = (least),           \
+        .max = (greatest))
+#define MINIFLOAT(name, width, ...)                                                                \
+    ROW(type_info, EXACTQ_##name, .kind = KIND_MINIFLOAT, .bits = (width),                         \
+        .format = {.sign_bit = 1 << ((width) - 1), .greatest_signed = F32_INFINITY, __VA_ARGS__})
+
+/* The fnuz types have no -0. A negative value keeps its sign only if it is above half their least
+ * subnormal, which is 2^-10 or 2^-17, since any other rounds to 0. The formula for f4e2m1 adds +0
+ * before it rounds, so only -0 itself loses its sign. */
 const type_info *exactq_type_info(exactq_type type) {
-    return &types[(unsigned)type < TYPE_COUNT ? type : 0];
+    // clang-format off
+    switch (type) {
+    FLOAT(F64, 64)
+    FLOAT(F32, 32)
+    FLOAT(F16, 16)
+    FLOAT(BF16, 16)
+    INTEGER(I32, 32, INT32_MIN, INT32_MAX)
+    INTEGER(I16, 16, INT16_MIN, INT16_MAX)
+    INTEGER(U16, 16, 0, UINT16_MAX)
+    INTEGER(I8, 8, INT8_MIN, INT8_MAX)
+    INTEGER(U8, 8, 0, UINT8_MAX)
+    INTEGER(I4, 4, -8, 7)
+    INTEGER(U4, 4, 0, 15)
+    INTEGER(I2, 2, -2, 1)
+    INTEGER(U2, 2, 0, 3)
+    MINIFLOAT(F8E4M3FN, 8, .mantissa_bits = 3, .min_exponent = 127 - 6,
+              .largest = 0x7e, .infinity = NO_CODE, .nan = 0x7f, .least_signed = 0)
+    MINIFLOAT(F8E4M3FNUZ, 8, .mantissa_bits = 3, .min_exponent = 127 - 7,
+              .largest = 0x7f, .infinity = NO_CODE, .nan = 0x80,
+              .least_signed = POWER_OF_TWO(-11) + 1)
+    MINIFLOAT(F8E5M2, 8, .mantissa_bits = 2, .min_exponent = 127 - 14,
+              .largest = 0x7b, .infinity = 0x7c, .nan = 0x7e, .least_signed = 0)
+    MINIFLOAT(F8E5M2FNUZ, 8, .mantissa_bits = 2, .min_exponent = 127 - 15,
+              .largest = 0x7f, .infinity = NO_CODE, .nan = 0x80,
+              .least_signed = POWER_OF_TWO(-18) + 1)
+    MINIFLOAT(F4E2M1, 4, .mantissa_bits = 1, .min_exponent = 127,
+              .largest = 0x7, .infinity = NO_CODE, .nan = 0, .least_signed = 1)
+    }
+    // clang-format on
+    static const type_info unknown = {.kind = KIND_NONE};
+    return &unknown;
+}
+
+bool exactq_lists_type(const exactq_type *list, exactq_type type) {
+    while (*list != 0 && *list != type)
+        list++;
+    return *list != 0;
 }
 
 static float round_to_f16(float value) {
     if (value >= 65520)
         return __builtin_inff();
-    /* The last bit of `large` is worth an f16's, so the addition does the rounding. */
-    const float binade = value < 0x1p-14F ? 0x1p-14F : f32_of_bits(bits_of_f32(value) & 0x7f800000);
+    /* The last bit of `large` has the weight of an f16's last bit, so the addition rounds to f16.
+     */
+    const float binade =
+        value < 0x1p-14F ? 0x1p-14F : f32_of_bits(bits_of_f32(value) & F32_INFINITY);
     const float large = binade * 0x1p13F;
     return (value + large) - large;
 }
@@ -45,8 +74,10 @@ static float round_to_bf16(float value) {
     return f32_of_bits((bits + 0x7fff + (bits >> 16 & 1)) & ~0xffff);
 }
 
-float exactq_round_to_type(exactq_type type, float value) {
-    if (type == EXACTQ_F16)
-        return round_to_f16(value);
-    return type == EXACTQ_BF16 ? round_to_bf16(value) : value;
+float exactq_round_to_half(exactq_type type, float value) {
+    const float magnitude = __builtin_fabsf(value);
+    if (!(magnitude <= FLT_MAX))
+        return value;
+    return __builtin_copysignf(
+        type == EXACTQ_F16 ? round_to_f16(magnitude) : round_to_bf16(magnitude), value);
 }

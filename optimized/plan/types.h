@@ -19,8 +19,15 @@ typedef struct type_info {
 /* KIND_NONE for a value that names no type. */
 const type_info *exactq_type_info(exactq_type type);
 
-/* Rounds a positive finite f32 to f16 or bf16, as the type says; other types leave it as it is. */
-float exactq_round_to_type(exactq_type type, float value);
+/* For a list that ends with 0. */
+bool exactq_lists_type(const exactq_type *list, exactq_type type);
+
+/* Rounds to f16 or bf16, as the type says. */
+float exactq_round_to_half(exactq_type type, float value);
+
+static inline float round_to_type(exactq_type type, float value) {
+    return type == EXACTQ_F32 ? value : exactq_round_to_half(type, value);
+}
 
 static inline int32_t bits_of_f32(float value) {
     int32_t bits;

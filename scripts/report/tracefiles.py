@@ -91,7 +91,9 @@ def product_objects(build: Path) -> dict[str, tuple[list[Path], str, str]]:
         if architecture == HOST:
             # Older CPUs are emulated, so the host's worker sees what this CPU cannot.
             shared += [note for note in in_worker if note.name == "detect.c.gcno"]
-        units[shared_unit(architecture)] = (shared, architecture, "optimized")
+        # Planning is the same on every architecture, and is measured once.
+        folder = "optimized" if architecture == HOST else "optimized/isa"
+        units[shared_unit(architecture)] = (shared, architecture, folder)
         for isa in ISAS:
             if architecture_of(isa, HOST) == architecture:
                 units[isa] = (kernels[isa], architecture, "optimized")

@@ -30,7 +30,7 @@ static void a_plan_too_large_to_address_is_refused(void **state) {
     int32_t *zeros = calloc(channels, sizeof *zeros);
     assert_non_null(zeros);
     exactq_desc desc = job_of(EXACTQ_RESCALE, EXACTQ_TFLITE);
-    desc.shape = (size_t[]){channels, 1};
+    desc.shape = (size_t[]){channels, 2};
     desc.layout = EXACTQ_OI;
     desc.param_count = channels;
     desc.multiplier = desc.shift = zeros;

@@ -12,7 +12,7 @@ HARMLESS = """
 summary = "Changes nothing."
 target = "scalar"
 harness = "split_multiplier"
-file = "plan/dialects.c"
+file = "plan/split.c"
 old = "{old}"
 new = "multiplier >>= 1;"
 """
@@ -87,7 +87,7 @@ def test_a_stale_fault_stops_the_run(script, tmp_path, old):
     (tmp_path / "faults.toml").write_text(HARMLESS.format(old=old))
     done = script("planted/run", "--faults", "faults.toml")
     assert done.returncode == 2
-    assert "harmless: optimized/plan/dialects.c has" in done.stderr
+    assert "harmless: optimized/plan/split.c has" in done.stderr
     assert not (tmp_path / "planted.json").exists()
 
 

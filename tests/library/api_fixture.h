@@ -36,6 +36,9 @@ static inline exactq_desc job_of(exactq_op op, exactq_dialect dialect) {
     };
 }
 
+/* A valid job with some fields changed, by way of a local descriptor `d`. */
+#define WITH(op, dialect, ...) (d = job_of(EXACTQ_##op, EXACTQ_##dialect), __VA_ARGS__, d)
+
 /* Deliberately at an odd address. The caller frees `*memory`. */
 static inline const exactq_plan *plan_of(const exactq_desc *desc, char **memory) {
     size_t bytes = 0;

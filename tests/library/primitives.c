@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { STEP = STEP_REGISTERS * LANES, HALF = (LANES + 1) / 2, ROUNDS = 8000 / LANES };
+enum { BATCH = BATCH_REGISTERS * LANES, HALF = (LANES + 1) / 2, ROUNDS = 8000 / LANES };
 
 typedef union {
     int32_t i[LANES];
@@ -227,7 +227,7 @@ static void check_spread(void) {
         table[i] = awkward_integer();
     const int run = 3 + (int)(random_bits() % 20);
     const int phase = (int)(random_bits() % (uint32_t)run);
-    for (int lead = 0; lead < (SPREADS_A_STEP ? STEP : LANES); lead += LANES) {
+    for (int lead = 0; lead < (SPREADS_A_BATCH ? BATCH : LANES); lead += LANES) {
         lanes index;
         for (int n = 0; n < LANES; n++)
             index.i[n] = (phase + lead + n) / run;
@@ -248,10 +248,10 @@ static void check_loads_and_stores(void) {
 
     for (int n = 0; n < LANES; n++) {
         EXPECT(load_u8(bytes + 1), bytes[n + 1]);
-        for (size_t r = 0; r < STEP_REGISTERS; r++) {
+        for (size_t r = 0; r < BATCH_REGISTERS; r++) {
             const uint8_t byte = bytes[r * LANES + n];
-            EXPECT(load_of_step((const char *)bytes, r, false), byte);
-            EXPECT(load_of_step((const char *)bytes, r, true), (byte ^ 128) - 128);
+            EXPECT(load_of_batch((const char *)bytes, r, false), byte);
+            EXPECT(load_of_batch((const char *)bytes, r, true), (byte ^ 128) - 128);
         }
         EXPECT(load_u16(halves + 1), halves[n + 1]);
         expect("store_low16", stored[n], x.i[n] & 0xffff);
@@ -294,19 +294,19 @@ static void check_bytes(void) {
     const int32_t min = type_min + (random_bits() % 2 ? (int32_t)(random_bits() % 256) : 0);
     const int32_t max = (int32_t)clamp(min + random_bits() % 512, min, type_min + 255);
     const int32_t lowest = random_bits() % 2 ? INT32_MIN : INT16_MIN + 1;
-    int32_t values[STEP];
-    int32_t offsets[STEP];
+    int32_t values[BATCH];
+    int32_t offsets[BATCH];
     bool has_lowest = false;
-    for (int i = 0; i < STEP; i++) {
+    for (int i = 0; i < BATCH; i++) {
         values[i] = (int32_t)clamp(awkward_integer(), lowest, INT32_MAX);
         offsets[i] = type_min + (int32_t)(random_bits() % 256);
         has_lowest |= values[i] <= INT16_MIN;
     }
-    vi32 v[STEP_REGISTERS];
-    vi32 offset[STEP_REGISTERS];
+    vi32 v[BATCH_REGISTERS];
+    vi32 offset[BATCH_REGISTERS];
     memcpy(v, values, sizeof v);
     memcpy(offset, offsets, sizeof offset);
-    uint8_t bytes[STEP];
+    uint8_t bytes[BATCH];
     store32(bytes, to_bytes(v, offset, min, max));
 #if ROUNDING_SATURATES
     (void)has_lowest;
@@ -316,11 +316,11 @@ static void check_bytes(void) {
 
     const int bits = random_bits() % 2 ? 2 : 4;
     const int mask = (1 << bits) - 1;
-    uint8_t pairs[STEP / 2];
-    uint8_t unpacked[STEP];
+    uint8_t pairs[BATCH / 2];
+    uint8_t unpacked[BATCH];
     pack_pairs(pairs, bytes, bits);
     unpack_pairs(unpacked, pairs, bits);
-    for (int i = 0; i < STEP; i++) {
+    for (int i = 0; i < BATCH; i++) {
         expect("to_bytes", bytes[i], clamp((int64_t)values[i] + offsets[i], min, max) & 0xff);
         expect("pack_pairs", i % 2 ? pairs[i / 2] >> bits : pairs[i / 2] & mask, bytes[i] & mask);
         expect("unpack_pairs", unpacked[i], bytes[i] & mask);

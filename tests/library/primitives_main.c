@@ -7,7 +7,7 @@
 /* Verifies: LIB-5 */
 int main(void) {
     enum { NOT_RUN = 77 };
-    if (exactq_detect_isa() < TESTED_ISA) {
+    if (!CPU_HAS_TESTED_ISA()) {
         puts("not run: this CPU lacks the ISA");
         return NOT_RUN;
     }

@@ -12,6 +12,9 @@ static void the_short_calls(void **state) {
     assert_int_equal(exactq_dequantize(EXACTQ_ONNX, EXACTQ_I8, q, 3, 7, 1, y), EXACTQ_OK);
     assert_memory_equal(y, ((float[]){42, -903, 0}), sizeof y);
     assert_int_equal(exactq_quantize(EXACTQ_ONNX, NULL, 0, 7, 1, EXACTQ_I8, NULL), EXACTQ_OK);
+    assert_int_equal(exactq_quantize(EXACTQ_ONNX, NULL, 3, 7, 1, EXACTQ_I8, q), EXACTQ_ERROR_NULL);
+    assert_int_equal(exactq_dequantize(EXACTQ_ONNX, EXACTQ_I8, q, 3, 7, 1, NULL),
+                     EXACTQ_ERROR_NULL);
 }
 
 /* Verifies: REFUSE-12, REFUSE-15, LIB-4 */
@@ -43,6 +46,8 @@ static void misused_plans(void **state) {
     const exactq_plan *plan = NULL;
     assert_int_equal(exactq_apply(NULL, memory, memory), EXACTQ_ERROR_NULL);
     assert_int_equal(exactq_plan_size(&desc, NULL), EXACTQ_ERROR_NULL);
+    assert_int_equal(exactq_plan_size(NULL, &bytes), EXACTQ_ERROR_NULL);
+    assert_int_equal(exactq_plan_init(NULL, memory, sizeof memory, &plan), EXACTQ_ERROR_NULL);
     assert_int_equal(exactq_plan_size(&desc, &bytes), EXACTQ_OK);
     assert_in_range(bytes, 1, sizeof memory);
     assert_int_equal(exactq_plan_init(&desc, NULL, bytes, &plan), EXACTQ_ERROR_NULL);
@@ -50,6 +55,21 @@ static void misused_plans(void **state) {
     assert_int_equal(exactq_plan_init(&desc, memory, bytes - 1, &plan), EXACTQ_ERROR_PLAN_MEMORY);
     assert_int_equal(exactq_run(plan, memory, memory), EXACTQ_ERROR_NULL);
     assert_int_equal(exactq_run_range(plan, memory, memory, 0, 0), EXACTQ_ERROR_NULL);
+}
+
+/* Verifies: REFUSE-15 */
+static void questions_about_no_plan(void **state) {
+    (void)state;
+    char name[8] = "stale";
+    assert_int_equal(exactq_plan_granule(NULL), 1);
+    assert_int_equal(exactq_plan_isa(NULL), EXACTQ_ISA_BEST);
+    assert_string_equal(exactq_plan_kernel(NULL, name, sizeof name), "");
+    assert_null(exactq_plan_kernel(NULL, NULL, sizeof name));
+
+    const exactq_desc desc = job_of(EXACTQ_QUANTIZE, EXACTQ_ONNX);
+    char *memory;
+    assert_null(exactq_plan_kernel(plan_of(&desc, &memory), NULL, sizeof name));
+    free(memory);
 }
 
 /* Verifies: REFUSE-15, LIB-2 */
@@ -122,7 +142,7 @@ static void planning_chooses_the_cheapest_core(void **state) {
     desc = job_of(EXACTQ_RESCALE, EXACTQ_TFLITE);
     desc.isa = EXACTQ_ISA_SCALAR;
     desc.multiplier = (int32_t[]){INT32_MAX - 128};
-    assert_kernel(&desc, "twice_biased8");
+    assert_kernel(&desc, "twice_unsigned8");
     desc.multiplier = (int32_t[]){INT32_MAX - 127};
     assert_kernel(&desc, "twice_away8");
 
@@ -247,6 +267,7 @@ int main(void) {
         cmocka_unit_test(the_short_calls),
         cmocka_unit_test(buffers),
         cmocka_unit_test(misused_plans),
+        cmocka_unit_test(questions_about_no_plan),
         cmocka_unit_test(ranges_never_share_a_byte),
         cmocka_unit_test(a_plan_outlives_its_descriptor),
         cmocka_unit_test(planning_chooses_the_cheapest_core),

@@ -55,6 +55,7 @@ static void min_max(void **state) {
     assert_true(min == 7 && max == 7);
 
     desc = job_of(EXACTQ_QUANTIZE, EXACTQ_ONNX);
+    desc.out = 0;
     assert_int_equal(exactq_min_max(&desc, x, &min, &max), EXACTQ_OK);
     assert_memory_equal(((float[]){min, max}), ((float[]){-0.0F, 0}), 2 * sizeof min);
 
@@ -63,6 +64,7 @@ static void min_max(void **state) {
     desc.param_count = 0;
     assert_int_equal(exactq_min_max(&desc, NULL, NULL, NULL), EXACTQ_OK);
     desc.dialect = EXACTQ_ONE;
+    desc.out = EXACTQ_I8;
     assert_int_equal(exactq_dynamic_quantize(&desc, NULL, NULL, NULL), EXACTQ_OK);
 }
 

@@ -24,9 +24,6 @@ static void accepted(exactq_desc desc) {
     assert_int_equal(exactq_apply(&desc, zeros, y), EXACTQ_OK);
 }
 
-/* A valid job with some fields changed. */
-#define WITH(op, dialect, ...) (d = job_of(EXACTQ_##op, EXACTQ_##dialect), __VA_ARGS__, d)
-
 /* Verifies: REFUSE-1, REFUSE-16 */
 static void scales(void **state) {
     (void)state;
@@ -37,6 +34,10 @@ static void scales(void **state) {
         refused(WITH(QUANTIZE, ONNX, d.scale = bad + i), EXACTQ_ERROR_SCALE, "scale");
         refused(WITH(QUANTIZE, TVM, d.in = EXACTQ_F64, d.scale_f64 = &wide), EXACTQ_ERROR_SCALE,
                 "scale_f64");
+        refused(WITH(QUANTIZE, TVM, d.scale = bad + i), EXACTQ_ERROR_SCALE, "scale");
+        refused(WITH(QUANTIZE, ONNX, d.in = EXACTQ_BF16, d.scale = bad + i), EXACTQ_ERROR_SCALE,
+                "scale");
+        refused(WITH(REQUANTIZE, ONNX, d.scale = bad + i), EXACTQ_ERROR_SCALE, "scale");
         refused(WITH(REQUANTIZE, ONNX, d.out_scale = bad[i]), EXACTQ_ERROR_OUT_SCALE, "out_scale");
     }
     refused(WITH(QUANTIZE, ONNX, d.scale = NULL), EXACTQ_ERROR_SCALE, "scale");
@@ -176,7 +177,6 @@ static void size_and_isa(void **state) {
     (void)state;
     exactq_desc d;
     refused(WITH(QUANTIZE, ONNX, d.size = 0), EXACTQ_ERROR_DESC_SIZE, "size");
-    refused(WITH(QUANTIZE, ONNX, d.size += 8), EXACTQ_ERROR_DESC_SIZE, "size");
     int missing = 0;
     for (exactq_isa isa = EXACTQ_ISA_BEST; isa <= EXACTQ_ISA_Z15 + 1; isa++) {
         missing += !exactq_isa_available(isa);

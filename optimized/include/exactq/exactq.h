@@ -65,7 +65,7 @@ typedef enum exactq_op {
     EXACTQ_REQUANTIZE /* integer to integer, by scale / out_scale */
 } exactq_op;
 
-/* One framework's exact recipe for an op. None is a default. */
+/* One framework's exact formula for an op: every rounding, in order. None is a default. */
 typedef enum exactq_dialect {
     EXACTQ_ONNX = 1,
     EXACTQ_PYTORCH,
@@ -127,9 +127,13 @@ typedef enum exactq_isa {
     EXACTQ_ISA_Z15
 } exactq_isa;
 
-/* Describes a job. Zero it, set `size`, then set the fields that the op uses. */
+/* Describes a job. Zero it, set `size`, then set the fields that the op uses.
+ *
+ * Later versions only append fields, and 0 always means that a new field is not used. So a program
+ * that was built with an older header keeps working. One that was built with a newer header works
+ * too, until it sets a field that the library lacks: that is refused. */
 typedef struct exactq_desc {
-    size_t size; /* sizeof(exactq_desc), so that later versions can add fields */
+    size_t size; /* sizeof(exactq_desc) */
     exactq_op op;
     exactq_dialect dialect;
     exactq_type in, out;
@@ -180,7 +184,7 @@ EXACTQ_API exactq_status exactq_dequantize(exactq_dialect dialect, exactq_type i
 
 typedef struct exactq_plan exactq_plan;
 
-/* Gives the bytes that a plan of this job needs. They grow in step with `param_count`. */
+/* Gives the bytes that a plan of this job needs. They are linear in `param_count`. */
 EXACTQ_API exactq_status exactq_plan_size(const exactq_desc *desc, size_t *bytes);
 
 /* Builds a plan inside `memory`, which needs no alignment. The plan keeps no pointer to `desc` or
@@ -197,14 +201,15 @@ EXACTQ_API exactq_status exactq_run(const exactq_plan *plan, const void *x, void
 EXACTQ_API exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y,
                                           size_t begin, size_t end);
 
-/* The elements in a byte of the narrower type: 1, or 2 or 4 for packed types. */
+/* The elements in a byte of the narrower type: 1, or 2 or 4 for packed types. 1 for NULL. */
 EXACTQ_API size_t exactq_plan_granule(const exactq_plan *plan);
 
-/* The ISA that the plan was made for; never EXACTQ_ISA_BEST. */
+/* The ISA that the plan was made for. It is EXACTQ_ISA_BEST only for NULL. */
 EXACTQ_API exactq_isa exactq_plan_isa(const exactq_plan *plan);
 
 /* Writes the name of the chosen kernel, such as "avx2/multiply+round16", cut to fit `capacity`
- * with its terminator, and returns `name`. EXACTQ_KERNEL_NAME_SIZE holds any name. */
+ * with its terminator, and returns `name`. EXACTQ_KERNEL_NAME_SIZE holds any name. A NULL plan's
+ * name is empty, and nothing is written if `name` is NULL. */
 #define EXACTQ_KERNEL_NAME_SIZE 160
 EXACTQ_API const char *exactq_plan_kernel(const exactq_plan *plan, char *name, size_t capacity);
 

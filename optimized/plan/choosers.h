@@ -1,0 +1,13 @@
+/* The formulas that choose a scale and a zero point. They need the default floating-point mode. */
+#ifndef EXACTQ_PLAN_CHOOSERS_H
+#define EXACTQ_PLAN_CHOOSERS_H
+
+#include "plan/types.h"
+
+/* For finite low <= 0 <= high. The scale may overflow an f32, which the caller refuses. */
+typedef exactq_params chooser_fn(float low, float high, const type_info *out);
+
+chooser_fn exactq_choose_onnx, exactq_choose_pytorch, exactq_choose_tflite,
+    exactq_choose_one_asymmetric, exactq_choose_one_symmetric;
+
+#endif
