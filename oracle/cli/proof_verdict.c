@@ -21,8 +21,10 @@ typedef struct evidence {
 } evidence;
 
 static const set_result *worst_set(const verdict *ruling) {
-    if (ruling->end == SCAN_ABANDONED)
-        return last_failure(ruling->plan, ruling->results);
+    for (size_t i = 0; i < ruling->plan->set_count; i++)
+        if (ruling->results[i].ending == OUTCOME_BROKEN ||
+            set_result_has_failure(&ruling->results[i]))
+            return &ruling->results[i];
     for (size_t i = 0; i < ruling->plan->set_count; i++)
         if (ruling->results[i].judged.differing > 0)
             return &ruling->results[i];

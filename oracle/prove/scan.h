@@ -36,7 +36,7 @@ bool scan_slice(const scan *plan, size_t set, key_range *keys);
 scan_end scan_run(const scan *plan, set_result *results);
 void results_free(const scan *plan, set_result *results);
 
-/* The last set that the target did not get through, which is where a scan was abandoned. */
+/* The last set that the target did not get through, if there is one. */
 const set_result *last_failure(const scan *plan, const set_result *results);
 
 #endif

@@ -93,6 +93,10 @@ static bool run(const exactq_call *call) {
         y[0] = before;
     if (HAS(uses_the_rounding_mode) && rintf(desc.scale[0]) != 0)
         y[0] ^= 1;
+    if (HAS(crashes_or_skips) && desc.scale[0] > 1)
+        return false;
+    if (HAS(crashes_or_skips) && call->count == 6)
+        abort();
     move_outputs(call, y);
     spoil_a_layout(call, y);
     keep_state(y);

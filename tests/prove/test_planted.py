@@ -51,7 +51,7 @@ C_FAULTS = {
 PAIR = DEQUANTIZE | {"scale": [0.5, 0.3], "axis": 0}
 PYTHON_FAULTS = {
     "large_negative_ties": QUANTIZE,
-    "reciprocal_and_one_correction": QUANTIZE | {"scale": [float.fromhex("0x1.fffffep-6")]},
+    "reciprocal_and_one_correction": QUANTIZE | {"scale": [3]},
     "quotient_in_16_16": QUANTIZE,
     "saturates_to_16_bits_first": QUANTIZE | {"out": "i16", "zero_point": [-100]},
     "adds_in_f32": QUANTIZE | {"out": "i32", "zero_point": [1]},

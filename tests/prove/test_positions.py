@@ -39,6 +39,7 @@ def assert_replays_both_ways(exactq, monkeypatch, report):
         ("channels_last", f"{TWO_SCALES} --axis -1"),
         ("channels_last", f"{TWO_SCALES} --layout IHWC"),
         ("blocks", f"{TWO_SCALES} --axis 1 --block 32"),
+        ("crashes_or_skips", "--scale 0.25,2"),
         ("call_20", ONE_SCALE),
         ("first_output_is_stale", ONE_SCALE),
         ("keeps_the_first_scale", TWO_SCALES),

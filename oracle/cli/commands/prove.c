@@ -46,8 +46,10 @@ static scan_end add_positions(scan plan, set_result *results) {
     for (size_t i = 0; i < plan.set_count; i++) {
         const bool is_wrong = placed[i].judged.differing > 0;
         const size_t at = is_wrong ? i - plan.sets[i].channel + placed[i].wrong_channel : i;
-        if ((is_wrong || placed[i].ending != OUTCOME_ANSWERED) && !results[at].by_position) {
+        if (is_wrong ? !results[at].by_position : placed[i].ending != OUTCOME_ANSWERED) {
             set_result_merge(&results[at], plan.sets[at].call.in, &placed[i]);
+            if (placed[i].ending == OUTCOME_SKIPPED)
+                continue;
             results[at].by_position = true;
             results[at].found_with = i;
         }

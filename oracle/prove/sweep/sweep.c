@@ -119,18 +119,23 @@ static void pack(void *tensor, uint32_t bits, const uint32_t *values, size_t cou
         for (size_t i = 0; i < count; i++)
             ((uint8_t *)tensor)[i] = (uint8_t)values[i];
     } else if (bits < 32) {
-        for (size_t i = 0; i < count; i++)
+        size_t i = 0;
+        for (; bits == 4 && i + 1 < count; i += 2)
+            ((uint8_t *)tensor)[i / 2] = (uint8_t)(values[i] | values[i + 1] << 4);
+        for (; i < count; i++)
             store(tensor, bits, i, values[i]);
     }
 }
 
 static uint32_t *allocate_words(size_t count) {
-    uint32_t *words = calloc(count, sizeof *words);
+    enum { CACHE_LINE = 64 };
+    const size_t bytes = (count * 4 / CACHE_LINE + 1) * CACHE_LINE;
+    uint32_t *words = aligned_alloc(CACHE_LINE, bytes);
     if (!words) {
         perror("exactq: cannot hold a sweep's inputs");
         exit(2);
     }
-    return words;
+    return memset(words, 0, bytes);
 }
 
 static void start_rotation(const sweep_request *request, batch *work) {
