@@ -4,7 +4,6 @@
 #include "prove/proof.h"
 #include "prove/request.h"
 
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,7 +107,6 @@ static void try_shape(placer *self, ref_call outline, size_t effort) {
     const target *subject = self->how->subject;
     const size_t count = ref_element_count(&outline);
     const size_t length = self->turns.row_length;
-    assert(count > 0 && count >= self->turns.row_count);
     ref_call call = call_with_params(outline, self->params, self->turns.row_count);
     uint32_t *row_of = allocate(count, sizeof *row_of);
     for (size_t i = 0; i < count; i++)
@@ -121,10 +119,10 @@ static void try_shape(placer *self, ref_call outline, size_t effort) {
     modifiers ways[] = {{0}, {.guard_before = true}, generate_modifiers(&self->random)};
     ways[2].one_call = false; /* a sweep runs whole plans */
     memset(ways[2].splits, 0, sizeof ways[2].splits);
-    const size_t in_a_row = count / turns->row_count;
+    const size_t in_a_row = count > turns->row_count ? count / turns->row_count : 1;
     for (size_t i = 0; i < (subject->sweep ? 3 : 1) && is_clean(self); i++, effort = 0) {
         const size_t needed = (length + in_a_row - 1) / in_a_row;
-        const size_t wanted = least(length, effort / count);
+        const size_t wanted = least(length, effort / in_a_row / turns->row_count);
         turns->calls = (uint32_t)(needed > wanted ? needed : wanted);
         turns->stride = (uint32_t)(in_a_row < length && wanted < length ? in_a_row : 1);
         turns->start = (uint32_t)rng_below(&self->random, length);
