@@ -84,6 +84,6 @@ def main() -> int:
         clean(BUILD)
     kept = [path.relative_to(BUILD) for path in BUILD.rglob("*") if path.is_file()]
     if kept:
-        places = sorted({"/".join(path.parts[:2]) for path in kept})
+        places = sorted({"/".join(path.parent.parts[:2]) or path.name for path in kept})
         print(f"Kept in {BUILD}, as no build makes them: {', '.join(places)}")
     return 0

@@ -2,6 +2,8 @@
 
 import json
 import os
+import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -85,6 +87,11 @@ def output_of(*command: str | Path, allowed: tuple[int, ...] = (0,), **settings:
         words = " ".join(map(str, command))
         raise SetupError(f"{words[:300]} failed:\n{done.stdout[-4000:]}{done.stderr[-4000:]}")
     return done.stdout
+
+
+def cpu_name() -> str:
+    named = re.search(r"^ *Model name:\s*(.*)", attempt("lscpu", LC_ALL="C").stdout, re.MULTILINE)
+    return named[1] if named else platform.machine()
 
 
 def configure(folder: Path, *options: str) -> None:

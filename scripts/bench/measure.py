@@ -1,7 +1,6 @@
 """Runs the sections that the environment asks for, and writes their rows to a JSON file."""
 
 import os
-import platform
 import re
 import sys
 import time
@@ -14,7 +13,7 @@ from scripts.bench.cases import CASES
 from scripts.bench.native import Native
 from scripts.bench.settings import Settings
 from scripts.bench.workload import WrongOutputError, onnx_runtime
-from scripts.common import Json, SetupError, is_set, list_setting, output_of, write_json
+from scripts.common import Json, SetupError, cpu_name, is_set, list_setting, output_of, write_json
 from scripts.targets import HOST, isas_of, required_targets
 
 SECTIONS: dict[str, Callable[[Settings], Iterator[Json]]] = {
@@ -46,12 +45,11 @@ def choose(variable: str, names: Sequence[str]) -> list[str]:
 
 
 def describe_machine(native: Native) -> Json:
-    model = re.search(r"^Model name:\s*(.*)", output_of("env", "LC_ALL=C", "lscpu"), re.MULTILINE)
     cache = (builds.FOLDER / "host/CMakeCache.txt").read_text()
     compiler = re.findall(r"^CMAKE_C_COMPILER:\w+=(.*)", cache, re.MULTILINE)[0]
     runtime = onnx_runtime()
     return {
-        "cpu": model[1] if model else platform.machine(),
+        "cpu": cpu_name(),
         "cores": os.cpu_count(),
         "isa": native.best_isa,
         "compiler": output_of(compiler, "--version").splitlines()[0],

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from scripts.checkout import checkout, digest, files_in, sha256
-from scripts.common import BUILD, ROOT, Json, SetupError, attempt, output_of
+from scripts.common import BUILD, ROOT, Json, SetupError, attempt, cpu_name, output_of
 from scripts.prove.main import result_of
 from scripts.report.paths import EVIDENCE
 from scripts.targets import ARCHITECTURES, HOST, ISAS, architecture_of
@@ -46,11 +46,6 @@ def compilations(builds: dict[str, Path]) -> list[Json]:
     return rows
 
 
-def cpu() -> str:
-    named = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)
-    return named[1] if named else platform.machine()
-
-
 def identity(instrumented: Iterable[str]) -> Json:
     binaries = [BUILD / "optimized/libexactq.a", BUILD / "optimized/libexactq.so"]
     binaries += [BUILD / "reference/libexactq_reference.a", BUILD / "exactq"]
@@ -68,7 +63,7 @@ def identity(instrumented: Iterable[str]) -> Json:
         "corpus": {name: {"files": len(f), "sha256": digest(f)} for name, f in corpora.items()},
         "compilations": compilations({"release": BUILD} | {n: EVIDENCE / n for n in instrumented}),
         "machine": {
-            "CPU": cpu(),
+            "CPU": cpu_name(),
             "System": f"{platform.freedesktop_os_release().get('PRETTY_NAME')}, {HOST}",
             "MPFR": output_of("pkg-config", "--modversion", "mpfr").strip(),
             "GMP": output_of("pkg-config", "--modversion", "gmp").strip(),
