@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 
+from scripts.bench import report
 from scripts.common import BUILD, RUN
 
 
@@ -31,3 +32,14 @@ def test_a_run_that_measures_nothing_is_refused():
     done = bench(BENCH_CASE="minmax", BENCH_SECTION="planning")
     assert done.returncode == 2
     assert "nothing was measured" in done.stderr
+
+
+def test_a_table_without_its_end_mark_does_not_swallow_the_text_after_it(tmp_path, monkeypatch):
+    page = tmp_path / "speed.md"
+    text = "<!-- bench: machine -->\nA person's words.\n<!-- bench: machine -->\n<!-- end -->\n"
+    page.write_text(text)
+    monkeypatch.setattr(report, "PAGE", page)
+    machine = dict.fromkeys(["cpu", "cores", "isa", "compiler", "onnxruntime"])
+    problem = report.update_docs({"machine": machine, "quick": False, "filtered": False})
+    assert "needs an `<!-- end -->`" in problem
+    assert page.read_text() == text

@@ -22,7 +22,7 @@ static const struct {
     {"aarch64", "qemu-aarch64 -cpu cortex-a53", EXACTQ_ISA_NEON, EXACTQ_ISA_ARMV7},
     {"armv7", "qemu-arm -cpu cortex-a15", EXACTQ_ISA_ARMV7, EXACTQ_ISA_NEON},
     {"armv7", "qemu-arm -cpu cortex-a9", EXACTQ_ISA_ARMV7, EXACTQ_ISA_NEON},
-    {"armv7", "qemu-arm -cpu cortex-a9,neon=off", EXACTQ_ISA_SCALAR, EXACTQ_ISA_ARMV7},
+    {"armv7", "qemu-arm -cpu cortex-r5f", EXACTQ_ISA_SCALAR, EXACTQ_ISA_ARMV7},
     {"s390x", "qemu-s390x -cpu qemu", EXACTQ_ISA_Z15, EXACTQ_ISA_NEON},
     {"s390x", "qemu-s390x -cpu qemu,vxeh2=off", EXACTQ_ISA_Z14, EXACTQ_ISA_Z15},
     {"s390x", "qemu-s390x -cpu qemu,vxeh2=off,vxeh=off", EXACTQ_ISA_SCALAR, EXACTQ_ISA_Z14},
