@@ -1,4 +1,4 @@
-/* A job as speed/jobs.py writes it: 32-bit words, so that one layout serves every target. */
+/* A job as the benchmark writes it: 32-bit words, so that one layout serves every target. */
 #ifndef BENCH_JOB_H
 #define BENCH_JOB_H
 

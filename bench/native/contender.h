@@ -1,4 +1,4 @@
-/* What speed/native.py calls: the things that can be timed, the timer, and the reference. */
+/* What scripts/bench calls: the things that can be timed, the timer, and the reference. */
 #ifndef BENCH_NATIVE_CONTENDER_H
 #define BENCH_NATIVE_CONTENDER_H
 
