@@ -37,7 +37,8 @@ endif()
 
 if(EXACTQ_TOOLS)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  add_compile_options(-ffp-contract=off)
+  # The last two make a missing op, or a missing part of a dialect's row, an error in every build.
+  add_compile_options(-ffp-contract=off -Werror=switch -Werror=missing-field-initializers)
   add_compile_definitions(_GNU_SOURCE)
   find_package(PkgConfig REQUIRED)
   enable_testing()

@@ -11,8 +11,8 @@ add_custom_target(fuzz
 add_dependencies(fuzz exactq_cli workers_gcc)
 
 add_library(fuzz_engine STATIC
-  engine/damage.c engine/input.c engine/mutate.c engine/target_list.c engine/report.c engine/call_filter.c
-  engine/steering.c)
+  engine/damage.c engine/input.c engine/mutate.c engine/report.c engine/steering.c
+  engine/target_list.c engine/version_1.c)
 target_include_directories(fuzz_engine PUBLIC .)
 target_link_libraries(fuzz_engine PUBLIC oracle)
 target_compile_definitions(fuzz_engine PRIVATE HOST_ONLY=$<BOOL:${EXACTQ_FUZZ_HOST_ONLY}>)
@@ -40,7 +40,7 @@ endif()
 
 # The code that collects coverage must not report any.
 add_library(fuzz_compare_hooks OBJECT engine/compare_hooks.c)
-target_include_directories(fuzz_compare_hooks PRIVATE . ../oracle)
+target_link_libraries(fuzz_compare_hooks PRIVATE fuzz_engine)
 target_link_options(fuzz_compare_hooks INTERFACE
   LINKER:--wrap=__sanitizer_cov_trace_const_cmp4,--wrap=__sanitizer_cov_trace_const_cmp8)
 set_source_files_properties(engine/compare_hooks.c engine/steering.c
@@ -58,11 +58,15 @@ add_harness(kernel op.c fuzz_compare_hooks)
 set_target_properties(fuzz_kernel PROPERTIES OUTPUT_NAME exactq-fuzz-kernel)
 install(TARGETS fuzz_kernel DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/exactq COMPONENT tools)
 
-foreach(op quantize dequantize rescale requantize split_multiplier choose_params dynamic_quantize
-           min_max)
-  add_harness(${op} op.c fuzz_compare_hooks)
-  string(TOUPPER ${op} enumerator)
-  target_compile_definitions(fuzz_${op} PRIVATE FUZZ_OP=REF_${enumerator})
+# One harness for each row of REF_OPS, which are the only rows with two columns.
+set(op_list ${PROJECT_SOURCE_DIR}/reference/include/reference/call.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${op_list})
+file(READ ${op_list} header)
+string(REGEX MATCHALL "ROW\\([A-Z0-9_]+, [a-z0-9_]+\\)" rows "${header}")
+foreach(row ${rows})
+  string(REGEX MATCH "\\((.+), (.+)\\)" columns ${row})
+  add_harness(${CMAKE_MATCH_2} op.c fuzz_compare_hooks)
+  target_compile_definitions(fuzz_${CMAKE_MATCH_2} PRIVATE FUZZ_OP=REF_${CMAKE_MATCH_1})
 endforeach()
 add_harness(api api.c fuzz_compare_hooks)
 add_harness(case_reader case_reader.c)

@@ -5,37 +5,32 @@
 #include <errno.h>
 #include <string.h>
 
-static const char *print_case(const char *path) {
+static bool print_case(const char *path, message *error) {
     static uint8_t bytes[INPUT_MAX_BYTES];
     FILE *file = fopen(path, "rb");
     if (!file)
-        return strerror(errno);
+        return message_fail(error, "%s", strerror(errno));
     const size_t size = fread(bytes, 1, sizeof bytes, file);
     fclose(file);
-    fuzz_input input;
-    if (!input_decode(bytes, size, &input)) {
-        static message why;
-        why = input_refusal(bytes, size);
-        return why.text;
-    }
-    test_case item = {.call = input.call, .has_expect = true};
-    item.expect = result_allocate(&item.call);
-    ref_evaluate(&item.call, &item.expect);
+    test_case input;
+    if (!input_decode(bytes, size, &input, error))
+        return false;
+    test_case item = {.call = input.call, .has_expect = true, .expect = result_of(&input.call)};
     const bool written = json_write_line(stdout, case_to_json(&item));
     case_free(&item);
-    return written ? NULL : "cannot write the case";
+    return written || message_fail(error, "cannot write the case");
 }
 
 int main(int argc, char **argv) {
+    int status = argc < 2 ? 2 : 0;
     if (argc < 2 || strcmp(argv[1], "--help") == 0) {
         puts("Usage: exactq-fuzz-decode INPUT...\nPrints the op harnesses' inputs as JSON cases.");
-        return argc < 2 ? 2 : 0;
+        return status;
     }
-    int status = 0;
+    message error;
     for (int i = 1; i < argc; i++) {
-        const char *problem = print_case(argv[i]);
-        if (problem) {
-            fprintf(stderr, "%s: %s\n", argv[i], problem);
+        if (!print_case(argv[i], &error)) {
+            fprintf(stderr, "%s: %s\n", argv[i], error.text);
             status = 2;
         }
     }

@@ -1,7 +1,6 @@
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 
-add_library(exactq_reference STATIC
-  catalog.c choose.c evaluate.c indexing.c number.c quantize.c refusal.c requantize.c storage.c
-  types.c)
-target_include_directories(exactq_reference PUBLIC include)
+file(GLOB sources CONFIGURE_DEPENDS *.c ops/*.c)
+add_library(exactq_reference STATIC ${sources})
+target_include_directories(exactq_reference PUBLIC include PRIVATE .)
 target_link_libraries(exactq_reference PRIVATE PkgConfig::MPFR m)

@@ -1,13 +1,18 @@
-/* The formulas, for calls that are not refused. docs/dialects.md states them in the same terms. */
+/* What the ops' files share. */
 #ifndef REFERENCE_FORMULAS_H
 #define REFERENCE_FORMULAS_H
 
 #include "number.h"
 
-/* One element, and all that its result depends on. */
+#include <math.h>
+
+#define REF_DECLARE_OP(NAME, name) extern const ref_op_info ref_##name##_op;
+REF_OPS(REF_DECLARE_OP)
+
+/* What a formula works on: the terms, and the commonest three of them as numbers. */
 typedef struct operands {
     const ref_call *call;
-    const ref_params *params;
+    const ref_terms *terms;
     const ref_trace *trace;
     number x, s, z;
 } operands;
@@ -18,19 +23,62 @@ static inline number step(const operands *e, const char *formula, number value) 
     return value;
 }
 
-/* These stop short of the output type: the caller clamps, and deals with a NaN. */
-number ref_quantize(const operands *e);
-number ref_dequantize(const operands *e);
-number ref_rescale(const operands *e);
-number ref_requantize(const operands *e);
+/* For the ops' records ----------------------------------------------------------------------- */
 
-/* What dialect one holds x to, for a quantized `type`. */
-range ref_nudged_limits(const operands *e, ref_type type);
+#define TYPE(name) REF_BIT(REF_##name)
+#define BYTES (TYPE(I8) | TYPE(U8))
+#define INTEGERS (BYTES | TYPE(I16) | TYPE(U16) | TYPE(I32))
+#define PACKED_INTEGERS (TYPE(I4) | TYPE(U4) | TYPE(I2) | TYPE(U2))
+#define FLOAT8 (TYPE(F8E4M3FN) | TYPE(F8E4M3FNUZ) | TYPE(F8E5M2) | TYPE(F8E5M2FNUZ))
+#define ONNX_FLOATS (TYPE(F32) | TYPE(F16) | TYPE(BF16))
+#define ONNX_QUANTIZED (INTEGERS | PACKED_INTEGERS | FLOAT8 | TYPE(F4E2M1))
 
-ref_params ref_split(ref_dialect dialect, number real);
+#define VARIANTS(table) .variants = (table), .variant_count = sizeof(table) / sizeof *(table)
 
-range ref_channel_range(const ref_call *call, size_t channel);
-ref_params ref_choose(ref_dialect dialect, ref_type out, range values);
+#define TAKES_TENSOR                                                                               \
+    [REF_IN] = {.need = REF_REQUIRED}, [REF_SHAPE] = {.need = REF_REQUIRED},                       \
+    [REF_AXIS] = {.need = REF_OPTIONAL}, [REF_LAYOUT] = {.need = REF_OPTIONAL},                    \
+    [REF_BLOCK] = {.need = REF_EXTRA}, [REF_X] = {REF_REQUIRED, REF_EACH_ELEMENT}
+
+#define TAKES_OUTPUT                                                                               \
+    [REF_OUT] = {.need = REF_REQUIRED}, [REF_OUT_MIN] = {.need = REF_OPTIONAL},                    \
+    [REF_OUT_MAX] = {.need = REF_OPTIONAL}, [REF_SATURATE] = {.need = REF_OPTIONAL}
+
+#define TAKES_ZERO_POINT [REF_ZERO_POINT] = {REF_DEFAULTED, REF_EACH_CHANNEL}
+#define TAKES_SCALE [REF_SCALE] = {REF_REQUIRED, REF_EACH_CHANNEL}, TAKES_ZERO_POINT
+#define GIVES_Y [REF_Y] = {REF_REQUIRED, REF_EACH_ELEMENT}
+
+#define NUDGED_LIMITS                                                                              \
+    [REF_NUDGED_MIN] = {REF_EXTRA, REF_EACH_CHANNEL}, [REF_NUDGED_MAX] = {REF_EXTRA,               \
+                                                                          REF_EACH_CHANNEL}
+
+ref_type ref_scale_is_f32(const ref_call *call);
+
+/* The revisions that define the dialects. */
+#define ONNX "ONNX 1.21.0, opset 25"
+#define ONNX_RUNTIME "ONNX Runtime 1.24.2"
+#define PYTORCH "PyTorch 2.10.0 with FBGEMM, aten/src/ATen/native/quantized/"
+#define XNNPACK "XNNPACK 75db3c093b, src/"
+#define TFLITE "TensorFlow Lite 2.19.1, tensorflow/lite/kernels/internal/"
+#define TVM "Apache TVM 0.19.0, src/relay/qnn/"
+#define ONE "Samsung ONE of 2020, compiler/luci/pass/src/QuantizationUtils.cpp"
+
+/* For domains -------------------------------------------------------------------------------- */
+
+#define ANY_VALUE ((ref_interval){-INFINITY, INFINITY})
+
+ref_interval ref_unbounded(const ref_call *call, ref_field slot);
+bool ref_always(const ref_call *call, const ref_terms *terms);
+extern const ref_domain ref_whole_domain;
+
+/* The values that are normal, and have a normal reciprocal. */
+ref_interval ref_invertible_range_of(ref_type type);
+
+static inline bool fits_i32(double value) {
+    return value >= INT32_MIN && value <= INT32_MAX;
+}
+
+/* Indexing ----------------------------------------------------------------------------------- */
 
 /* The index in the tensor of a channel's nth element. Not for blocks. */
 size_t ref_element_of_channel(const ref_call *call, size_t channel, size_t nth);

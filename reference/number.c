@@ -1,6 +1,6 @@
 #include "number.h"
 
-#include "types.h"
+#include "formats.h"
 
 #include <stdlib.h>
 

@@ -1,195 +1,146 @@
-/* The calls that have no result. Each check returns its message, or NULL. */
+/* The calls that have no result. */
 #include "formulas.h"
 
-#include <math.h>
+#include <float.h>
 
-static bool in_range(ref_type type, double value) {
-    return value >= ref_type_of(type)->min && value <= ref_type_of(type)->max;
+static const ref_refusal accepted;
+
+static ref_refusal unless(bool is_fine, ref_field field, const char *reason) {
+    return is_fine ? accepted : (ref_refusal){.reason = reason, .field = field};
 }
 
-static bool is_value_of(ref_type type, double value) {
-    return ref_round_to(type, value) == value;
+static ref_refusal check_types(const ref_call *call) {
+    return unless((unsigned)call->in < REF_TYPE_COUNT && (unsigned)call->out < REF_TYPE_COUNT &&
+                      ref_takes_types(call),
+                  ref_op_takes(call->op, REF_IN) ? REF_IN : REF_OUT,
+                  "this op and dialect do not take these types");
 }
 
-static bool is_finite_value_of(ref_type type, double value) {
-    return in_range(type, value) && is_value_of(type, value);
-}
-
-static bool is_scale(ref_type type, double scale) {
-    return scale > 0 && is_finite_value_of(type, scale);
-}
-
-static const char *check_names(const ref_call *call) {
-    if ((unsigned)call->op >= REF_OP_COUNT)
-        return "op: unknown";
-    if ((unsigned)call->dialect >= REF_DIALECT_COUNT || !ref_has_dialect(call->op, call->dialect))
-        return "dialect: this op does not have it";
-    if ((unsigned)call->in >= REF_TYPE_COUNT || (unsigned)call->out >= REF_TYPE_COUNT ||
-        !ref_has_types(call->op, call->dialect, call->in, call->out))
-        return "in, out: this op and dialect do not take these types";
-    return NULL;
-}
-
-static const char *check_shape(const ref_call *call) {
-    if (call->rank > REF_MAX_RANK)
-        return "shape: the rank is above 8";
-    for (size_t i = 0; i < call->rank; i++)
-        if (call->shape[i] == 0)
-            return NULL;
+static ref_refusal check_shape(const ref_call *call) {
+    const ref_shape *shape = &call->shape;
+    if (shape->rank > REF_MAX_RANK)
+        return unless(false, REF_SHAPE, "the rank is above 8");
+    for (size_t i = 0; i < shape->rank; i++)
+        if (shape->dims[i] == 0)
+            return accepted;
     size_t room = SIZE_MAX / sizeof(double);
-    for (size_t i = 0; i < call->rank; i++)
-        room /= call->shape[i];
-    return room == 0 ? "shape: the element count overflows" : NULL;
+    for (size_t i = 0; i < shape->rank; i++)
+        room /= shape->dims[i];
+    return unless(room > 0, REF_SHAPE, "the element count overflows");
 }
 
-static const char *check_layout(const ref_call *call) {
+static ref_refusal check_layout(const ref_call *call) {
+    const int rank = (int)call->shape.rank;
     if (call->layout != REF_PER_AXIS && call->axis != 0)
-        return "axis: cannot be given with this layout";
+        return unless(false, REF_AXIS, "cannot be given with this layout");
     switch (call->layout) {
     case REF_PER_TENSOR:
-        return NULL;
+        return accepted;
     case REF_PER_AXIS:
-        if (call->axis < -(int)call->rank || call->axis >= (int)call->rank)
-            return "axis: must be in -rank..rank-1";
-        return NULL;
+        return unless(call->axis >= -rank && call->axis < rank, REF_AXIS,
+                      "must be in -rank..rank-1");
     case REF_OHWI:
     case REF_IHWC:
-        return call->rank == 4 ? NULL : "layout: OHWI and IHWC need a shape of rank 4";
+        return unless(rank == 4, REF_LAYOUT, "OHWI and IHWC need a shape of rank 4");
     case REF_OI:
-        return call->rank == 2 ? NULL : "layout: OI needs a shape of rank 2";
-    default:
-        return "layout: unknown";
+        return unless(rank == 2, REF_LAYOUT, "OI needs a shape of rank 2");
     }
+    return unless(false, REF_LAYOUT, "unknown");
 }
 
-static const char *check_block(const ref_call *call) {
-    if (call->block == 0)
-        return NULL;
-    if (call->dialect != REF_ONNX || (call->op != REF_QUANTIZE && call->op != REF_DEQUANTIZE))
-        return "block: only onnx quantize and dequantize have blocks";
-    return call->layout == REF_PER_AXIS ? NULL : "block: needs an axis";
+static ref_refusal check_block(const ref_call *call) {
+    return unless(call->block == 0 || call->layout == REF_PER_AXIS, REF_BLOCK, "needs an axis");
 }
 
-static const char *check_clamp(const ref_call *call) {
-    if (!call->has_clamp)
-        return NULL;
-    if (!ref_type_of(call->out)->is_integer)
-        return "out_min, out_max: only an integer output can be clamped";
-    if (!in_range(call->out, call->out_min))
-        return "out_min: outside the output type";
-    if (!in_range(call->out, call->out_max))
-        return "out_max: outside the output type";
-    return call->out_min <= call->out_max ? NULL : "out_min: above out_max";
+static ref_refusal check_taken(const ref_call *call, ref_field first, ref_field end) {
+    for (ref_field field = first; field < end; field++)
+        if (ref_is_given(call, field) && !ref_takes(call, field))
+            return unless(false, field, "this op does not have it in this dialect");
+    return accepted;
 }
 
-const char *ref_form_refusal(const ref_call *call) {
-    static const char *(*const checks[])(const ref_call *) = {
-        check_names, check_shape, check_layout, check_block, check_clamp};
-    for (size_t i = 0; i < sizeof checks / sizeof checks[0]; i++) {
-        const char *refusal = checks[i](call);
-        if (refusal)
-            return refusal;
+static ref_refusal check_attributes_taken(const ref_call *call) {
+    return check_taken(call, REF_SLOT_COUNT, REF_FIELD_COUNT);
+}
+
+ref_refusal ref_check_attributes(const ref_call *call) {
+    static ref_refusal (*const checks[])(const ref_call *) = {
+        check_types, check_shape, check_layout, check_attributes_taken, check_block};
+    ref_refusal refusal = accepted;
+    for (size_t i = 0; i < sizeof checks / sizeof *checks && !refusal.reason; i++)
+        refusal = checks[i](call);
+    return refusal;
+}
+
+static ref_limits zero_point_limits(ref_type type) {
+    if (ref_type_of(type)->is_integer)
+        return (ref_limits){ref_range_of(type), "outside its type"};
+    return (ref_limits){{0, 0}, "must be 0 for a float8 or float4 type"};
+}
+
+static ref_limits usual_limits(const ref_call *call, ref_field slot) {
+    const ref_role role = ref_field_of(slot)->role;
+    if (role == REF_ROLE_SCALE)
+        return (ref_limits){ref_positive_range_of(ref_slot_type(call, slot)),
+                            "must be positive and finite in its type"};
+    if (role == REF_ROLE_ZERO_POINT)
+        return zero_point_limits(ref_zero_point_type(call, slot));
+    if (role == REF_ROLE_MULTIPLIER)
+        return (ref_limits){{0, INT32_MAX}, "must not be negative"};
+    if (role == REF_ROLE_CLAMP && !ref_type_of(call->out)->is_integer)
+        return (ref_limits){{1, 0}, "only an integer output can be clamped"};
+    if (role == REF_ROLE_CLAMP)
+        return (ref_limits){ref_range_of(call->out), "outside the output type"};
+    if (role == REF_ROLE_REAL)
+        return (ref_limits){{0, DBL_MAX}, "must be finite and not negative"};
+    if (role == REF_ROLE_EXTREME)
+        return (ref_limits){ref_range_of(REF_F32), "must be a finite f32"};
+    return (ref_limits){ANY_VALUE, "must not be NaN"};
+}
+
+ref_limits ref_limits_of(const ref_call *call, ref_field slot) {
+    const ref_extras *extras = call->variant->extras;
+    ref_limits limits = usual_limits(call, slot);
+    if (extras && extras->limit)
+        extras->limit(call, slot, &limits);
+    return limits;
+}
+
+static ref_refusal check_count(const ref_call *call, ref_field slot) {
+    const ref_use use = ref_op_of(call->op)->takes[slot];
+    if (!ref_is_given(call, slot))
+        return unless(!ref_is_required(call->op, slot) && !ref_is_given(call, ref_partner_of(slot)),
+                      slot, "missing");
+    return unless(call->slots[slot].count == ref_grain_count(call, use.grain), slot,
+                  "the count does not fit the axis or the blocks");
+}
+
+static ref_refusal check_values(const ref_call *call, ref_field slot) {
+    const ref_tensor *values = &call->slots[slot];
+    const ref_field lower = ref_partner_of(slot);
+    const ref_limits limits = ref_limits_of(call, slot);
+    for (size_t i = 0; i < values->count; i++) {
+        if (!ref_contains(limits.values, ref_get(values, i)))
+            return (ref_refusal){limits.reason, slot, i, true};
+        if (lower < slot && ref_get(&call->slots[lower], i) > ref_get(values, i))
+            return (ref_refusal){"is above the upper limit that goes with it", lower, i, true};
     }
-    return NULL;
+    return accepted;
 }
 
-static const char *check_zero_point(const ref_call *call, int32_t zero_point) {
-    const ref_type type = call->op == REF_QUANTIZE ? call->out : call->in;
-    if (zero_point == 0)
-        return NULL;
-    if (!ref_type_of(type)->is_integer)
-        return "zero_point: must be 0 for a float8 or float4 type";
-    if (call->dialect == REF_ONE && type != REF_U8)
-        return "zero_point: must be 0 for the symmetric types of dialect one";
-    return in_range(type, zero_point) ? NULL : "zero_point: outside its type";
-}
-
-static const char *check_nudged(const ref_params *params) {
-    if (!is_value_of(REF_F32, params->nudged_min))
-        return "nudged_min: must be an f32 other than NaN";
-    if (!is_value_of(REF_F32, params->nudged_max))
-        return "nudged_max: must be an f32 other than NaN";
-    return params->nudged_min <= params->nudged_max ? NULL : "nudged_min: above nudged_max";
-}
-
-static bool within_cvt_limits(double scale, double out_scale) {
-    const number ratio = f32(divide(from_double(scale), from_double(out_scale)));
-    return !less(ratio, from_double(0x1p-8)) && !less(from_double(0x1p7), ratio);
-}
-
-static const char *check_channel(const ref_call *call, const ref_params *params) {
-    if (call->op == REF_RESCALE) {
-        if (params->multiplier < 0)
-            return "multiplier: must not be negative";
-    } else if (!is_scale(ref_scale_type(call), params->scale)) {
-        return "scale: must be positive and finite in its type";
-    }
-    if (call->dialect == REF_XNNPACK_CVT && !within_cvt_limits(params->scale, call->out_scale))
-        return "scale, out_scale: xnnpack-cvt needs a ratio from 2^-8 to 2^7";
-    const char *refusal = check_zero_point(call, params->zero_point);
-    return !refusal && call->has_nudged ? check_nudged(params) : refusal;
-}
-
-static const char *check_params(const ref_call *call) {
-    if (call->param_count != ref_channel_count(call))
-        return call->op == REF_RESCALE ? "multiplier: the count does not fit the axis"
-                                       : "scale: the count does not fit the axis or the blocks";
-    if (call->has_nudged && call->dialect != REF_ONE)
-        return "nudged_min, nudged_max: only dialect one has them";
-    if (call->op == REF_REQUANTIZE && !is_scale(REF_F32, call->out_scale))
-        return "out_scale: must be positive and finite in f32";
-    if (!in_range(call->out, call->out_zero_point))
-        return "out_zero_point: outside the output type";
-    for (size_t i = 0; i < call->param_count; i++) {
-        const char *refusal = check_channel(call, &call->params[i]);
-        if (refusal)
-            return refusal;
-    }
-    return NULL;
-}
-
-static bool scale_overflows(const ref_call *call, range values) {
-    return ref_choose(call->dialect, call->out, values).scale == INFINITY;
-}
-
-static const char *check_given_range(const ref_call *call) {
-    if (!is_finite_value_of(REF_F32, call->min))
-        return "min: must be a finite f32";
-    if (!is_finite_value_of(REF_F32, call->max))
-        return "max: must be a finite f32";
-    if (call->min > call->max)
-        return "min: above max";
-    if (scale_overflows(call, (range){from_double(call->min), from_double(call->max)}))
-        return "min, max: the scale of this range overflows";
-    return NULL;
-}
-
-static const char *check_found_ranges(const ref_call *call) {
-    for (size_t channel = 0; channel < ref_channel_count(call); channel++) {
-        const range values = ref_channel_range(call, channel);
-        if (is_infinite(values.min) || is_infinite(values.max))
-            return "x: holds an infinity, so its range has no scale";
-        if (scale_overflows(call, values))
-            return "x: the scale of its range overflows";
-    }
-    return NULL;
-}
-
-const char *ref_refusal(const ref_call *call) {
-    const char *refusal = ref_form_refusal(call);
-    if (refusal)
+ref_refusal ref_check(const ref_call *call) {
+    const ref_op_info *op = ref_op_of(call->op);
+    ref_refusal refusal = ref_check_attributes(call);
+    if (!refusal.reason)
+        refusal = check_taken(call, 0, REF_SLOT_COUNT);
+    /* Any data is accepted, so a call may be checked before its `x` has been read. */
+    for (ref_field slot = 0; slot < REF_X && !refusal.reason; slot++)
+        refusal = check_count(call, slot);
+    for (ref_field slot = 0; slot < REF_X && !refusal.reason; slot++)
+        refusal = ref_is_given(call, slot) ? check_values(call, slot) : accepted;
+    if (op->reduce && !ref_is_given(call, REF_X))
         return refusal;
-    switch (call->op) {
-    case REF_SPLIT_MULTIPLIER:
-        return call->real >= 0 && call->real < INFINITY ? NULL
-                                                        : "real: must be finite and not negative";
-    case REF_CHOOSE_PARAMS:
-        return check_given_range(call);
-    case REF_DYNAMIC_QUANTIZE:
-        return check_found_ranges(call);
-    case REF_MIN_MAX:
-        return NULL;
-    default:
-        return check_params(call);
-    }
+    for (size_t i = 0; op->check && !refusal.reason && i < ref_channel_count(call); i++)
+        refusal = op->check(call, i);
+    return refusal;
 }

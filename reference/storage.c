@@ -1,5 +1,5 @@
 /* Elements in memory. Every conversion here is exact: nothing rounds. */
-#include "types.h"
+#include "formats.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,8 +21,8 @@ size_t ref_bytes(ref_type type, size_t count) {
     return count / 8 * bits + (count % 8 * bits + 7) / 8;
 }
 
-uint64_t ref_load_bits(ref_type type, const void *tensor, size_t index) {
-    const uint8_t *bytes = tensor;
+uint64_t ref_load_bits(ref_type type, const void *data, size_t index) {
+    const uint8_t *bytes = data;
     const int bits = ref_type_of(type)->bits;
     word element;
     switch (bits) {
@@ -40,8 +40,8 @@ uint64_t ref_load_bits(ref_type type, const void *tensor, size_t index) {
     }
 }
 
-void ref_store_bits(ref_type type, void *tensor, size_t index, uint64_t bits) {
-    uint8_t *bytes = tensor;
+void ref_store_bits(ref_type type, void *data, size_t index, uint64_t bits) {
+    uint8_t *bytes = data;
     const int width = ref_type_of(type)->bits;
     switch (width) {
     case 64:
@@ -108,13 +108,17 @@ static uint64_t encode_small_float(ref_type type, double value) {
     return code | UINT64_C(1) << (ref_type_of(type)->bits - 1);
 }
 
-double ref_load(ref_type type, const void *tensor, size_t index) {
+double ref_load(ref_type type, const void *data, size_t index) {
+    /* Most parameters have one of these two types, and each element reads several. */
+    if (type == REF_F32 || type == REF_I32) {
+        word element;
+        memcpy(&element, (const uint8_t *)data + index * 4, 4);
+        return type == REF_F32 ? (double)element.f32 : (int32_t)element.u32;
+    }
     const ref_type_info *info = ref_type_of(type);
-    const uint64_t bits = ref_load_bits(type, tensor, index);
+    const uint64_t bits = ref_load_bits(type, data, index);
     if (type == REF_F64)
         return (word){.u64 = bits}.f64;
-    if (type == REF_F32)
-        return (word){.u32 = (uint32_t)bits}.f32;
     if (!info->is_integer)
         return decode_small_float(type, bits);
     const int64_t value = (int64_t)bits;
@@ -133,6 +137,15 @@ static uint64_t encode(ref_type type, double value) {
     return encode_small_float(type, value);
 }
 
-void ref_store(ref_type type, void *tensor, size_t index, double value) {
-    ref_store_bits(type, tensor, index, encode(type, value));
+void ref_store(ref_type type, void *data, size_t index, double value) {
+    ref_store_bits(type, data, index, encode(type, value));
+}
+
+void ref_put(const ref_tensor *tensor, size_t index, double value) {
+    const ref_type type = tensor->type;
+    const bool is_finite = ref_contains(ref_range_of(type), value);
+    const bool is_exact = type == REF_F64 ||
+                          (type == REF_F32 && is_finite && (float)value == value) ||
+                          (ref_type_of(type)->is_integer && is_finite && floor(value) == value);
+    ref_store(type, tensor->data, index, is_exact ? value : ref_round_to(type, value));
 }

@@ -1,8 +1,10 @@
-#include "types.h"
+#include "formats.h"
 
 #include <float.h>
+#include <math.h>
 
-static const ref_type_info types[REF_TYPE_COUNT] = {
+static const ref_type_info types[] = {
+    [REF_NO_TYPE] = {"none", 0, false, 0, 0},
     [REF_F64] = {"f64", 64, false, -DBL_MAX, DBL_MAX},
     [REF_F32] = {"f32", 32, false, -FLT_MAX, FLT_MAX},
     [REF_F16] = {"f16", 16, false, -65504, 65504},
@@ -23,6 +25,8 @@ static const ref_type_info types[REF_TYPE_COUNT] = {
     [REF_F4E2M1] = {"f4e2m1", 4, false, -6, 6},
 };
 
+_Static_assert(sizeof types / sizeof *types == REF_TYPE_COUNT, "each type needs a row");
+
 static const float_format formats[REF_TYPE_COUNT] = {
     [REF_F64] = {52, 1023, SPECIALS_IEEE, 0x7ff8000000000000},
     [REF_F32] = {23, 127, SPECIALS_IEEE, 0x7fc00000},
@@ -41,4 +45,21 @@ const ref_type_info *ref_type_of(ref_type type) {
 
 const float_format *ref_format_of(ref_type type) {
     return &formats[type];
+}
+
+ref_interval ref_range_of(ref_type type) {
+    return (ref_interval){types[type].min, types[type].max};
+}
+
+int ref_precision_of(ref_type type) {
+    return formats[type].fraction_bits + 1;
+}
+
+ref_interval ref_positive_range_of(ref_type type) {
+    const int least_exponent = 1 - formats[type].bias - formats[type].fraction_bits;
+    return (ref_interval){ldexp(1, least_exponent), types[type].max};
+}
+
+ref_interval ref_normal_range_of(ref_type type) {
+    return (ref_interval){ldexp(1, 1 - formats[type].bias), types[type].max};
 }

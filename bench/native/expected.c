@@ -1,55 +1,62 @@
 #include "contender.h"
 #include "reference.h"
 
-#include <stdlib.h>
+#include <ctype.h>
+#include <stdio.h>
 
-/* The reference lists dialects and types in the library's order, but from 0. */
-_Static_assert(REF_XNNPACK_CVT + 1 == EXACTQ_XNNPACK_CVT, "the dialects have drifted apart");
-_Static_assert(REF_F4E2M1 + 1 == EXACTQ_F4E2M1, "the types have drifted apart");
+_Static_assert(REF_F4E2M1 - EXACTQ_F4E2M1 == 0, "the types have drifted apart");
 _Static_assert(REF_REQUANTIZE + 1 == EXACTQ_REQUANTIZE, "the ops have drifted apart");
 
-static const char *evaluate_min_max(ref_call *call, float range[2]) {
-    ref_params found = {0};
-    ref_result result = {.param_count = 1, .params = &found};
-    call->op = REF_MIN_MAX;
-    const char *refusal = ref_evaluate(call, &result);
-    range[0] = (float)found.nudged_min;
-    range[1] = (float)found.nudged_max;
+/* The library calls tflite-single TFLITE_SINGLE. */
+static const ref_variant *variant_of(ref_op op, exactq_dialect dialect) {
+    char name[32];
+    snprintf(name, sizeof name, "%s", exactq_dialect_name(dialect));
+    for (char *letter = name; *letter; letter++) {
+        *letter = (char)(*letter == '_' ? '-' : tolower((unsigned char)*letter));
+    }
+    return ref_variant_named(op, name);
+}
+
+static const char *evaluate(const ref_call *call, const ref_result *result) {
+    const char *refusal = call->variant ? ref_check(call).reason : "the op lacks this dialect";
+    if (refusal == NULL) {
+        ref_evaluate(call, result);
+    }
     return refusal;
 }
 
+static const char *evaluate_min_max(ref_call *call, float range[2]) {
+    call->op = REF_MIN_MAX;
+    call->variant = ref_op_of(REF_MIN_MAX)->variants;
+    return evaluate(call,
+                    &(ref_result){.min = {REF_F32, 1, range}, .max = {REF_F32, 1, range + 1}});
+}
+
+/* The call borrows the job's parameters, and only reads them. */
 static const char *evaluate_tensor(ref_call *call, const job *work, void *y) {
     call->op = (ref_op)(work->op - 1);
-    call->dialect = (ref_dialect)(work->dialect - 1);
-    call->out = (ref_type)(work->out - 1);
-    call->out_scale = work->out_scale;
-    call->out_zero_point = work->out_zero_point;
-    call->param_count = work->param_count;
-    call->params = calloc(work->param_count, sizeof *call->params);
-    if (call->params == NULL) {
-        return "out of memory";
+    call->variant = variant_of(call->op, (exactq_dialect)work->dialect);
+    call->out = (ref_type)work->out;
+    call->scale = (ref_tensor){REF_F32, work->param_count, (void *)job_scales(work)};
+    call->zero_point = (ref_tensor){REF_I32, work->param_count, (void *)job_zero_points(work)};
+    if (ref_op_takes(call->op, REF_OUT_SCALE)) {
+        call->out_scale = (ref_tensor){REF_F32, 1, (void *)&work->out_scale};
+        call->out_zero_point = (ref_tensor){REF_I32, 1, (void *)&work->out_zero_point};
     }
-    for (size_t i = 0; i < work->param_count; i++) {
-        call->params[i].scale = job_scales(work)[i];
-        call->params[i].zero_point = job_zero_points(work)[i];
-    }
-    ref_result result = {.y = y};
-    const char *refusal = ref_evaluate(call, &result);
-    free(call->params);
-    return refusal;
+    return evaluate(call, &(ref_result){.y = {call->out, work->elements, y}});
 }
 
 const char *reference_result(const job *work, void *x, void *y) {
     ref_call call = {
-        .in = (ref_type)(work->in - 1),
-        .rank = work->rank,
+        .in = (ref_type)work->in,
+        .shape.rank = work->rank,
         .layout = work->layout == EXACTQ_PER_AXIS ? REF_PER_AXIS : REF_PER_TENSOR,
         .axis = work->axis,
         .block = work->block,
-        .x = x,
+        .x = {(ref_type)work->in, work->elements, x},
     };
     for (size_t i = 0; i < work->rank; i++) {
-        call.shape[i] = work->shape[i];
+        call.shape.dims[i] = work->shape[i];
     }
     return work->op == JOB_MIN_MAX ? evaluate_min_max(&call, y) : evaluate_tensor(&call, work, y);
 }

@@ -7,24 +7,23 @@
 
 #include <stdio.h>
 
-/* Stored as a byte each for the field and the index, then the value, least byte first. */
-enum { DAMAGE_BYTES = 10 };
+/* A damage is stored in the order of its members, with the value's least byte first. Version 1 had
+ * no `field`, and the code stood for it. */
+enum { DAMAGE_BYTES = 32, DAMAGE_BYTES_IN_VERSION_1 = 10 };
 
 typedef struct damage {
-    unsigned field, index;
+    uint8_t code; /* chooses a misuse that no field can express */
+    uint8_t index;
     uint64_t value;
+    char field[DAMAGE_BYTES - DAMAGE_BYTES_IN_VERSION_1]; /* its name, "rank" or "dialect" */
 } damage;
 
-damage damage_decode(const uint8_t *bytes);
-void damage_invent(rng *random, uint8_t *bytes);
+damage damage_decode(const uint8_t *bytes, size_t size);
+damage damage_from_version_1(damage old, const ref_call *call);
+void damage_invent(rng *random, ref_op op, uint8_t bytes[DAMAGE_BYTES]);
 
-/* Leaves alone the fields that the op does not use, and the size of every array. */
+/* Leaves alone the dialect, the fields that the op does not take, and the length of every slot.
+ * A slot can be damaged only while the call's attributes are accepted. */
 void damage_apply(damage change, ref_call *call);
-
-/* Brings each float into its field's type, as passing it to the library does. */
-void damage_round_floats(ref_call *call);
-
-/* Prints every field of a call, valid or not. */
-void damage_print(FILE *out, const ref_call *call);
 
 #endif

@@ -1,80 +1,34 @@
 #include "engine/input.h"
 
+#include "case/names.h"
+
 #include <string.h>
 
-/* A stored code is a place in one of these lists, so that it outlives a change to the enumeration.
- * Add to their ends only. */
-static const uint8_t ops[] = {REF_QUANTIZE,         REF_DEQUANTIZE,       REF_RESCALE,
-                              REF_REQUANTIZE,       REF_SPLIT_MULTIPLIER, REF_CHOOSE_PARAMS,
-                              REF_DYNAMIC_QUANTIZE, REF_MIN_MAX};
-static const uint8_t dialects[] = {REF_ONNX,
-                                   REF_PYTORCH,
-                                   REF_XNNPACK,
-                                   REF_TFLITE,
-                                   REF_TVM,
-                                   REF_ONE,
-                                   REF_TFLITE_SINGLE,
-                                   REF_TOSA_DOUBLE,
-                                   REF_NEON_DOUBLE,
-                                   REF_TVM_UPWARD,
-                                   REF_TVM_NEAREST,
-                                   REF_TVM_UPWARD_F32,
-                                   REF_TVM_NEAREST_F32,
-                                   REF_TVM_UPWARD_F64,
-                                   REF_TVM_NEAREST_F64,
-                                   REF_XNNPACK_CVT};
-static const uint8_t types[] = {REF_F64,    REF_F32,        REF_F16,   REF_BF16,     REF_I32,
-                                REF_I16,    REF_U16,        REF_I8,    REF_U8,       REF_I4,
-                                REF_U4,     REF_I2,         REF_U2,    REF_F8E4M3FN, REF_F8E4M3FNUZ,
-                                REF_F8E5M2, REF_F8E5M2FNUZ, REF_F4E2M1};
-static const uint8_t layouts[] = {REF_PER_TENSOR, REF_PER_AXIS, REF_OHWI, REF_IHWC, REF_OI};
-_Static_assert(sizeof ops == REF_OP_COUNT && sizeof dialects == REF_DIALECT_COUNT &&
-                   sizeof types == REF_TYPE_COUNT,
-               "each enumerator needs a code");
-
-/* The layout is written once: each `pass` function stores its value when the byte_stream has a
- * destination, and returns the stored one either way. */
+/* Each `pass` function writes its value if the stream has a destination, and otherwise reads it. */
 typedef struct byte_stream {
     const uint8_t *source;
     uint8_t *destination;
     size_t size, position;
-    bool met_unknown_code;
 } byte_stream;
 
 static uint64_t pass(byte_stream *at, size_t width, uint64_t value) {
+    const size_t start = at->position;
+    at->position += width;
     uint64_t read = 0;
-    for (size_t i = 0; i < width; i++, at->position++) {
-        if (at->position >= at->size)
-            continue;
+    for (size_t i = 0; i < width && at->position <= at->size; i++) {
         if (at->destination)
-            at->destination[at->position] = (uint8_t)(value >> 8 * i);
-        if (at->source)
-            read |= (uint64_t)at->source[at->position] << 8 * i;
+            at->destination[start + i] = (uint8_t)(value >> 8 * i);
+        else if (at->source)
+            read |= (uint64_t)at->source[start + i] << 8 * i;
     }
     return at->destination ? value : read;
 }
 
-static bool pass_flag(byte_stream *at, bool value) {
-    return pass(at, 1, value) & 1;
-}
-
-static unsigned pass_code(byte_stream *at, const uint8_t *list, size_t count, unsigned value) {
-    const uint8_t *entry = memchr(list, (int)value, count);
-    const size_t code = pass(at, 1, entry ? (size_t)(entry - list) : count);
-    at->met_unknown_code |= code >= count;
-    return code < count ? list[code] : value;
-}
-
-static int32_t pass_int32(byte_stream *at, int32_t value) {
-    return (int32_t)(uint32_t)pass(at, 4, (uint32_t)value);
-}
-
-static double pass_double(byte_stream *at, double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    bits = pass(at, sizeof bits, bits);
-    memcpy(&value, &bits, sizeof bits);
-    return value;
+static const char *pass_text(byte_stream *at, const char *text) {
+    const size_t start = at->position;
+    while (pass(at, 1, at->destination ? (uint8_t)text[at->position - start] : 0) != 0) {
+    }
+    return at->source && at->position <= at->size ? (const char *)at->source + start : "";
 }
 
 static void pass_modifiers(byte_stream *at, modifiers *how) {
@@ -82,7 +36,7 @@ static void pass_modifiers(byte_stream *at, modifiers *how) {
                            &how->reverse_ranges, &how->flush_to_zero, &how->traps,
                            &how->sticky_flags};
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        *flags[i] = pass_flag(at, *flags[i]);
+        *flags[i] = pass(at, 1, *flags[i]) & 1;
     how->x_offset = (uint8_t)pass(at, 1, how->x_offset);
     how->y_offset = (uint8_t)pass(at, 1, how->y_offset);
     how->rounding = (uint8_t)pass(at, 1, how->rounding);
@@ -90,116 +44,136 @@ static void pass_modifiers(byte_stream *at, modifiers *how) {
         how->splits[i] = (uint16_t)pass(at, 2, how->splits[i]);
 }
 
-static void pass_shape(byte_stream *at, ref_call *call) {
-    call->rank = pass(at, 1, call->rank) % (REF_MAX_RANK + 1);
-    for (size_t i = 0; i < call->rank; i++)
-        call->shape[i] = pass(at, 4, call->shape[i]);
-    call->layout = (ref_layout)pass_code(at, layouts, sizeof layouts, call->layout);
-    call->axis = pass_int32(at, call->axis);
-    call->block = pass(at, 4, call->block);
-}
-
-static void pass_output(byte_stream *at, ref_call *call) {
-    call->has_clamp = pass_flag(at, call->has_clamp);
-    if (call->has_clamp) {
-        call->out_min = pass_int32(at, call->out_min);
-        call->out_max = pass_int32(at, call->out_max);
+/* Packed types pass as whole bytes, which keeps their spare bits. */
+static void pass_values(byte_stream *at, ref_tensor values) {
+    const ref_type unit = ref_type_of(values.type)->bits < 8 ? REF_U8 : values.type;
+    const size_t width = ref_bytes(unit, 1), count = ref_bytes(values.type, values.count) / width;
+    for (size_t i = 0; i < count; i++) {
+        if (at->destination)
+            pass(at, width, ref_load_bits(unit, values.data, i));
+        else
+            ref_store_bits(unit, values.data, i, pass(at, width, 0));
     }
-    if (call->op == REF_QUANTIZE)
-        call->no_saturate = pass_flag(at, call->no_saturate);
-    if (call->op == REF_RESCALE || call->op == REF_REQUANTIZE)
-        call->out_zero_point = pass_int32(at, call->out_zero_point);
-    if (call->op == REF_REQUANTIZE)
-        call->out_scale = pass_double(at, call->out_scale);
 }
 
-static void pass_head(byte_stream *at, fuzz_input *input) {
+/* An attribute is stored as a list of f64, or, if it is a type, as an empty list of that type. */
+static ref_tensor as_tensor(const ref_call *call, ref_field field, double room[REF_MAX_RANK]) {
+    if (ref_is_slot(field))
+        return call->slots[field];
+    if (ref_field_of(field)->role == REF_ROLE_TYPE)
+        return (ref_tensor){(ref_type)ref_value(call, field, 0), 0, room};
+    for (size_t i = 0; i < ref_length(call, field); i++)
+        room[i] = ref_value(call, field, i);
+    return (ref_tensor){REF_F64, ref_length(call, field), room};
+}
+
+size_t input_encode(const ref_call *call, modifiers how, uint8_t *bytes, size_t capacity) {
+    byte_stream at = {.size = capacity};
+    at.destination = bytes;
+    pass(&at, 1, INPUT_VERSION);
+    pass_modifiers(&at, &how);
+    pass_text(&at, ref_op_name(call->op));
+    pass_text(&at, dialect_name(call->variant));
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
+        if (!ref_is_given(call, field))
+            continue;
+        double room[REF_MAX_RANK];
+        const ref_tensor values = as_tensor(call, field, room);
+        pass_text(&at, ref_field_of(field)->name);
+        pass_text(&at, ref_type_of(values.type)->name);
+        pass(&at, 4, values.count);
+        pass_values(&at, values);
+    }
+    pass_text(&at, "");
+    return at.position <= capacity ? at.position : 0;
+}
+
+static bool read_attribute(byte_stream *at, ref_call *call, ref_field field, ref_tensor values) {
+    const ref_role role = ref_field_of(field)->role;
+    if (role == REF_ROLE_TYPE) {
+        ref_assign(call, field, 0, values.type);
+        return values.count == 0;
+    }
+    if (values.count > (role == REF_ROLE_SHAPE ? REF_MAX_RANK : 1))
+        return false;
+    double room[REF_MAX_RANK] = {0};
+    values.data = room;
+    pass_values(at, values);
+    const ref_interval fitting = {role == REF_ROLE_AXIS ? INT32_MIN : 0,
+                                  role == REF_ROLE_SIZE ? UINT32_MAX : INT32_MAX};
+    size_t i = 0;
+    for (; i < values.count && ref_contains(fitting, ref_get(&values, i)); i++)
+        ref_assign(call, field, i, ref_get(&values, i));
+    return i == values.count;
+}
+
+static bool read_field(byte_stream *at, ref_call *call, ref_field field) {
+    const char *type = pass_text(at, "");
+    ref_tensor values = {REF_FIRST_TYPE, pass(at, 4, 0), NULL};
+    while (values.type < REF_TYPE_COUNT && strcmp(ref_type_of(values.type)->name, type) != 0)
+        values.type++;
+    if (field == REF_FIELD_COUNT || values.type == REF_TYPE_COUNT)
+        return false;
+    if (!ref_is_slot(field))
+        return read_attribute(at, call, field, values);
+    if (ref_is_given(call, field) || values.count > INPUT_MAX_ELEMENTS)
+        return false;
+    values.data = allocate(ref_bytes(values.type, values.count), 1);
+    call->slots[field] = values;
+    pass_values(at, values);
+    return true;
+}
+
+static bool read_version_2(const uint8_t *bytes, size_t size, test_case *input) {
+    byte_stream at = {.source = bytes, .size = size, .position = 1};
     ref_call *call = &input->call;
-    call->op = (ref_op)pass_code(at, ops, sizeof ops, call->op);
-    call->dialect = (ref_dialect)pass_code(at, dialects, sizeof dialects, call->dialect);
-    call->in = (ref_type)pass_code(at, types, sizeof types, call->in);
-    call->out = (ref_type)pass_code(at, types, sizeof types, call->out);
-    pass_modifiers(at, &input->how);
-    if (op_takes_tensor(call->op))
-        pass_shape(at, call);
-    if (op_gives_tensor(call->op))
-        pass_output(at, call);
-    if (call->op == REF_QUANTIZE || call->op == REF_DEQUANTIZE)
-        call->has_nudged = pass_flag(at, call->has_nudged);
-    if (call->op == REF_SPLIT_MULTIPLIER)
-        call->real = pass_double(at, call->real);
-    if (call->op == REF_CHOOSE_PARAMS) {
-        call->min = pass_double(at, call->min);
-        call->max = pass_double(at, call->max);
-    }
-}
-
-static void pass_channel(byte_stream *at, const ref_call *call, ref_params *params) {
-    if (call->op == REF_RESCALE) {
-        params->multiplier = pass_int32(at, params->multiplier);
-        params->shift = pass_int32(at, params->shift);
-    } else {
-        params->scale = pass_double(at, params->scale);
-    }
-    params->zero_point = pass_int32(at, params->zero_point);
-    if (call->has_nudged) {
-        params->nudged_min = pass_double(at, params->nudged_min);
-        params->nudged_max = pass_double(at, params->nudged_max);
-    }
-}
-
-static void pass_body(byte_stream *at, ref_call *call) {
-    for (size_t i = 0; i < call->param_count; i++)
-        pass_channel(at, call, &call->params[i]);
-    if (!op_takes_tensor(call->op))
-        return;
-    /* Packed types pass as whole bytes, which keeps their spare bits. */
-    const ref_type unit = ref_type_of(call->in)->bits < 8 ? REF_U8 : call->in;
-    const size_t width = ref_bytes(unit, 1);
-    const size_t count = ref_bytes(call->in, ref_element_count(call)) / width;
-    for (size_t i = 0; i < count; i++)
-        ref_store_bits(unit, call->x, i, pass(at, width, ref_load_bits(unit, call->x, i)));
+    pass_modifiers(&at, &input->how);
+    const char *op = pass_text(&at, ""), *dialect = pass_text(&at, "");
+    while (strcmp(ref_op_name(call->op), op) != 0)
+        if (++call->op == REF_OP_COUNT)
+            return false;
+    call->variant = ref_has_dialects(call->op) ? ref_variant_named(call->op, dialect)
+                                               : ref_op_of(call->op)->variants;
+    for (const char *name = pass_text(&at, ""); *name; name = pass_text(&at, ""))
+        if (!read_field(&at, call, field_named(name)))
+            return false;
+    return at.position <= size && call->variant &&
+           strcmp(dialect_name(call->variant), dialect) == 0 && input_takes_attributes(call);
 }
 
 /* An empty tensor can still have any number of channels, so a 0 counts as 1. */
-static bool is_small(const ref_call *call) {
+bool input_takes_attributes(const ref_call *call) {
     size_t room = INPUT_MAX_ELEMENTS;
-    for (size_t i = 0; i < call->rank; i++)
-        room /= call->shape[i] ? call->shape[i] : 1;
-    return room > 0;
+    for (size_t i = 0; i < call->shape.rank; i++)
+        room /= call->shape.dims[i] ? call->shape.dims[i] : 1;
+    return room > 0 && !ref_check_attributes(call).reason;
 }
 
-bool input_decode(const uint8_t *bytes, size_t size, fuzz_input *input) {
-    byte_stream at = {.source = bytes, .size = size};
-    *input = (fuzz_input){0};
-    if (pass(&at, 1, 0) != INPUT_VERSION)
-        return false;
-    pass_head(&at, input);
-    if (at.position > size || at.met_unknown_code || !is_small(&input->call) ||
-        ref_form_refusal(&input->call))
-        return false;
-    call_allocate(&input->call);
-    pass_body(&at, &input->call);
-    if (!ref_refusal(&input->call))
+/* An input may be older than a slot that has a default. */
+static bool complete_slots(ref_call *call) {
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++) {
+        const ref_use use = ref_op_of(call->op)->takes[slot];
+        const ref_tensor *values = &call->slots[slot];
+        if (!values->data && use.need == REF_DEFAULTED)
+            call_add(call, slot);
+        if (values->data ? values->type != ref_slot_type(call, slot) ||
+                               values->count != ref_grain_count(call, use.grain)
+                         : use.need == REF_REQUIRED)
+            return false;
+    }
+    return true;
+}
+
+bool input_decode(const uint8_t *bytes, size_t size, test_case *input, message *error) {
+    *input = (test_case){0};
+    const int version = size ? bytes[0] : INPUT_VERSION;
+    const bool is_read = (version == 1 && input_read_version_1(bytes, size, input)) ||
+                         (version == 2 && read_version_2(bytes, size, input));
+    if (is_read && complete_slots(&input->call) && ref_accepts(&input->call))
         return true;
     call_free(&input->call);
-    return false;
-}
-
-message input_refusal(const uint8_t *bytes, size_t size) {
-    message why = {"it does not hold a valid call"};
-    if (size > 0 && bytes[0] != INPUT_VERSION)
-        message_set(&why, "its encoding is version %d, and this exactq reads version %d", bytes[0],
-                    INPUT_VERSION);
-    return why;
-}
-
-size_t input_encode(const fuzz_input *input, uint8_t *bytes, size_t capacity) {
-    byte_stream at = {.size = capacity};
-    at.destination = bytes;
-    fuzz_input same = *input;
-    pass(&at, 1, INPUT_VERSION);
-    pass_head(&at, &same);
-    pass_body(&at, &same.call);
-    return at.position <= capacity ? at.position : 0;
+    if (version == 1 || version == 2)
+        return message_fail(error, "it does not hold a valid call");
+    return message_fail(error, "its encoding is version %d, and this exactq reads 1 and 2",
+                        version);
 }

@@ -1,50 +1,49 @@
 #include "engine/mutate.h"
 
 #include "engine/input.h"
-#include "engine/steering.h"
-
-#include <string.h>
 
 /* Long tensors are slow, and coverage counts favour them, so they get fewer turns. */
 enum { USUAL_MAX_ELEMENTS = 9000, CHEAP_ELEMENTS = 128 };
 
-typedef struct mutation {
-    rng *random;
-    const call_filter *calls;
-    fuzz_input *input;
-    ref_call *call;
-} mutation;
-
-static size_t element_count(const ref_call *call) {
-    return op_takes_tensor(call->op) ? ref_element_count(call) : 0;
+/* Each float type has code of its own, so a dialect that has many of them gets more turns. */
+static unsigned weight_of(const ref_variant *variant) {
+    unsigned floats = 0;
+    for (ref_type type = REF_FIRST_TYPE; type < REF_TYPE_COUNT; type++)
+        if (ref_set_has(variant->types->in | variant->types->out, type))
+            floats += !ref_type_of(type)->is_integer;
+    return floats > 2 ? 5 : 1;
 }
 
-static void aim_values_again(const mutation *m) {
-    if (!ref_refusal(m->call))
-        generate_values(m->random, m->calls->inside_domain, m->call);
+/* NULL if the set has none of the op's dialects. */
+static const ref_variant *any_variant(rng *random, const support *within, ref_op op) {
+    const ref_op_info *info = ref_op_of(op);
+    const ref_variant *chosen = NULL;
+    unsigned total = 0;
+    for (const ref_variant *at = info->variants; at < info->variants + info->variant_count; at++) {
+        const unsigned weight = support_has_variant(within, at) ? weight_of(at) : 0;
+        total += weight;
+        if (rng_below(random, total) < weight)
+            chosen = at;
+    }
+    return chosen;
 }
 
-static void aim_params_again(const mutation *m) {
-    const generator_options options = call_filter_options(m->calls, m->call->op, m->call->dialect);
-    generate_params(m->random, &options, m->call);
-    aim_values_again(m);
+bool generate_any(rng *random, generator_options calls, ref_call *call, message *error) {
+    unsigned weights[REF_OP_COUNT];
+    for (ref_op op = 0; op < REF_OP_COUNT; op++)
+        weights[op] = ref_set_has(calls.within.ops, op);
+    message_set(error, "the target takes none of the chosen ops in the chosen dialects");
+    /* A kernel may declare an op, dialect and types of which only some go together. */
+    for (int tries = 0; tries < 200 && calls.within.ops; tries++) {
+        calls.op = (ref_op)RNG_WEIGHTED(random, weights);
+        calls.variant = any_variant(random, &calls.within, calls.op);
+        if (calls.variant && generate_call(random, &calls, call, error))
+            return true;
+    }
+    return false;
 }
 
-static void change_dialect(const mutation *m) {
-    m->call->dialect = call_filter_dialect(m->random, m->calls, m->call->op);
-}
-
-static void change_modifiers(const mutation *m) {
-    m->input->how = generate_modifiers(m->random);
-}
-
-static void aim_one_element(const mutation *m) {
-    if (element_count(m->call))
-        generate_element(m->random, m->call, rng_below(m->random, element_count(m->call)));
-}
-
-/* Something that the code compared with, or a neighbour of it, or the old value with a bit flipped.
- */
+/* Something that the code compared with, a neighbour of it, or the old value with a bit flipped. */
 static uint32_t next_bits(rng *random, uint32_t old) {
     if (rng_percent(random, 25))
         return old ^ UINT32_C(1) << rng_below(random, 32);
@@ -52,127 +51,106 @@ static uint32_t next_bits(rng *random, uint32_t old) {
     return rng_percent(random, 70) ? operand : operand + (uint32_t)rng_between(random, -1, 1);
 }
 
-static void change_integer(rng *random, int32_t *field) {
-    *field = (int32_t)next_bits(random, (uint32_t)*field);
+static void change_one_element(rng *random, const ref_tensor *x) {
+    const size_t index = rng_below(random, x->count);
+    const uint64_t old = ref_load_bits(x->type, x->data, index);
+    ref_store_bits(x->type, x->data, index, old >> 32 << 32 | next_bits(random, (uint32_t)old));
 }
 
-static void change_float(rng *random, double *field) {
-    uint32_t storage = 0;
-    ref_store(REF_F32, &storage, 0, ref_round_to(REF_F32, *field));
-    storage = next_bits(random, storage);
-    *field = ref_load(REF_F32, &storage, 0);
+/* The bits that change are those of an i32 or an f32, since that is what the code compares. */
+static bool change_one_parameter(rng *random, ref_call *call) {
+    const ref_tensor *given[REF_X];
+    size_t count = 0;
+    for (ref_field slot = 0; slot < REF_X; slot++)
+        if (call->slots[slot].count)
+            given[count++] = &call->slots[slot];
+    if (!count)
+        return false;
+    const ref_tensor *values = given[rng_below(random, count)];
+    const size_t index = rng_below(random, values->count);
+    uint32_t bits = 0;
+    const ref_tensor word = {ref_type_of(values->type)->is_integer ? REF_I32 : REF_F32, 1, &bits};
+    ref_put(&word, 0, ref_get(values, index));
+    bits = next_bits(random, bits);
+    ref_put(values, index, ref_get(&word, 0));
+    return true;
 }
 
-static void change_one_element(const mutation *m) {
-    ref_call *call = m->call;
-    if (!element_count(call))
-        return;
-    const size_t index = rng_below(m->random, element_count(call));
-    const uint64_t old = ref_load_bits(call->in, call->x, index);
-    const uint64_t low = next_bits(m->random, (uint32_t)old);
-    ref_store_bits(call->in, call->x, index, (old & ~(uint64_t)UINT32_MAX) | low);
-}
-
-static void change_one_field(const mutation *m) {
-    ref_call *call = m->call;
-    if (call->op == REF_CHOOSE_PARAMS)
-        change_float(m->random, rng_percent(m->random, 50) ? &call->min : &call->max);
-    if (!call->param_count)
-        return;
-    ref_params *params = &call->params[rng_below(m->random, call->param_count)];
-    int32_t *integers[6] = {&params->zero_point};
-    double *floats[4];
-    size_t integer_count = 1;
-    size_t float_count = 0;
-    if (call->op == REF_RESCALE) {
-        integers[integer_count++] = &params->multiplier;
-        integers[integer_count++] = &params->shift;
-    } else {
-        floats[float_count++] = &params->scale;
-    }
-    if (call->op == REF_RESCALE || call->op == REF_REQUANTIZE)
-        integers[integer_count++] = &call->out_zero_point;
-    if (call->op == REF_REQUANTIZE)
-        floats[float_count++] = &call->out_scale;
-    if (call->has_clamp) {
-        integers[integer_count++] = &call->out_min;
-        integers[integer_count++] = &call->out_max;
-    }
-    if (call->has_nudged) {
-        floats[float_count++] = &params->nudged_min;
-        floats[float_count++] = &params->nudged_max;
-    }
-    const size_t field = rng_below(m->random, integer_count + float_count);
-    if (field < integer_count)
-        change_integer(m->random, integers[field]);
-    else
-        change_float(m->random, floats[field - integer_count]);
-    if (rng_percent(m->random, 60))
-        aim_values_again(m);
-}
-
-/* Keeps the parameters, repeated or cut to fit. */
-static void change_one_dimension(const mutation *m) {
-    ref_call old = *m->call;
-    ref_call *call = m->call;
-    if (!old.rank || !element_count(&old))
-        return;
-    const size_t which = rng_below(m->random, old.rank);
-    size_t length = old.shape[which] + (size_t)rng_between(m->random, -1, 2);
-    if (rng_percent(m->random, 50))
-        length = next_bits(m->random, (uint32_t)old.shape[which]);
-    if (length > USUAL_MAX_ELEMENTS / (element_count(&old) / old.shape[which]))
-        return;
-    call->shape[which] = length;
-    call_allocate(call);
-    for (size_t i = 0; i < call->param_count; i++)
-        call->params[i] = old.params[i % old.param_count];
+static bool change_one_dimension(rng *random, ref_call *call) {
+    ref_call old = *call;
+    size_t *length = &old.shape.dims[rng_below(random, old.shape.rank)];
+    const size_t most = USUAL_MAX_ELEMENTS / (old.x.count / *length);
+    *length = rng_percent(random, 50) ? next_bits(random, (uint32_t)*length)
+                                      : *length + (size_t)rng_between(random, -1, 2);
+    if (*length > most)
+        return false;
+    *call = call_like(&old);
     call_free(&old);
-    aim_values_again(m);
+    return true;
 }
 
-static size_t change(rng *random, const call_filter *calls, uint8_t *data, size_t size,
+static void change_one_thing(rng *random, generator_options options, test_case *input) {
+    ref_call *call = &input->call;
+    options.op = call->op;
+    options.variant = call->variant;
+    const uint64_t turn = rng_below(random, 11);
+    bool needs_aiming = turn < 3;
+    if (turn == 0)
+        generate_params(random, &options, call);
+    if (turn == 3)
+        call->variant = any_variant(random, &options.within, call->op);
+    if (turn == 4)
+        input->how = generate_modifiers(random);
+    if (turn == 5 && call->x.count)
+        generate_element(random, call, rng_below(random, call->x.count));
+    if (turn == 6 && call->x.count)
+        change_one_element(random, &call->x);
+    if (turn == 7 && call->x.count && call->shape.rank)
+        needs_aiming = change_one_dimension(random, call);
+    if (turn >= 8)
+        needs_aiming =
+            change_one_parameter(random, call) && call->x.data && rng_percent(random, 60);
+    if (needs_aiming && ref_accepts(call))
+        generate_values(random, options.inside_domain, call);
+}
+
+static size_t change(rng *random, const generator_options *calls, uint8_t *data, size_t size,
                      size_t capacity) {
-    static void (*const changes[])(const mutation *) = {
-        aim_values_again, aim_values_again, aim_params_again,    change_dialect,
-        change_modifiers, aim_one_element,  change_one_element,  change_one_field,
-        change_one_field, change_one_field, change_one_dimension};
-    fuzz_input input;
-    if (!input_decode(data, size, &input))
+    test_case input;
+    message ignored;
+    if (!input_decode(data, size, &input, &ignored))
         return 0;
+    const bool gets_a_turn =
+        options_allow(calls, &input.call) && rng_below(random, input.call.x.count) < CHEAP_ELEMENTS;
     size_t new_size = 0;
-    if (call_filter_includes(calls, &input.call) &&
-        rng_below(random, element_count(&input.call)) < CHEAP_ELEMENTS) {
-        for (int tries = 0; tries < 4 && !new_size; tries++) {
-            fuzz_input changed = {call_copy(&input.call), input.how};
-            RNG_PICK(random, changes)(&(mutation){random, calls, &changed, &changed.call});
-            if (!ref_refusal(&changed.call) && call_filter_includes(calls, &changed.call))
-                new_size = input_encode(&changed, data, capacity);
-            call_free(&changed.call);
-        }
+    for (int tries = 0; gets_a_turn && tries < 4 && !new_size; tries++) {
+        test_case changed = {.call = call_copy(&input.call), .how = input.how};
+        change_one_thing(random, *calls, &changed);
+        if (options_allow(calls, &changed.call))
+            new_size = input_encode(&changed.call, changed.how, data, capacity);
+        call_free(&changed.call);
     }
     call_free(&input.call);
     return new_size;
 }
 
-static size_t make_fresh(rng *random, const call_filter *calls, uint8_t *data, size_t capacity) {
-    call_filter sized = *calls;
+static size_t make_fresh(rng *random, generator_options calls, uint8_t *data, size_t capacity) {
     size_t limit = rng_percent(random, 10) ? INPUT_MAX_ELEMENTS : USUAL_MAX_ELEMENTS;
     size_t size = 0;
     for (; !size && limit; limit /= 4) {
-        if (limit < sized.within.max_elements)
-            sized.within.max_elements = limit;
-        fuzz_input input = {.how = generate_modifiers(random)};
-        message ignored; /* the session has shown that the call_filter has calls */
-        if (call_filter_generate(random, &sized, &input.call, &ignored)) {
-            size = input_encode(&input, data, capacity);
-            call_free(&input.call);
+        if (limit < calls.within.max_elements)
+            calls.within.max_elements = limit;
+        ref_call call;
+        message ignored; /* the harness has shown at its start that there are such calls */
+        if (generate_any(random, calls, &call, &ignored)) {
+            size = input_encode(&call, generate_modifiers(random), data, capacity);
+            call_free(&call);
         }
     }
     return size;
 }
 
-size_t mutate(const call_filter *calls, uint8_t *data, size_t size, size_t capacity,
+size_t mutate(const generator_options *calls, uint8_t *data, size_t size, size_t capacity,
               unsigned seed) {
     /* Fresh cases have turns and a stream of their own, so that they depend on the run's seed
      * alone, and not on the coverage of whichever compiler and CPU are in use. */
@@ -181,8 +159,8 @@ size_t mutate(const call_filter *calls, uint8_t *data, size_t size, size_t capac
     if (turn == 0)
         fresh.state = seed;
     if (turn++ % 3 != 2)
-        return make_fresh(&fresh, calls, data, capacity);
+        return make_fresh(&fresh, *calls, data, capacity);
     rng random = {seed};
     const size_t new_size = change(&random, calls, data, size, capacity);
-    return new_size ? new_size : make_fresh(&random, calls, data, capacity);
+    return new_size ? new_size : make_fresh(&random, *calls, data, capacity);
 }

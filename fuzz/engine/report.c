@@ -1,9 +1,7 @@
-#include "engine/report.h"
-
 #include "check/finding.h"
 #include "check/save.h"
+#include "engine/compare.h"
 #include "engine/input.h"
-#include "engine/target_list.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,13 +26,14 @@ static void save(const message *stem, const char *suffix, const void *bytes, siz
         fprintf(stderr, "cannot save %s: %s\n", path.text, strerror(errno));
 }
 
+static uint8_t encoded[INPUT_MAX_BYTES];
+
 /* Named after the input, so that no finding overwrites another. */
 static message stem_of(const target *judged, const trial *finding) {
-    static uint8_t data[INPUT_MAX_BYTES];
-    const size_t size = input_encode(&(fuzz_input){finding->call, finding->how}, data, sizeof data);
+    const size_t size = input_encode(&finding->call, finding->how, encoded, sizeof encoded);
     rng hash = {size};
     for (size_t i = 0; i < size; i++)
-        hash.state = rng_next(&hash) ^ data[i];
+        hash.state = rng_next(&hash) ^ encoded[i];
     const char *folder = setting("EXACTQ_FUZZ_FINDINGS");
     if (folder)
         mkdir(folder, 0777);
@@ -42,29 +41,6 @@ static message stem_of(const target *judged, const trial *finding) {
     message_set(&stem, "%s/%s-%s-%08" PRIx32, folder ? folder : ".", ref_op_name(finding->call.op),
                 judged->name, (uint32_t)rng_next(&hash));
     return stem;
-}
-
-static void save_input(const message *stem, const char *suffix, fuzz_input input) {
-    static uint8_t data[INPUT_MAX_BYTES];
-    save(stem, suffix, data, input_encode(&input, data, sizeof data));
-}
-
-static void save_earlier_inputs(const message *stem, const call_history *earlier) {
-    if (earlier->count)
-        mkdir(with_suffix(stem, ".earlier").text, 0777);
-    for (size_t i = 0; i < earlier->count; i++) {
-        message name;
-        message_set(&name, ".earlier/%04zu", i);
-        save_input(stem, name.text, (fuzz_input){earlier->calls[i].call, earlier->calls[i].how});
-    }
-}
-
-static void print_setting(FILE *out, const char *name, const char *value) {
-    if (!value)
-        return;
-    fprintf(out, "%s=", name);
-    print_shell_word(out, value);
-    fputc(' ', out);
 }
 
 /* It is the harness that replays, since only its build has the sanitizers that a finding may need.
@@ -76,9 +52,14 @@ static void print_replay_command(FILE *out, const target *judged, const message 
         fprintf(out, "%s && ", setting("EXACTQ_FUZZ_REBUILD"));
     const char *const kept[] = {"EXACTQ_FUZZ_WORKER", "EXACTQ_FUZZ_DIALECT", "EXACTQ_FUZZ_FINDINGS",
                                 "EXACTQ_TIMEOUT"};
-    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
-        print_setting(out, kept[i], setting(kept[i]));
-    print_setting(out, "EXACTQ_FUZZ_TARGET", judged->name);
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
+        if (setting(kept[i])) {
+            fprintf(out, "%s=", kept[i]);
+            print_shell_word(out, setting(kept[i]));
+            fputc(' ', out);
+        }
+    }
+    fprintf(out, "EXACTQ_FUZZ_TARGET=%s ", judged->name);
     print_target_settings(out);
     print_shell_word(out, program_invocation_name);
     fputs(earlier->is_flaky ? " -runs=10000 " : " ", out);
@@ -98,8 +79,15 @@ message report_finding(target *judged, const generator_options *options, trial *
     const ref_call *call = &finding->call;
 
     const message stem = stem_of(judged, finding);
-    save_input(&stem, ".input", (fuzz_input){*call, finding->how});
-    save_earlier_inputs(&stem, earlier);
+    save(&stem, ".input", encoded, input_encode(call, finding->how, encoded, sizeof encoded));
+    for (size_t i = 0; i < earlier->count; i++) {
+        const test_case *item = &earlier->calls[i];
+        message name;
+        message_set(&name, ".earlier/%04zu", i);
+        mkdir(with_suffix(&stem, ".earlier").text, 0777);
+        save(&stem, name.text, encoded,
+             input_encode(&item->call, item->how, encoded, sizeof encoded));
+    }
     const message path = with_suffix(&stem, ".jsonl");
     saved_case saved = {0};
     message error;

@@ -1,8 +1,8 @@
-#include "engine/steering.h"
+#include "engine/mutate.h"
 
-enum { SLOT_COUNTERS = 1 << 14, COUNTERS = 4 * SLOT_COUNTERS, CONSTANTS = 1 << 10 };
+enum { TARGET_COUNTERS = 1 << 14, COUNTERS = 4 * TARGET_COUNTERS, CONSTANTS = 1 << 10 };
 
-/* libFuzzer reads and clears this section round each run, so it is small: slots four apart share
+/* libFuzzer reads and clears this section round each run, so it is small: targets four apart share
  * their counters. It must have no red zones. */
 __attribute__((used, aligned(64),
                section("__libfuzzer_extra_counters"))) static uint8_t counters[COUNTERS];
@@ -29,9 +29,9 @@ uint32_t steering_operand(rng *random) {
     return operands[filled[rng_below(random, filled_count)]];
 }
 
-void steering_take(size_t slot, const feedback *seen) {
+void steering_take(size_t target_index, const feedback *seen) {
     for (size_t i = 0; i < seen->edge_count; i++)
-        counters[(slot * SLOT_COUNTERS + (seen->edges[i] >> 8)) % COUNTERS] =
+        counters[(target_index * TARGET_COUNTERS + (seen->edges[i] >> 8)) % COUNTERS] =
             (uint8_t)seen->edges[i];
     for (size_t i = 0; i < seen->pair_count; i++)
         steering_keep(seen->operands[2 * i]);

@@ -1,21 +1,15 @@
-#include "engine/target_list.h"
+#include "case/names.h"
+#include "engine/compare.h"
 
 #include <exactq/exactq.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char separators[] = ", ";
+enum { MAX_ISAS = 64 };
 
 const char *setting(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
-}
-
-static target_entry *entry_named(target_list *targets, const char *name) {
-    for (size_t i = 0; i < targets->count; i++)
-        if (strcmp(targets->entries[i].listing.name, name) == 0)
-            return &targets->entries[i];
-    return NULL;
 }
 
 static bool open_entry(const target_list *targets, target_entry *entry) {
@@ -35,31 +29,28 @@ static bool open_entry(const target_list *targets, target_entry *entry) {
 }
 
 static bool open_listed(target_list *targets, const char *list, message *error) {
-    message names;
-    message_set(&names, "%s", list);
-    message_set(error, "the list of targets is empty");
-    bool opened = false;
+    const char *names[1 + MAX_ISAS] = {"native"};
+    for (size_t i = 0; i < targets->count && i < MAX_ISAS; i++)
+        names[1 + i] = targets->entries[i].listing.name;
+    message words;
+    message_set(&words, "%s", list);
     char *rest = NULL;
-    for (const char *name = strtok_r(names.text, separators, &rest); name;
-         name = strtok_r(NULL, separators, &rest)) {
-        const bool is_native = strcmp(name, "native") == 0;
-        target_entry *entry =
-            entry_named(targets, is_native ? exactq_isa_name(exactq_best_isa()) : name);
-        if (!entry) {
-            message_set(error, "target: \"%s\" is not one of native", name);
-            for (size_t i = 0; i < targets->count; i++)
-                message_set(error, "%s, %s", error->text, targets->entries[i].listing.name);
+    const char *word = strtok_r(words.text, ", ", &rest);
+    if (!word)
+        return message_fail(error, "the list of targets is empty");
+    for (; word; word = strtok_r(NULL, ", ", &rest)) {
+        const bool is_native = strcasecmp(word, names[0]) == 0;
+        const int found = find_name("target", is_native ? exactq_isa_name(exactq_best_isa()) : word,
+                                    names, 1 + MAX_ISAS, error);
+        if (found < 1)
             return false;
-        }
+        target_entry *entry = &targets->entries[found - 1];
         if (is_native && targets->worker)
-            entry->listing.name = "native";
-        opened = open_entry(targets, entry);
-        if (!opened) {
-            *error = entry->listing.why_not;
-            return false;
-        }
+            entry->listing.name = names[0];
+        if (!open_entry(targets, entry))
+            return message_fail(error, "%s", entry->listing.why_not.text);
     }
-    return opened;
+    return true;
 }
 
 bool target_list_open(target_list *targets, message *error) {
@@ -74,14 +65,11 @@ bool target_list_open(target_list *targets, message *error) {
     const char *list = setting("EXACTQ_FUZZ_TARGET");
     if (list || targets->worker)
         return open_listed(targets, list ? list : "native", error);
-    for (target_entry *entry = targets->entries; entry < targets->entries + targets->count;
-         entry++) {
-        if (HOST_ONLY && entry->listing.emulated)
-            continue;
-        if (!open_entry(targets, entry) && target_is_required(&entry->listing)) {
-            *error = entry->listing.why_not;
-            return false;
-        }
+    for (size_t i = 0; i < targets->count; i++) {
+        const target_listing *listing = &targets->entries[i].listing;
+        if (!(HOST_ONLY && listing->emulated) && !open_entry(targets, &targets->entries[i]) &&
+            target_is_required(listing))
+            return message_fail(error, "%s", listing->why_not.text);
     }
     return true;
 }
@@ -91,17 +79,15 @@ void target_list_close(target_list *targets) {
         if (targets->entries[i].judged)
             target_close(targets->entries[i].judged);
     free(targets->entries);
-    targets->entries = NULL;
-    targets->count = 0;
+    *targets = (target_list){.worker = targets->worker};
 }
 
 json_t *target_list_to_json(const target_list *targets) {
     json_t *list = json_array();
-    for (const target_entry *entry = targets->entries; entry < targets->entries + targets->count;
-         entry++)
-        json_array_append_new(list, json_pack("{ss sb ss ss* sI}", "name", entry->listing.name,
-                                              "emulated", entry->listing.emulated, "status",
-                                              entry->status, "why", entry->listing.why_not.text,
-                                              "cases", (json_int_t)entry->cases));
+    for (const target_entry *at = targets->entries; at < targets->entries + targets->count; at++)
+        json_array_append_new(list,
+                              json_pack("{ss sb ss ss* sI}", "name", at->listing.name, "emulated",
+                                        at->listing.emulated, "status", at->status, "why",
+                                        at->listing.why_not.text, "cases", (json_int_t)at->cases));
     return list;
 }

@@ -1,14 +1,13 @@
 /* Sends damaged calls to the public API. It must refuse exactly those that the reference refuses,
- * and every misuse, and a refusal must write nothing. An input is a few damages, then a valid call
- * in the usual encoding. */
+ * and every misuse, and a refusal must write nothing. An input is three damages, then a valid call
+ * in the usual encoding. The first damage chooses the misuse. */
+#include "case/names.h"
 #include "engine/damage.h"
 #include "engine/input.h"
 #include "engine/libfuzzer.h"
 #include "engine/mutate.h"
 #include "target/translate.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_ELEMENTS = 64, FILL = 0xa5, DAMAGES = 3, PREFIX = DAMAGES * DAMAGE_BYTES };
@@ -19,30 +18,44 @@ typedef struct outputs {
     exactq_params params[MAX_ELEMENTS];
     float min[MAX_ELEMENTS], max[MAX_ELEMENTS];
     int32_t multiplier, shift;
-    size_t plan_bytes;
     const exactq_plan *plan;
     uint8_t memory[1 << 16];
 } outputs;
 
 static outputs written, untouched;
 static const ref_call *current;
+static exactq_dialect dialect; /* that of the current call, unless it is one that the op lacks */
 
-static void require(bool condition, const char *entry, const char *complaint) {
-    if (condition)
-        return;
-    const char *refusal = ref_refusal(current);
-    fprintf(stderr, "\nFINDING: %s %s\nThe reference says: %s\n", entry, complaint,
-            refusal ? refusal : "the call is valid");
-    damage_print(stderr, current);
-    abort();
+static bool is_valid(const ref_call *call) {
+    return dialect == library_dialect(call->variant) && ref_accepts(call);
+}
+
+static message describe(const ref_call *call) {
+    message text = {"the call is valid"};
+    if (dialect != library_dialect(call->variant))
+        message_set(&text, "the op lacks the library's dialect number %d", dialect);
+    else
+        call_check(call, 0, &text);
+    message_set(&text, "%s\n%s, %s, axis %d", text.text, ref_op_name(call->op),
+                dialect_name(call->variant), call->axis);
+    for (ref_field field = REF_FIELD_COUNT; field-- > 0;) {
+        if (ref_is_given(call, field))
+            message_set(&text, "%s\n%s", text.text, ref_field_of(field)->name);
+        for (size_t i = 0; field != REF_X && i < ref_length(call, field); i++)
+            message_set(&text, "%s %.17g", text.text, ref_value(call, field, i));
+    }
+    return text;
 }
 
 static void check(const char *entry, exactq_status status, bool valid) {
-    require(!valid || status == EXACTQ_OK, entry, exactq_status_message(status));
-    require(valid || status != EXACTQ_OK, entry, "accepted an invalid call");
-    require(valid || memcmp(&written, &untouched, sizeof written) == 0, entry,
-            "wrote something before it refused");
-    require(*exactq_status_message(status) != '\0', entry, "gave a status with no message");
+    const char *complaint = NULL;
+    if (valid != (status == EXACTQ_OK))
+        complaint = valid ? exactq_status_message(status) : "accepted an invalid call";
+    else if (!valid && memcmp(&written, &untouched, sizeof written) != 0)
+        complaint = "wrote something before it refused";
+    else if (*exactq_status_message(status) == '\0')
+        complaint = "gave a status with no message";
+    REQUIRE(!complaint, "%s %s\nThe reference says: %s", entry, complaint, describe(current).text);
     written = untouched;
 }
 
@@ -53,16 +66,15 @@ static bool is_small(const ref_call *call) {
 /* Calls every entry point that takes the op's descriptor. */
 static void call_with(const exactq_desc *desc, const ref_call *call, bool valid) {
     if (call->op == REF_MIN_MAX) {
-        check("exactq_min_max", exactq_min_max(desc, call->x, written.min, written.max), valid);
+        check("exactq_min_max", exactq_min_max(desc, call->x.data, written.min, written.max),
+              valid);
     } else if (call->op == REF_DYNAMIC_QUANTIZE) {
         check("exactq_dynamic_quantize",
-              exactq_dynamic_quantize(desc, call->x, written.y, written.params), valid);
+              exactq_dynamic_quantize(desc, call->x.data, written.y, written.params), valid);
     } else {
-        check("exactq_apply", exactq_apply(desc, call->x, written.y), valid);
+        check("exactq_apply", exactq_apply(desc, call->x.data, written.y), valid);
         check("exactq_plan_init",
               exactq_plan_init(desc, written.memory, sizeof written.memory, &written.plan), valid);
-        if (valid)
-            check("exactq_plan_size", exactq_plan_size(desc, &written.plan_bytes), true);
     }
 }
 
@@ -71,24 +83,16 @@ static void call_with(const exactq_desc *desc, const ref_call *call, bool valid)
 static bool misuse_desc(exactq_desc *desc, ref_op op, damage how) {
     const int beyond = 64 + (int)(how.value % INT16_MAX);
     const int unknown = how.index % 2 ? beyond : -beyond;
-    switch (how.field % 12) {
+    /* Each enumeration is stored as an int. */
+    void *const enumerations[] = {ref_is_elementwise(op) ? &desc->op : NULL,
+                                  ref_has_dialects(op) ? &desc->dialect : NULL, &desc->in,
+                                  ref_op_takes(op, REF_OUT) ? &desc->out : NULL, &desc->layout};
+    const int way = how.code % 12;
+    if (way >= 1 && way <= 5)
+        return enumerations[way - 1] && memcpy(enumerations[way - 1], &unknown, sizeof unknown);
+    switch (way) {
     case 0:
         desc->size = how.value % offsetof(exactq_desc, out_scale);
-        return true;
-    case 1:
-        desc->op = (exactq_op)unknown;
-        return op_takes_params(op);
-    case 2:
-        desc->dialect = (exactq_dialect)unknown;
-        return op != REF_MIN_MAX;
-    case 3:
-        desc->in = (exactq_type)unknown;
-        return true;
-    case 4:
-        desc->out = (exactq_type)unknown;
-        return op != REF_MIN_MAX;
-    case 5:
-        desc->layout = (exactq_layout)unknown;
         return true;
     case 6:
         desc->isa = (exactq_isa)(how.index % 2 ? unknown : (int)(how.value % 16));
@@ -103,10 +107,10 @@ static bool misuse_desc(exactq_desc *desc, ref_op op, damage how) {
         desc->scale = NULL;
         desc->scale_f64 = NULL;
         *(how.index % 2 ? &desc->multiplier : &desc->shift) = NULL;
-        return op_takes_params(op) && desc->param_count > 0;
+        return ref_is_elementwise(op) && desc->param_count > 0;
     case 10:
         desc->zero_point_count = desc->param_count + 2 + how.value % UINT32_MAX;
-        return op_takes_params(op);
+        return ref_is_elementwise(op);
     default:
         desc->param_count += 1 + how.value % UINT32_MAX;
         return true;
@@ -115,7 +119,7 @@ static bool misuse_desc(exactq_desc *desc, ref_op op, damage how) {
 
 static void misuse_plan(const exactq_desc *desc, const ref_call *call, damage how) {
     size_t bytes = 0;
-    require(exactq_plan_size(desc, &bytes) == EXACTQ_OK, "exactq_plan_size", "changed its mind");
+    check("exactq_plan_size", exactq_plan_size(desc, &bytes), true);
     check("exactq_plan_init, given too little memory,",
           exactq_plan_init(desc, written.memory, how.value % bytes, &written.plan), false);
     void *memory = allocate(bytes, 1);
@@ -126,12 +130,12 @@ static void misuse_plan(const exactq_desc *desc, const ref_call *call, damage ho
     const size_t granule = exactq_plan_granule(plan);
     const size_t begin = how.index % (count + 2);
     const size_t end = how.value % (count + 2);
-    check("exactq_run_range", exactq_run_range(plan, call->x, written.y, begin, end),
+    check("exactq_run_range", exactq_run_range(plan, call->x.data, written.y, begin, end),
           begin <= end && end <= count && (begin % granule == 0 || begin == count) &&
               (end % granule == 0 || end == count));
     if (count > 0) {
         check("exactq_run, given no input,", exactq_run(plan, NULL, written.y), false);
-        check("exactq_run, given no output,", exactq_run(plan, call->x, NULL), false);
+        check("exactq_run, given no output,", exactq_run(plan, call->x.data, NULL), false);
         const size_t shift = how.value % ref_bytes(how.index % 2 ? call->in : call->out, count);
         const uint8_t *x = written.y + (how.index % 2 ? 0 : shift);
         uint8_t *y = written.y + (how.index % 2 ? shift : 0);
@@ -143,78 +147,117 @@ static void misuse_plan(const exactq_desc *desc, const ref_call *call, damage ho
 }
 
 static void call_scalar_op(const ref_call *call) {
-    const exactq_dialect dialect = (exactq_dialect)(call->dialect + 1);
-    const bool valid = !ref_refusal(call);
+    const ref_terms terms = ref_channel_terms(call, 0);
     if (call->op == REF_SPLIT_MULTIPLIER)
         check("exactq_split_multiplier",
-              exactq_split_multiplier(dialect, call->real, &written.multiplier, &written.shift),
-              valid);
+              exactq_split_multiplier(dialect, terms.real, &written.multiplier, &written.shift),
+              is_valid(call));
     else
         check("exactq_choose_params",
-              exactq_choose_params(dialect, (exactq_type)(call->out + 1), (float)call->min,
-                                   (float)call->max, written.params),
-              valid);
+              exactq_choose_params(dialect, (exactq_type)call->out, (float)terms.min,
+                                   (float)terms.max, written.params),
+              is_valid(call));
 }
 
 /* Whether the count fits size_t, but no buffer could hold it. Either side may refuse that. */
 static bool is_beyond_memory(const ref_call *call) {
     size_t count = 1;
-    for (size_t i = 0; i < call->rank; i++)
-        if (__builtin_mul_overflow(count, call->shape[i], &count))
+    for (size_t i = 0; i < call->shape.rank; i++)
+        if (__builtin_mul_overflow(count, call->shape.dims[i], &count))
             return false;
     return count > PTRDIFF_MAX / sizeof(double);
 }
 
-static void call_tensor_op(const ref_call *call, damage misuse) {
-    const bool well_formed = !ref_form_refusal(call);
+/* Gives `x` the type and shape that the damaged attributes call for, and the other slots the type.
+ * A slot whose length no longer fits stays as it is. */
+static void fit_slots(ref_call *call) {
+    ref_call spare = call_like(call);
+    const size_t had = ref_bytes(call->x.type, call->x.count),
+                 has = ref_bytes(call->in, spare.x.count);
+    memcpy(spare.x.data, call->x.data, had < has ? had : has);
+    for (ref_field slot = 0; slot <= REF_X; slot++) {
+        const ref_tensor old = call->slots[slot];
+        if (slot == REF_X || old.count == spare.slots[slot].count) {
+            call->slots[slot] = spare.slots[slot];
+            spare.slots[slot] = old;
+        }
+    }
+    call_free(&spare);
+}
+
+static void call_tensor_op(ref_call *call, damage misuse) {
+    const bool well_formed = !ref_check_attributes(call).reason;
     if (well_formed ? !is_small(call) : is_beyond_memory(call))
         return;
-    /* Only a call that is well formed has a channel count for the translation to ask for. */
-    ref_call described = *call;
-    if (!well_formed && !op_takes_params(call->op))
-        described.layout = REF_PER_TENSOR;
-    exactq_desc desc = desc_from_call(&described, EXACTQ_ISA_BEST);
+    if (well_formed)
+        fit_slots(call);
+    /* The translation is for valid calls, so it does not get to see the shape and layout. */
+    ref_call flat = *call;
+    flat.layout = REF_PER_TENSOR;
+    flat.shape.rank = flat.block = 0;
+    exactq_desc owner = desc_from_call(&flat, EXACTQ_ISA_BEST), desc = owner;
+    desc.dialect = dialect;
+    desc.rank = call->shape.rank;
+    desc.shape = call->shape.dims;
     desc.layout = (exactq_layout)call->layout;
     desc.axis = call->axis;
-    const bool valid = !ref_refusal(call);
+    desc.block = call->block;
+    if (well_formed && !ref_is_elementwise(call->op))
+        desc.param_count = ref_channel_count(call);
+    const bool valid = is_valid(call);
     call_with(&desc, call, valid);
     exactq_desc misused = desc;
     if (valid && misuse_desc(&misused, call->op, misuse))
         call_with(&misused, call, false);
-    if (valid && op_takes_params(call->op))
+    if (valid && ref_is_elementwise(call->op))
         misuse_plan(&desc, call, misuse);
-    desc_free(&desc);
+    desc_free(&owner);
 }
 
-static call_filter small_calls(void) {
-    call_filter calls = {support_everything(), false};
-    calls.within.max_elements = MAX_ELEMENTS;
-    return calls;
+static void apply(damage change, ref_call *call) {
+    damage_apply(change, call);
+    if (strcmp(change.field, "dialect") != 0 || !ref_has_dialects(call->op))
+        return;
+    dialect = (exactq_dialect)(1 + (uint8_t)change.value);
+    const ref_op_info *op = ref_op_of(call->op);
+    for (size_t i = 0; i < op->variant_count; i++)
+        if (library_dialect(&op->variants[i]) == dialect)
+            call->variant = &op->variants[i];
+}
+
+/* Where a call of version 1 starts with its version, later inputs have a byte of a field's name. */
+static size_t prefix_of(const uint8_t *data, size_t size) {
+    const size_t old = (size_t)DAMAGES * DAMAGE_BYTES_IN_VERSION_1;
+    return size > old && data[old] == 1 ? old : PREFIX;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    fuzz_input input;
-    if (size < PREFIX || !input_decode(data + PREFIX, size - PREFIX, &input))
-        return REJECT_INPUT;
+    const size_t prefix = prefix_of(data, size), each = prefix / DAMAGES;
+    test_case input = {0};
+    message ignored;
     ref_call *call = &input.call;
-    if (!is_small(call)) {
+    if (size < prefix || !input_decode(data + prefix, size - prefix, &input, &ignored) ||
+        !is_small(call)) {
         call_free(call);
         return REJECT_INPUT;
     }
     memset(&untouched, FILL, sizeof untouched);
     written = untouched;
     current = call;
-    if (op_takes_tensor(call->op)) {
-        void *roomy = allocate(MAX_ELEMENTS, sizeof(double));
-        memcpy(roomy, call->x, ref_bytes(call->in, ref_element_count(call)));
-        free(call->x);
-        call->x = roomy;
+    dialect = library_dialect(call->variant);
+    damage changes[DAMAGES];
+    for (size_t i = 0; i < DAMAGES; i++) {
+        changes[i] = damage_decode(data + i * each, each);
+        if (i > 0 && prefix != PREFIX)
+            changes[i] = damage_from_version_1(changes[i], call);
     }
-    for (size_t i = 1; i < DAMAGES; i++)
-        damage_apply(damage_decode(data + i * DAMAGE_BYTES), call);
-    damage_round_floats(call);
-    if (op_takes_tensor(call->op))
-        call_tensor_op(call, damage_decode(data));
+    /* The slots come first, while the attributes that give their lengths are still sound. */
+    for (int of_slots = 1; of_slots >= 0; of_slots--)
+        for (size_t i = 1; i < DAMAGES; i++)
+            if (ref_is_slot(field_named(changes[i].field)) == of_slots)
+                apply(changes[i], call);
+    if (call->x.data)
+        call_tensor_op(call, changes[0]);
     else
         call_scalar_op(call);
     call_free(call);
@@ -222,16 +265,25 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed) {
-    if (capacity <= PREFIX)
+    const size_t prefix = prefix_of(data, size);
+    size_t length = size > prefix ? size - prefix : 0;
+    if (capacity <= PREFIX + length)
         return size;
+    memmove(data + PREFIX, data + prefix, length);
+    const bool has_damages = length > 0 && prefix == PREFIX;
+    if (!has_damages)
+        memset(data, 0, PREFIX);
     rng random = {seed};
-    const bool keep_call = size > PREFIX && rng_percent(&random, 50);
-    for (size_t i = 0; i < DAMAGES; i++)
-        if (size <= PREFIX || rng_percent(&random, 60))
-            damage_invent(&random, data + i * DAMAGE_BYTES);
-    if (keep_call)
-        return size;
-    const call_filter calls = small_calls();
-    const size_t old = size > PREFIX ? size - PREFIX : 0;
-    return PREFIX + mutate(&calls, data + PREFIX, old, capacity - PREFIX, seed);
+    generator_options calls = {.within = support_everything()};
+    calls.within.max_elements = MAX_ELEMENTS;
+    if (!length || rng_percent(&random, 50))
+        length = mutate(&calls, data + PREFIX, length, capacity - PREFIX, seed);
+    test_case input;
+    message ignored;
+    const bool has_call = input_decode(data + PREFIX, length, &input, &ignored);
+    for (size_t i = 0; has_call && i < DAMAGES; i++)
+        if (!has_damages || rng_percent(&random, 60))
+            damage_invent(&random, input.call.op, data + i * DAMAGE_BYTES);
+    call_free(&input.call);
+    return PREFIX + length;
 }

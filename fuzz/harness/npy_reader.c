@@ -4,36 +4,21 @@
 #include "generate/rng.h"
 #include "npy/npy.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static void require(bool condition, const char *complaint, const message *error) {
-    if (condition)
-        return;
-    fprintf(stderr, "\nFINDING: the .npy reader %s\n%s\n", complaint, error->text);
-    abort();
-}
-
-static void require_message(const message *error) {
-    require(strncmp(error->text, "input", 5) == 0, "did not name the file", error);
-}
-
-static void read_both_ways(npy_reader *reader, ref_type type) {
-    message error = {""};
+/* False, with the cause, for a bad file. */
+static bool read_both_ways(npy_reader *reader, ref_type type, message *error) {
     void *whole = allocate(ref_bytes(type, reader->count), 1);
-    if (!npy_read(reader, type, whole, reader->count, &error)) {
-        require_message(&error);
-        free(whole);
-        return;
-    }
-    require(npy_rewind(reader, &error), "cannot rewind", &error);
-    for (size_t i = 0; i < reader->count; i++) {
+    const bool is_good = npy_read(reader, type, whole, reader->count, error);
+    REQUIRE(!is_good || npy_rewind(reader, error), "cannot rewind: %s", error->text);
+    for (size_t i = 0; is_good && i < reader->count; i++) {
         uint64_t element = 0;
-        require(npy_read(reader, type, &element, 1, &error), "failed the second time", &error);
-        require(ref_load_bits(type, &element, 0) == ref_load_bits(type, whole, i),
-                "gave another value the second time", &error);
+        REQUIRE(npy_read(reader, type, &element, 1, error) &&
+                    ref_load_bits(type, &element, 0) == ref_load_bits(type, whole, i),
+                "the .npy reader gave another answer the second time\n%s", error->text);
     }
     free(whole);
+    return is_good;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -42,16 +27,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return REJECT_INPUT;
     npy_reader reader;
     message error = {""};
-    if (npy_open_stream(&reader, stream, "input", &error)) {
-        ref_type type = (ref_type)(data[0] % (2 * REF_TYPE_COUNT));
-        if (type < REF_TYPE_COUNT || npy_type(&reader, &type, &error))
-            read_both_ways(&reader, type);
-        else
-            require_message(&error);
+    bool is_good = npy_open_stream(&reader, stream, "input", &error);
+    if (is_good) {
+        ref_type type = REF_FIRST_TYPE + data[0] % (2 * (REF_TYPE_COUNT - REF_FIRST_TYPE));
+        is_good = (type < REF_TYPE_COUNT || npy_type(&reader, &type, &error)) &&
+                  read_both_ways(&reader, type, &error);
         npy_close(&reader);
-    } else {
-        require_message(&error);
     }
+    REQUIRE(is_good || strncmp(error.text, "input", 5) == 0, "no file is named in: %s", error.text);
     fclose(stream);
     return KEEP_INPUT;
 }

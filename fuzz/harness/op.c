@@ -2,22 +2,19 @@
  * it, and once without for other people's kernels, where EXACTQ_FUZZ_OP may name the op. */
 #include "case/names.h"
 #include "check/case_source.h"
+#include "engine/compare.h"
 #include "engine/input.h"
 #include "engine/libfuzzer.h"
 #include "engine/mutate.h"
-#include "engine/report.h"
-#include "engine/steering.h"
-#include "engine/target_list.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Every run reads the corpus again, so long tensors are made afresh and not kept. */
 enum { MAX_KEPT_ELEMENTS = 600 };
 
 static target_list targets;
-static call_filter calls;
+static generator_options calls;
 static uint64_t cases, elements;
 static length_record lengths;
 static call_history earlier; /* kept for a user's kernel; libexactq has no state */
@@ -59,51 +56,59 @@ static void finish(void) {
     fprintf(stderr, "%" PRIu64 " cases agreed with the reference, bit for bit.\n", cases);
 }
 
+/* The ops are tried from the last, so that an error lists the dialects of the first chosen one. */
+static bool choose_dialect(const char *name, message *error) {
+    const ref_variant *variant = NULL;
+    message ignored;
+    for (ref_op op = REF_OP_COUNT; !variant && op-- > 0;)
+        dialect_from_name("dialect", op, name, &variant,
+                          ref_set_has(calls.within.ops, op) || !calls.within.ops ? error
+                                                                                 : &ignored);
+    if (!variant)
+        return false;
+    if (!support_has_variant(&calls.within, variant))
+        calls.within.ops = 0;
+    calls.within.dialects[0] = variant->dialect;
+    calls.within.dialect_count = 1;
+    return true;
+}
+
 static bool choose_calls(message *error) {
     const target_entry *first = targets.entries;
     while (!first->judged)
         first++;
-    calls = (call_filter){first->judged->supports, first->judged->third_party};
+    calls.within = first->judged->supports;
+    calls.inside_domain = first->judged->third_party;
 #ifdef FUZZ_OP
-    calls.within.ops &= UINT32_C(1) << FUZZ_OP;
+    calls.within.ops &= REF_BIT(FUZZ_OP);
 #endif
-    ref_op op = REF_OP_COUNT;
-    if (setting("EXACTQ_FUZZ_OP")) {
-        if (!op_from_name(setting("EXACTQ_FUZZ_OP"), &op, error))
-            return false;
-        calls.within.ops &= UINT32_C(1) << op;
-    }
-    if (setting("EXACTQ_FUZZ_DIALECT")) {
-        ref_dialect dialect = 0;
-        if (!dialect_from_name("dialect", op, setting("EXACTQ_FUZZ_DIALECT"), &dialect, error))
-            return false;
-        calls.within.dialects &= UINT32_C(1) << dialect;
-    }
+    const char *op = setting("EXACTQ_FUZZ_OP"), *dialect = setting("EXACTQ_FUZZ_DIALECT");
+    if (op && !op_from_name(op, &calls.op, error))
+        return false;
+    if (op)
+        calls.within.ops &= REF_BIT(calls.op);
     ref_call sample;
-    if (!call_filter_generate(&(rng){0}, &calls, &sample, error))
+    if ((dialect && !choose_dialect(dialect, error)) ||
+        !generate_any(&(rng){0}, calls, &sample, error))
         return false;
     call_free(&sample);
-    return true;
-}
-
-/* An adapter that names no dialect follows whichever it is told to, but only one. */
-static bool lacks_a_dialect(void) {
-    return calls.inside_domain && calls.within.dialects == support_everything().dialects;
+    /* An adapter that names no dialect follows whichever it is told to, but only one. */
+    return !calls.inside_domain || calls.within.dialect_count > 0 ||
+           message_fail(error,
+                        "dialect: the adapter declares none, so name one in EXACTQ_FUZZ_DIALECT");
 }
 
 /* libFuzzer's default of 4096 bytes has no room for long tensors. Its weighing of stored inputs
  * takes a tenth of the time, and most cases start from none. Later options override these. */
 static void set_default_options(int *argc, char ***argv) {
-    static message option;
-    static char unweighted[] = "-entropic=0";
+    static char longest[32], unweighted[] = "-entropic=0";
     static char **arguments;
-    message_set(&option, "-max_len=%d", INPUT_MAX_BYTES);
+    snprintf(longest, sizeof longest, "-max_len=%d", INPUT_MAX_BYTES);
     arguments = allocate((size_t)*argc + 3, sizeof *arguments);
     arguments[0] = (*argv)[0];
-    arguments[1] = option.text;
+    arguments[1] = longest;
     arguments[2] = unweighted;
-    for (int i = 1; i < *argc; i++)
-        arguments[i + 2] = (*argv)[i];
+    memcpy((void *)&arguments[3], (void *)&(*argv)[1], ((size_t)*argc - 1) * sizeof *arguments);
     *argc += 2;
     *argv = arguments;
 }
@@ -112,8 +117,6 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     message error;
     if (!target_list_open(&targets, &error) || !choose_calls(&error))
         give_up(error.text);
-    if (lacks_a_dialect())
-        give_up("dialect: the adapter declares none, so name one in EXACTQ_FUZZ_DIALECT");
     set_default_options(argc, argv);
     atexit(finish);
     return 0;
@@ -121,9 +124,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 
 static _Noreturn void stop_at(const target_entry *entry, trial *finding) {
     cases++;
-    const ref_call *call = &finding->call;
-    const generator_options options = call_filter_options(&calls, call->op, call->dialect);
-    write_statistics(report_finding(entry->judged, &options, finding, &earlier).text);
+    calls.op = finding->call.op;
+    calls.variant = finding->call.variant;
+    write_statistics(report_finding(entry->judged, &calls, finding, &earlier).text);
     /* Fuzzing fleets listen for a crash. A kernel's author wants the explanation last. */
     if (targets.worker)
         _Exit(1);
@@ -131,13 +134,12 @@ static _Noreturn void stop_at(const target_entry *entry, trial *finding) {
 }
 
 /* Returns whether any target answered. MPFR is the slow side, so all trials share its answer. */
-static bool compare(const fuzz_input *input) {
+static bool compare(const test_case *input) {
     const ref_call *call = &input->call;
-    trial item = {.call = *call, .how = input->how, .expected = result_allocate(call)};
-    ref_evaluate(call, &item.expected);
+    trial item = {.call = *call, .how = input->how, .expected = result_of(call)};
     bool compared = false;
-    for (size_t slot = 0; slot < targets.count; slot++) {
-        target_entry *entry = &targets.entries[slot];
+    for (size_t i = 0; i < targets.count; i++) {
+        target_entry *entry = &targets.entries[i];
         target *judged = entry->judged;
         if (!judged)
             continue;
@@ -146,13 +148,12 @@ static bool compare(const fuzz_input *input) {
         if (item.outcome == OUTCOME_BROKEN)
             give_up(item.why.text);
         if (item.outcome == OUTCOME_ANSWERED)
-            item.difference =
-                result_compare(call, &item.expected, &item.actual, judged->third_party);
+            item.difference = result_compare(&item.expected, &item.actual, judged->third_party);
         entry->cases += item.outcome != OUTCOME_SKIPPED;
         compared |= item.outcome != OUTCOME_SKIPPED;
         if (trial_is_finding(&item))
             stop_at(entry, &item);
-        steering_take(slot, &judged->seen);
+        steering_take(i, &judged->seen);
         result_free(&item.actual);
     }
     if (targets.worker) {
@@ -164,25 +165,19 @@ static bool compare(const fuzz_input *input) {
     return compared;
 }
 
-/* The mutator makes only usable inputs, so this one was stored: unless it is one of the two, of at
- * most a byte, that libFuzzer starts with. */
-static void pass_over(size_t size, message why) {
-    if (size > 1 && passed_over++ == 0)
-        first_excuse = why;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    fuzz_input input;
-    if (!input_decode(data, size, &input)) {
-        pass_over(size, input_refusal(data, size));
-        return REJECT_INPUT;
-    }
-    const bool allowed = call_filter_includes(&calls, &input.call);
-    if (!allowed)
-        pass_over(size, (message){"its call is not one that this harness makes"});
-    const bool compared = allowed && compare(&input);
+    test_case input;
+    message why;
+    const bool is_usable = input_decode(data, size, &input, &why) &&
+                           (options_allow(&calls, &input.call) ||
+                            message_fail(&why, "its call is not one that this harness makes"));
+    /* The mutator makes only usable inputs, so any other was stored: unless it is one of the two,
+     * of at most a byte, that libFuzzer starts with. */
+    if (!is_usable && size > 1 && passed_over++ == 0)
+        first_excuse = why;
+    const bool compared = is_usable && compare(&input);
     cases += compared;
-    const size_t count = ref_element_count(&input.call);
+    const size_t count = input.call.x.count;
     elements += compared ? count : 0;
     call_free(&input.call);
     return compared && count <= MAX_KEPT_ELEMENTS ? KEEP_INPUT : REJECT_INPUT;

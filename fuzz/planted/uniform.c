@@ -4,101 +4,69 @@
  * notices a fault. */
 #include "case/names.h"
 #include "check/trial.h"
-#include "engine/call_filter.h"
-#include "engine/target_list.h"
+#include "engine/compare.h"
+#include "engine/mutate.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static double uniform(rng *random, double low, double high) {
-    return low + (high - low) * rng_unit(random);
+/* A parameter that is not listed, such as the clamp, stays as the generator made it. */
+static ref_interval usual_values(const ref_call *call, ref_field slot) {
+    static const ref_interval listed[REF_X] = {[REF_SCALE] = {0.01, 1},
+                                               [REF_OUT_SCALE] = {0.5, 1},
+                                               [REF_MULTIPLIER] = {1 << 30, INT32_MAX},
+                                               [REF_SHIFT] = {-31, 0},
+                                               [REF_REAL] = {0, 1},
+                                               [REF_MIN] = {-10, 0},
+                                               [REF_MAX] = {0, 10}};
+    if (ref_field_of(slot)->role != REF_ROLE_ZERO_POINT)
+        return listed[slot].min < listed[slot].max ? listed[slot] : (ref_interval){NAN, NAN};
+    return ref_zero_point_type(call, slot) == REF_I32 ? (ref_interval){0, 0}
+                                                      : ref_limits_of(call, slot).values;
 }
 
-static double any_value(rng *random, ref_type type) {
-    return ref_round_to(type, uniform(random, ref_type_of(type)->min, ref_type_of(type)->max));
+/* What is quantized covers the output's range, and a quarter more at each end. */
+static ref_interval usual_inputs(const ref_call *call, size_t index) {
+    if (!ref_is_elementwise(call->op))
+        return (ref_interval){-1, 1};
+    if (!ref_op_of(call->op)->quantizes)
+        return ref_range_of(call->in);
+    const ref_terms terms = ref_element_terms(call, index);
+    const ref_interval out = ref_range_of(call->out);
+    const double margin = (out.max - out.min) / 4;
+    return (ref_interval){(out.min - margin - terms.zero_point) * terms.scale,
+                          (out.max + margin - terms.zero_point) * terms.scale};
 }
 
-static int32_t any_zero_point(rng *random, const ref_call *call, ref_type type) {
-    const bool symmetric = !ref_type_of(type)->is_integer || type == REF_I32 ||
-                           (call->dialect == REF_ONE && type != REF_U8);
-    return symmetric ? 0 : (int32_t)any_value(random, type);
-}
-
-static void draw_params(rng *random, ref_call *call) {
-    call->has_nudged = false;
-    if (call->op == REF_RESCALE || call->op == REF_REQUANTIZE)
-        call->out_zero_point = any_zero_point(random, call, call->out);
-    if (call->op == REF_REQUANTIZE)
-        call->out_scale = ref_round_to(REF_F32, uniform(random, 0.5, 1));
-    for (ref_params *at = call->params; at < call->params + call->param_count; at++) {
-        const ref_type quantized = call->op == REF_QUANTIZE ? call->out : call->in;
-        *at = (ref_params){.zero_point = any_zero_point(random, call, quantized)};
-        if (call->op == REF_RESCALE) {
-            at->multiplier = (int32_t)rng_between(random, 1 << 30, INT32_MAX);
-            at->shift = (int32_t)rng_between(random, -31, 0);
-        } else {
-            at->scale = ref_round_to(ref_scale_type(call), uniform(random, 0.01, 1));
+static void make_uniform(rng *random, ref_call *call) {
+    call_remove(call, REF_NUDGED_MIN);
+    for (ref_field slot = 0; slot <= REF_X; slot++) {
+        for (size_t i = 0; i < call->slots[slot].count; i++) {
+            const ref_interval from =
+                slot == REF_X ? usual_inputs(call, i) : usual_values(call, slot);
+            if (!isnan(from.min))
+                ref_assign(call, slot, i, from.min + (from.max - from.min) * rng_unit(random));
         }
     }
 }
 
-/* A float covers the output's range, and a quarter more at each end. */
-static double draw_element(rng *random, const ref_call *call, size_t index) {
-    if (!op_takes_params(call->op))
-        return ref_round_to(REF_F32, uniform(random, -1, 1));
-    if (call->op != REF_QUANTIZE)
-        return any_value(random, call->in);
-    const ref_params *params = &call->params[ref_channel_of(call, index)];
-    const ref_type_info *out = ref_type_of(call->out);
-    const double margin = (out->max - out->min) / 4;
-    const double level = uniform(random, out->min - margin, out->max + margin);
-    return ref_round_to(call->in, (level - params->zero_point) * params->scale);
-}
-
-static void make_uniform(rng *random, ref_call *call) {
-    if (op_takes_params(call->op))
-        draw_params(random, call);
-    if (call->op == REF_SPLIT_MULTIPLIER)
-        call->real = rng_unit(random);
-    if (call->op == REF_CHOOSE_PARAMS) {
-        call->min = ref_round_to(REF_F32, uniform(random, -10, 0));
-        call->max = ref_round_to(REF_F32, uniform(random, 0, 10));
-    }
-    for (size_t i = 0; op_takes_tensor(call->op) && i < ref_element_count(call); i++)
-        ref_store(call->in, call->x, i, draw_element(random, call, i));
-}
-
-/* Within 1 for an integer, and within 1 of the bits for a float. */
-static bool is_close(ref_type type, const void *a, const void *b, size_t index) {
-    if (ref_type_of(type)->is_integer)
-        return fabs(ref_load(type, a, index) - ref_load(type, b, index)) <= 1;
-    return ref_load_bits(type, a, index) - ref_load_bits(type, b, index) + 1 <= 2;
-}
-
-static bool floats_are_close(double a, double b) {
-    return fabs(a - b) <= fabs(a) * 0x1p-23;
-}
-
-static bool is_tolerated(const ref_call *call, const ref_result *right, const ref_result *got) {
-    for (size_t i = 0; right->y && i < ref_element_count(call); i++)
-        if (!is_close(call->out, right->y, got->y, i))
-            return false;
-    for (size_t i = 0; i < right->param_count; i++) {
-        const ref_params a = right->params[i];
-        const ref_params b = got->params[i];
-        if (fabs((double)a.zero_point - b.zero_point) > 1 || a.shift != b.shift ||
-            fabs((double)a.multiplier - b.multiplier) > 1 || !floats_are_close(a.scale, b.scale) ||
-            !floats_are_close(a.nudged_min, b.nudged_min) ||
-            !floats_are_close(a.nudged_max, b.nudged_max))
-            return false;
-    }
-    return true;
+/* An integer may be off by 1, unless it is a shift, and a float by its last bit. */
+static bool is_close(ref_field slot, const ref_tensor *right, const ref_tensor *got, size_t i) {
+    const double error = fabs(ref_get(right, i) - ref_get(got, i));
+    if (ref_type_of(right->type)->is_integer)
+        return error <= (slot == REF_SHIFT ? 0 : 1);
+    if (slot != REF_Y)
+        return error <= fabs(ref_get(right, i)) * 0x1p-23;
+    return ref_load_bits(got->type, right->data, i) - ref_load_bits(got->type, got->data, i) + 1 <=
+           2;
 }
 
 static bool notices(target *judged, const ref_call *call) {
     trial item = trial_run(judged, call_copy(call), NULL);
-    const bool noticed =
-        item.outcome != OUTCOME_ANSWERED || !is_tolerated(call, &item.expected, &item.actual);
+    bool noticed = item.outcome != OUTCOME_ANSWERED;
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
+        for (size_t i = 0; i < item.expected.slots[slot].count && !noticed; i++)
+            noticed = !is_close(slot, &item.expected.slots[slot], &item.actual.slots[slot], i);
     trial_free(&item);
     return noticed;
 }
@@ -111,17 +79,17 @@ int main(int argc, char **argv) {
         fprintf(stderr, "%s\n", error.text);
         return 2;
     }
-    call_filter calls = {support_everything(), false};
-    calls.within.ops = UINT32_C(1) << op;
+    generator_options calls = {.within = support_everything()};
+    calls.within.ops = REF_BIT(op);
     calls.within.max_elements = 9000;
     rng random = {strtoull(argv[3], NULL, 10)};
     bool noticed = false;
     for (uint64_t left = strtoull(argv[2], NULL, 10); left > 0 && !noticed; left--) {
         ref_call call;
-        if (!call_filter_generate(&random, &calls, &call, &error))
+        if (!generate_any(&random, calls, &call, &error))
             return 2;
         make_uniform(&random, &call);
-        for (size_t i = 0; i < targets.count && !ref_refusal(&call); i++)
+        for (size_t i = 0; i < targets.count && ref_accepts(&call); i++)
             noticed |= targets.entries[i].judged && notices(targets.entries[i].judged, &call);
         call_free(&call);
     }

@@ -1,4 +1,5 @@
 #include "exactq/exactq.h"
+#include "plan/dialects.h"
 
 const char *exactq_status_message(exactq_status status) {
     switch (status) {
@@ -59,6 +60,10 @@ const char *exactq_status_message(exactq_status status) {
         return "x and y overlap, other than exactly in place with types of one width";
     }
     return "unknown status";
+}
+
+const char *exactq_dialect_name(exactq_dialect dialect) {
+    return exactq_dialect_info(dialect)->name;
 }
 
 const char *exactq_version(void) {

@@ -58,7 +58,7 @@ static const chooser one_choosers[] = {{u8, exactq_choose_one_asymmetric},
             .split = (how), FIXED_##__VA_ARGS__)
 #define REQUANTIZE_AS_TVM(planner, ties)                                                           \
     VARIANT(REQUANTIZE, integers_to_integers, planner, TVM_##ties)
-#define DIALECT(name, ...) ROW(dialect_info, EXACTQ_##name, __VA_ARGS__)
+#define DIALECT(NAME, ...) ROW(dialect_info, EXACTQ_##NAME, .name = #NAME, __VA_ARGS__)
 
 const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
     // clang-format off

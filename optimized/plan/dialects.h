@@ -49,6 +49,7 @@ typedef struct chooser {
 enum { OP_LIMIT = EXACTQ_REQUANTIZE + 1 };
 
 typedef struct dialect_info {
+    const char *name;
     variant ops[OP_LIMIT];
     splitting split_multiplier; /* 0 if the dialect lacks that call */
     const chooser *choosers;    /* ends with an empty one; NULL if the dialect has none */

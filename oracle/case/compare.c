@@ -1,48 +1,47 @@
-#include "case/fields.h"
+#include "case/call.h"
 
 #include <math.h>
 #include <string.h>
 
-static void record(difference *found, const char *field, size_t index) {
+bool same_value(double a, double b) {
+    return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
+}
+
+static void record(difference *found, ref_field slot, size_t index) {
     if (found->count++ == 0) {
-        found->field = field;
+        found->field = slot;
         found->index = index;
     }
 }
 
-static bool same_element(ref_type type, const void *a, const void *b, size_t index, bool any_nan) {
-    return ref_load_bits(type, a, index) == ref_load_bits(type, b, index) ||
-           (any_nan && isnan(ref_load(type, a, index)) && isnan(ref_load(type, b, index)));
+/* The types differ where two dialects choose scales of different widths. */
+static bool same_element(const ref_tensor *a, const ref_tensor *b, size_t index, bool any_nan) {
+    if (a->type == b->type &&
+        ref_load_bits(a->type, a->data, index) == ref_load_bits(b->type, b->data, index))
+        return true;
+    return (any_nan || a->type != b->type) && index < a->count &&
+           same_value(ref_get(a, index), ref_get(b, index));
 }
 
-static void compare_tensors(const ref_call *call, const void *expected, const void *actual,
-                            bool any_nan, difference *found) {
-    const size_t count = ref_element_count(call);
-    const size_t bytes = ref_bytes(call->out, count);
-    if (bytes == 0 || memcmp(expected, actual, bytes) == 0)
+static void compare_slot(const ref_tensor *expected, const ref_tensor *actual, ref_field slot,
+                         bool any_nan, difference *found) {
+    const size_t count = expected->count;
+    const size_t bytes = ref_bytes(expected->type, count);
+    if (expected->type == actual->type && memcmp(expected->data, actual->data, bytes) == 0)
         return;
     for (size_t i = 0; i < count; i++)
-        if (!same_element(call->out, expected, actual, i, any_nan))
-            record(found, "y", i);
+        if (!same_element(expected, actual, i, any_nan))
+            record(found, slot, i);
     /* Wrong spare bits count against the last element, whose byte they share. */
-    for (size_t i = count; found->count == 0 && ref_bytes(call->out, i + 1) == bytes; i++)
-        if (!same_element(call->out, expected, actual, i, false))
-            record(found, "y", count - 1);
+    for (size_t i = count; found->count == 0 && ref_bytes(expected->type, i + 1) == bytes; i++)
+        if (!same_element(expected, actual, i, false))
+            record(found, slot, count - 1);
 }
 
-difference result_compare(const ref_call *call, const ref_result *expected,
-                          const ref_result *actual, bool any_nan) {
+difference result_compare(const ref_result *expected, const ref_result *actual, bool any_nan) {
     difference found = {0};
-    const param_fields fields = result_fields(call);
-    for (size_t i = 0; i < expected->param_count; i++) {
-        for (size_t f = 0; f < fields.count; f++) {
-            const double wanted = field_get(&fields.items[f], &expected->params[i]);
-            const double got = field_get(&fields.items[f], &actual->params[i]);
-            if (!same_element(REF_F64, &wanted, &got, 0, any_nan))
-                record(&found, fields.items[f].name, i);
-        }
-    }
-    if (op_gives_tensor(call->op))
-        compare_tensors(call, expected->y, actual->y, any_nan, &found);
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
+        if (expected->slots[slot].data && actual->slots[slot].data)
+            compare_slot(&expected->slots[slot], &actual->slots[slot], slot, any_nan, &found);
     return found;
 }

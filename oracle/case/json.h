@@ -34,17 +34,14 @@ bool result_is_exact(const ref_call *call, const json_t *object, message *why);
 /* Reads a call that has no `x` yet, and checks all that does not depend on it. */
 bool call_from_json(const json_t *object, ref_call *out, message *error);
 
-/* Two of its checks, for parameters that come from elsewhere: the length of one list, and the
- * call's own parameters, which messages number from `first`. */
-bool call_check_length(const ref_call *call, const char *key, size_t length, message *error);
-bool call_check_params(const ref_call *call, size_t first, message *error);
+/* Its check of a list's length, for a slot whose values come from elsewhere. */
+bool call_check_length(const ref_call *call, ref_field slot, size_t length, message *error);
 
 /* These spell everything out, and return a new reference. */
 json_t *case_to_json(const test_case *item);
 json_t *call_to_json(const ref_call *call); /* for a command, so every NaN is just "nan" */
-json_t *result_to_json(const ref_call *call, const ref_result *result);
-json_t *result_params_to_json(const ref_call *call, const ref_result *result); /* all but `y` */
-json_t *shape_to_json(size_t rank, const size_t *shape);
+json_t *result_to_json(const ref_call *call, const ref_result *result); /* the slots that it has */
+json_t *attribute_to_json(ref_field attribute, double value);           /* one item of a shape */
 json_t *value_to_json(ref_type type, double value);
 
 /* Writes one compact line and flushes it. Takes over the reference to `value`. */

@@ -23,9 +23,9 @@ enum { MEMBER_COUNT = sizeof members / sizeof *members };
 
 /* The last byte of `x`, if its elements fill only the lowest `used` bits of it; else NULL. */
 static uint8_t *partial_byte(const ref_call *call, size_t *used) {
-    const size_t bits = call->x ? ref_element_count(call) * ref_type_of(call->in)->bits : 0;
+    const size_t bits = call->x.count * ref_type_of(call->in)->bits;
     *used = bits % 8;
-    return *used ? (uint8_t *)call->x + bits / 8 : NULL;
+    return *used ? (uint8_t *)call->x.data + bits / 8 : NULL;
 }
 
 json_t *how_to_json(const test_case *item) {
@@ -79,7 +79,8 @@ static bool read_member(const json_t *object, const char *key, test_case *item, 
     }
     if (list_length(value) > members[m].count)
         return message_fail(error, "%s: has more values than %zu", key, members[m].count);
-    return read_tensor(object, key, members[m].type, member, error);
+    return read_tensor(object, key, &(ref_tensor){members[m].type, list_length(value), member},
+                       error);
 }
 
 bool how_from_json(const json_t *object, test_case *item, message *error) {

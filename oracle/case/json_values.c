@@ -103,18 +103,6 @@ size_t list_length(const json_t *list) {
     return json_is_array(list) ? json_array_size(list) : 1;
 }
 
-bool check_count(const char *key, size_t length, size_t count, const char *one_for,
-                 message *error) {
-    return length == count || message_fail(error, "%s: needs %zu value%s (%s), but has %zu", key,
-                                           count, count == 1 ? "" : "s", one_for, length);
-}
-
-bool check_length(const json_t *object, const char *key, size_t count, const char *one_for,
-                  message *error) {
-    const json_t *list = require(object, key, error);
-    return list && check_count(key, list_length(list), count, one_for, error);
-}
-
 static bool read_item(const json_t *list, const char *key, size_t index, ref_type type, double *out,
                       message *error) {
     return read_value(list_item(list, index), type, out, error) ||
@@ -133,28 +121,16 @@ static bool read_nan_bits(const json_t *item, ref_type type, void *tensor, size_
            isnan(ref_load(type, tensor, index));
 }
 
-bool read_tensor(const json_t *object, const char *key, ref_type type, void *tensor,
-                 message *error) {
+bool read_tensor(const json_t *object, const char *key, const ref_tensor *tensor, message *error) {
     const json_t *list = json_object_get(object, key);
-    for (size_t i = 0; i < list_length(list); i++) {
+    const size_t length = list_length(list);
+    for (size_t i = 0; i < (length == 1 ? tensor->count : length); i++) {
         double value = 0;
-        if (read_nan_bits(list_item(list, i), type, tensor, i))
+        if (read_nan_bits(list_item(list, i % length), tensor->type, tensor->data, i))
             continue;
-        if (!read_item(list, key, i, type, &value, error))
+        if (!read_item(list, key, i % length, tensor->type, &value, error))
             return false;
-        ref_store(type, tensor, i, value);
-    }
-    return true;
-}
-
-bool read_field(const json_t *object, const param_field *field, ref_params *params, size_t count,
-                message *error) {
-    const json_t *list = json_object_get(object, field->name);
-    double value = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i < list_length(list) && !read_item(list, field->name, i, field->type, &value, error))
-            return false;
-        field_set(field, &params[i], value);
+        ref_store(tensor->type, tensor->data, i, value);
     }
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef ORACLE_CASE_JSON_VALUES_H
 #define ORACLE_CASE_JSON_VALUES_H
 
-#include "case/fields.h"
+#include "case/case.h"
 
 #include <jansson.h>
 
@@ -10,17 +10,8 @@
 bool read_text(const json_t *object, const char *key, const char **out, message *error);
 bool read_number(const json_t *object, const char *key, ref_type type, double *out, message *error);
 
-bool check_count(const char *key, size_t length, size_t count, const char *one_for, message *error);
-
-/* Checks the length of a list before anything of that size is allocated. */
-bool check_length(const json_t *object, const char *key, size_t count, const char *one_for,
-                  message *error);
-
-/* These read a list that check_length has passed. One value serves all `count` parameter sets. */
-bool read_tensor(const json_t *object, const char *key, ref_type type, void *tensor,
-                 message *error);
-bool read_field(const json_t *object, const param_field *field, ref_params *params, size_t count,
-                message *error);
+/* Fills a tensor from a list that is no longer than it. A list of one fills all of it. */
+bool read_tensor(const json_t *object, const char *key, const ref_tensor *tensor, message *error);
 
 /* One field's part of result_is_exact. What is no number at all is left for reading to refuse. */
 bool list_is_exact(const json_t *object, const char *key, ref_type type, message *why);

@@ -1,6 +1,7 @@
 #include "case/names.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* What NumPy, PyTorch, ONNX, TFLite and C call the same thing, as `simplify` leaves it. A name that
@@ -87,22 +88,31 @@ bool op_from_name(const char *name, ref_op *out, message *error) {
     return found >= 0;
 }
 
-bool dialect_from_name(const char *field, ref_op op, const char *name, ref_dialect *out,
+bool dialect_from_name(const char *field, ref_op op, const char *name, const ref_variant **out,
                        message *error) {
-    if (op == REF_MIN_MAX)
-        return message_fail(error, "%s: min_max has none", field);
-    const char *names[REF_DIALECT_COUNT];
-    for (int i = 0; i < REF_DIALECT_COUNT; i++)
-        names[i] = op == REF_OP_COUNT || ref_has_dialect(op, i) ? ref_dialect_name(i) : NULL;
-    const int found = find_name(field, name, names, REF_DIALECT_COUNT, error);
+    const ref_op_info *info = ref_op_of(op);
+    if (!ref_has_dialects(op))
+        return message_fail(error, "%s: %s has none", field, info->name);
+    const char **names = allocate(info->variant_count, sizeof *names);
+    for (size_t i = 0; i < info->variant_count; i++)
+        names[i] = info->variants[i].dialect;
+    const int found = find_name(field, name, names, (int)info->variant_count, error);
+    free((void *)names);
     if (found >= 0)
-        *out = found;
+        *out = &info->variants[found];
     return found >= 0;
 }
 
+ref_field field_named(const char *name) {
+    ref_field field = 0;
+    while (field < REF_FIELD_COUNT && strcmp(ref_field_of(field)->name, name) != 0)
+        field++;
+    return field;
+}
+
 bool type_from_name(const char *field, const char *name, ref_type *out, message *error) {
-    const char *names[REF_TYPE_COUNT];
-    for (int i = 0; i < REF_TYPE_COUNT; i++)
+    const char *names[REF_TYPE_COUNT] = {0};
+    for (int i = REF_FIRST_TYPE; i < REF_TYPE_COUNT; i++)
         names[i] = ref_type_of(i)->name;
     const int found = find_name(field, name, names, REF_TYPE_COUNT, error);
     if (found >= 0)

@@ -9,10 +9,13 @@ int find_name(const char *field, const char *name, const char *const *names, int
               message *error);
 
 bool op_from_name(const char *name, ref_op *out, message *error);
-bool dialect_from_name(const char *field, ref_op op, const char *name, ref_dialect *out,
-                       message *error); /* among those of `op`, or all for REF_OP_COUNT */
+bool dialect_from_name(const char *field, ref_op op, const char *name, const ref_variant **out,
+                       message *error);
 bool type_from_name(const char *field, const char *name, ref_type *out, message *error);
 bool layout_from_name(const char *name, ref_layout *out, message *error);
+
+/* The field with exactly this name, or REF_FIELD_COUNT. */
+ref_field field_named(const char *name);
 
 /* NULL for the layouts that have no name: per tensor and per axis. */
 const char *layout_name(ref_layout layout);

@@ -1,7 +1,5 @@
 #include "check/case_source.h"
 
-#include <stdio.h>
-
 /* A kind may have this many skips for each answer, and once more. Past that it is sent ever more
  * rarely, but never dropped, since its skips may have had other causes. */
 enum { FREE_SKIPS = 8, MOST_SKIPS_IN_A_ROW = 3000 };
@@ -9,11 +7,11 @@ enum { FREE_SKIPS = 8, MOST_SKIPS_IN_A_ROW = 3000 };
 enum { SHORTEST_CONVINCING = 16, MOST_LONGER_SKIPS = 16 };
 
 static size_t varied_length(const ref_call *call) {
-    const size_t count = op_takes_tensor(call->op) ? ref_element_count(call) : 1;
-    for (size_t i = 1; i < count; i++)
-        if (ref_load_bits(call->in, call->x, i) != ref_load_bits(call->in, call->x, 0))
-            return count;
-    return count > 0;
+    const ref_tensor *x = &call->x;
+    for (size_t i = 1; i < x->count; i++)
+        if (ref_load_bits(x->type, x->data, i) != ref_load_bits(x->type, x->data, 0))
+            return x->count;
+    return x->count > 0 || !x->data;
 }
 
 void lengths_add(length_record *self, const ref_call *call, bool skipped) {
@@ -46,25 +44,24 @@ static ref_type output_of(size_t kind) {
     return (ref_type)(kind / 2 % REF_TYPE_COUNT);
 }
 
-void kind_name(ref_op op, size_t kind, char name[KIND_NAME_SIZE]) {
-    const char *in = ref_type_of(input_of(kind))->name;
-    const char *out = ref_type_of(output_of(kind))->name;
-    const char *layout = kind % 2 ? "per tensor" : "on an axis";
-    if (op_gives_tensor(op))
-        snprintf(name, KIND_NAME_SIZE, "%s to %s, %s", in, out, layout);
-    else if (op_takes_tensor(op))
-        snprintf(name, KIND_NAME_SIZE, "%s, %s", in, layout);
-    else
-        snprintf(name, KIND_NAME_SIZE, "%s", op == REF_CHOOSE_PARAMS ? out : "f64");
+message kind_name(size_t kind) {
+    const ref_type in = input_of(kind), out = output_of(kind);
+    message name;
+    message_set(&name, "%s", ref_type_of(in ? in : out ? out : REF_F64)->name);
+    if (in && out)
+        message_set(&name, "%s to %s", name.text, ref_type_of(out)->name);
+    if (in)
+        message_set(&name, "%s, %s", name.text, kind % 2 ? "per tensor" : "on an axis");
+    return name;
 }
 
-static support narrowed_to(support within, size_t kind) {
-    within.in_types = 1U << input_of(kind);
-    within.out_types = 1U << output_of(kind);
-    within.per_tensor = kind % 2;
-    within.per_channel &= !within.per_tensor;
-    within.blocks &= !within.per_tensor;
-    return within;
+static void narrow_to(support *within, size_t kind) {
+    within->in_types = REF_BIT(input_of(kind));
+    within->out_types = REF_BIT(output_of(kind));
+    within->per_tensor = kind % 2;
+    within->per_channel &= !within->per_tensor;
+    if (within->per_tensor)
+        support_exclude(within, REF_BLOCK);
 }
 
 /* Picks among the kinds that the target has taken, by how readily it takes them. */
@@ -76,7 +73,7 @@ static bool generate_taken_kind(case_source *self, ref_call *call) {
             weights[kind] = 1 + (unsigned)(100 * counts.judged / (counts.judged + counts.skipped));
     }
     generator_options narrow = self->options;
-    narrow.within = narrowed_to(narrow.within, RNG_WEIGHTED(&self->random, weights));
+    narrow_to(&narrow.within, RNG_WEIGHTED(&self->random, weights));
     message ignored;
     return self->total.judged > 0 && generate_call(&self->random, &narrow, call, &ignored);
 }

@@ -6,16 +6,16 @@
 #include "generate/generate.h"
 
 /* A kind of call is a pair of types, per tensor or not. */
-enum { KIND_COUNT = REF_TYPE_COUNT * REF_TYPE_COUNT * 2, KIND_NAME_SIZE = 64 };
+enum { KIND_COUNT = REF_TYPE_COUNT * REF_TYPE_COUNT * 2 };
 
 size_t kind_of(const ref_call *call);
-void kind_name(ref_op op, size_t kind, char name[KIND_NAME_SIZE]);
+message kind_name(size_t kind);
 
 typedef struct case_counts {
     size_t judged, skipped;
 } case_counts;
 
-/* Tells when a target has skipped its way around every tensor that could show much. */
+/* Tells when a target has skipped every tensor that is long enough to show a fault. */
 typedef struct length_record {
     size_t longest;        /* answered; a tensor of one repeated value counts as one element */
     size_t longer_skipped; /* since then */

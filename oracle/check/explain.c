@@ -1,12 +1,8 @@
 #include "check/explain.h"
 
-#include "case/fields.h"
-#include "check/quantities.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The fewest digits that read back as this value of its type. */
 static void print_decimal(FILE *out, ref_type type, double value) {
@@ -41,137 +37,90 @@ static void print_value(FILE *out, const char *label, ref_type type, double valu
     fputs(")\n", out);
 }
 
-static void print_list(FILE *out, const size_t *values, size_t count) {
-    fputc('[', out);
-    for (size_t i = 0; i < count; i++)
-        fprintf(out, "%s%zu", i ? ", " : "", values[i]);
-    fputc(']', out);
-}
-
 static void print_place(FILE *out, const ref_call *call, size_t index) {
-    size_t coordinates[REF_MAX_RANK];
-    for (size_t dimension = call->rank, rest = index; dimension-- > 0;) {
-        coordinates[dimension] = rest % call->shape[dimension];
-        rest /= call->shape[dimension];
+    const ref_shape *shape = &call->shape;
+    fprintf(out, EXPLAIN_LABEL "%zu, at [", "element", index);
+    for (size_t i = 0, stride = ref_shape_size(shape); i < shape->rank; i++) {
+        stride /= shape->dims[i];
+        fprintf(out, "%s%zu", i ? ", " : "", index / stride % shape->dims[i]);
     }
-    fprintf(out, EXPLAIN_LABEL "%zu, at ", "element", index);
-    print_list(out, coordinates, call->rank);
-    fputs(" of shape ", out);
-    print_list(out, call->shape, call->rank);
+    fputs("] of shape [", out);
+    for (size_t i = 0; i < shape->rank; i++)
+        fprintf(out, "%s%zu", i ? ", " : "", shape->dims[i]);
+    fputc(']', out);
     if (call->layout != REF_PER_TENSOR)
         fprintf(out, "; %s %zu on axis %zu", call->block ? "block" : "channel",
                 ref_channel_of(call, index), ref_axis_of(call));
     fputc('\n', out);
 }
 
-/* All but `x`; of the per-channel ones, the first. */
-static void print_parameters(FILE *out, const ref_call *call) {
-    for (quantity which = 0; which < QUANTITY_X; which++)
-        if (quantity_length(call, which))
-            print_value(out, quantity_name(which), quantity_type(call, which),
-                        quantity_get(call, which, 0));
-}
-
 static void print_step(void *out, const char *formula, const char *value) {
     fprintf(out, "    %s = %s\n", formula, value);
 }
 
-/* Lists the other dialects that take `call` and of which `gives` holds. */
-static void print_other_dialects(FILE *out, const ref_call *call,
-                                 bool (*gives)(const ref_call *, const void *),
-                                 const void *actual) {
+/* How one value of a result follows from the terms, and what came out instead. */
+static void print_derivation(FILE *out, const ref_call *call, ref_field field, size_t index,
+                             ref_terms terms, double actual) {
+    if (field == REF_Y) {
+        print_place(out, call, index);
+        print_value(out, "x", call->in, terms.x);
+    }
+    for (ref_field slot = 0; slot < REF_X; slot++)
+        if (ref_is_given(call, slot))
+            print_value(out, ref_field_of(slot)->name, call->slots[slot].type, terms.slots[slot]);
+    const ref_trace *trace = call->variant->dialect ? &(ref_trace){print_step, out} : NULL;
+    if (trace)
+        fprintf(out, "  steps of %s\n", call->variant->dialect);
+    if (!ref_is_elementwise(call->op))
+        terms = ref_parameters(call, &terms, trace);
+    const double expected = field == REF_Y ? ref_y(call, &terms, trace) : terms.slots[field];
+    print_value(out, "expected", ref_slot_type(call, field), expected);
+    print_value(out, "actual", ref_slot_type(call, field), actual);
+}
+
+static void print_other_dialects(FILE *out, const ref_call *call, const ref_result *actual) {
+    const ref_op_info *op = ref_op_of(call->op);
     size_t found = 0;
     fprintf(out, EXPLAIN_LABEL, "other dialects");
-    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
-        ref_call other = *call;
-        other.dialect = dialect;
-        other.has_nudged &= dialect == REF_ONE;
-        if (dialect != call->dialect && !ref_refusal(&other) && gives(&other, actual))
-            fprintf(out, "%s%s", found++ ? ", " : "", ref_dialect_name(dialect));
+    for (size_t i = 0; i < op->variant_count; i++) {
+        const ref_call other = call_in_dialect(call, &op->variants[i]);
+        if (other.variant == call->variant || !ref_accepts(&other))
+            continue;
+        ref_result result = result_of(&other);
+        if (result_compare(&result, actual, true).count == 0)
+            fprintf(out, "%s%s", found++ ? ", " : "", other.variant->dialect);
+        result_free(&result);
     }
     fputs(found ? " would give the actual value\n" : "none gives the actual value\n", out);
 }
 
-static bool gives_element(const ref_call *single, const void *actual) {
-    const double x = ref_load(single->in, single->x, 0);
-    return same_value(ref_element(single, single->params, x, NULL), *(const double *)actual);
-}
-
-void explain_element(FILE *out, const ref_call *call, size_t index, const ref_params *params,
-                     double x, double actual) {
-    ref_params own_params = *params;
-    uint64_t storage = 0;
-    ref_store(call->in, &storage, 0, x);
-    ref_call single = *call;
-    single.rank = single.block = 0;
-    single.layout = REF_PER_TENSOR;
-    single.axis = 0;
-    single.param_count = 1;
-    single.params = &own_params;
-    single.x = &storage;
-
-    print_place(out, call, index);
-    print_value(out, "x", call->in, x);
-    print_parameters(out, &single);
-    fprintf(out, "  steps of %s\n", ref_dialect_name(call->dialect));
-    const double expected = ref_element(call, params, x, &(ref_trace){print_step, out});
-    print_value(out, "expected", call->out, expected);
-    print_value(out, "actual", call->out, actual);
-    print_other_dialects(out, &single, gives_element, &actual);
-}
-
-static void print_result_field(FILE *out, const char *label, const ref_call *call,
-                               const ref_result *result, difference first) {
-    if (strcmp(first.field, "y") == 0) {
-        print_value(out, label, call->out, ref_load(call->out, result->y, first.index));
-        return;
-    }
-    const param_fields fields = result_fields(call);
-    for (const param_field *field = fields.items; field < fields.items + fields.count; field++)
-        if (strcmp(first.field, field->name) == 0)
-            print_value(out, label, field->type, field_get(field, &result->params[first.index]));
-}
-
-static bool gives_result(const ref_call *call, const void *actual) {
-    ref_result result = result_allocate(call);
-    const bool same =
-        !ref_evaluate(call, &result) && result_compare(call, &result, actual, true).count == 0;
-    result_free(&result);
-    return same;
-}
-
-/* For the ops whose outputs depend on more than one input. */
-static void explain_whole(FILE *out, const ref_call *call, const ref_result *expected,
-                          const ref_result *actual, difference first) {
-    print_parameters(out, call);
-    if (strcmp(first.field, "y") == 0) {
-        const ref_params *chosen = &expected->params[ref_channel_of(call, first.index)];
-        print_place(out, call, first.index);
-        print_value(out, "x", call->in, ref_load(call->in, call->x, first.index));
-        print_value(out, "scale", ref_scale_type(call), chosen->scale);
-        print_value(out, "zero_point", REF_I32, chosen->zero_point);
-    }
-    print_result_field(out, "expected", call, expected, first);
-    print_result_field(out, "actual", call, actual, first);
-    if (call->op != REF_MIN_MAX)
-        print_other_dialects(out, call, gives_result, actual);
+void explain_element(FILE *out, const ref_call *call, size_t index, const ref_terms *terms,
+                     double actual) {
+    print_derivation(out, call, REF_Y, index, *terms, actual);
+    ref_call single = call_with_terms(call, terms, 1);
+    ref_store(single.in, single.x.data, 0, terms->x);
+    print_other_dialects(out, &single, &(ref_result){.y = {REF_F64, 1, &actual}});
+    call_free(&single);
 }
 
 void explain_difference(FILE *out, const ref_call *call, const ref_result *expected,
                         const ref_result *actual, bool any_nan) {
-    const difference first = result_compare(call, expected, actual, any_nan);
+    const difference first = result_compare(expected, actual, any_nan);
     if (first.count == 0)
         return;
-    fprintf(out, EXPLAIN_LABEL "%zu, first %s[%zu]\n", "wrong values", first.count, first.field,
-            first.index);
-    if (strcmp(first.field, "y") == 0 && ref_type_of(call->out)->bits < 8 &&
-        ref_load_bits(call->out, expected->y, first.index) ==
-            ref_load_bits(call->out, actual->y, first.index))
+    fprintf(out, EXPLAIN_LABEL "%zu, first %s[%zu]\n", "wrong values", first.count,
+            ref_field_of(first.field)->name, first.index);
+    const ref_terms terms = first.field == REF_Y ? ref_element_terms(call, first.index)
+                                                 : ref_channel_terms(call, first.index);
+    const double value = ref_get(&actual->slots[first.field], first.index);
+    if (first.field == REF_Y && ref_type_of(call->out)->bits < 8 &&
+        same_value(ref_get(&expected->y, first.index), value)) {
         fprintf(out, EXPLAIN_LABEL "the spare bits of the last byte must be 0\n", "cause");
-    else if (op_takes_params(call->op))
-        explain_element(out, call, first.index, &call->params[ref_channel_of(call, first.index)],
-                        ref_load(call->in, call->x, first.index),
-                        ref_load(call->out, actual->y, first.index));
-    else
-        explain_whole(out, call, expected, actual, first);
+    } else if (ref_is_elementwise(call->op)) {
+        explain_element(out, call, first.index, &terms, value);
+    } else {
+        print_derivation(out, call, first.field, first.index, terms, value);
+        if (ref_has_dialects(call->op))
+            print_other_dialects(out, call, actual);
+    }
 }

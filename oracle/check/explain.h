@@ -9,11 +9,11 @@
 /* The printf format that starts each line of an explanation. */
 #define EXPLAIN_LABEL "  %-16s"
 
-/* One element of quantize, dequantize, rescale or requantize that came out as `actual`: its place,
- * parameters and input, each step of the formula, both answers, and the dialects that give
- * `actual`. It reads neither `call->x` nor `call->params`, so the tensor may be streamed. */
-void explain_element(FILE *out, const ref_call *call, size_t index, const ref_params *params,
-                     double x, double actual);
+/* One output that came out as `actual`: its place, input and parameters, each step of the formula,
+ * both answers, and the dialects that give `actual`. The call's `x` and its other channels are not
+ * read, so they may be streamed. */
+void explain_element(FILE *out, const ref_call *call, size_t index, const ref_terms *terms,
+                     double actual);
 
 /* The first difference between two results of any op, and how many there are. */
 void explain_difference(FILE *out, const ref_call *call, const ref_result *expected,

@@ -1,9 +1,6 @@
 #include "check/finding.h"
 
 #include "check/explain.h"
-#include "check/quantities.h"
-#include "check/reshape.h"
-#include "check/shrink.h"
 
 /* Whole steps of up to 128 elements, then a tail of 3. */
 enum { PROBE_COPIES = 131, MOST_RUNS_SHOWN = 6, MOST_CHANNELS_SHOWN = 4 };
@@ -15,28 +12,22 @@ const char *finding_kind(const trial *finding) {
 }
 
 static bool is_wrong(const trial *item, size_t index) {
-    const ref_type type = item->call.out;
-    return !same_value(ref_load(type, item->expected.y, index),
-                       ref_load(type, item->actual.y, index));
+    return !same_value(ref_get(&item->expected.y, index), ref_get(&item->actual.y, index));
 }
 
-/* False if the target does not answer such a call. */
-static bool try_copies(target *judged, const generator_options *options, const trial *finding,
-                       size_t count, trial *copies) {
-    ref_call call = reshape_copies(&finding->call, trial_focus(finding), count);
-    if (!options_allow(options, &call)) {
-        call_free(&call);
-        return false;
-    }
-    *copies = trial_run(judged, call, &finding->how);
-    if (copies->outcome == OUTCOME_ANSWERED)
-        return true;
-    trial_free(copies);
-    return false;
+/* Sends a per-tensor vector of copies of the wrong element, unless the options rule it out. */
+static trial try_copies(target *judged, const generator_options *options, const trial *finding,
+                        size_t count) {
+    const ref_terms terms = ref_element_terms(&finding->call, trial_focus(finding));
+    ref_call call = call_with_terms(&finding->call, &terms, count);
+    for (size_t i = 0; i < count; i++)
+        call_copy_element(&call, i, &finding->call, trial_focus(finding));
+    return options_allow(options, &call) ? trial_run(judged, call, &finding->how)
+                                         : (trial){.call = call, .outcome = OUTCOME_SKIPPED};
 }
 
 static void print_wrong_runs(FILE *out, const trial *copies) {
-    const size_t count = ref_element_count(&copies->call);
+    const size_t count = copies->call.x.count;
     size_t runs = 0;
     for (size_t begin = 0; begin < count && runs <= MOST_RUNS_SHOWN; begin++) {
         if (!is_wrong(copies, begin))
@@ -63,50 +54,45 @@ static void print_wrong_runs(FILE *out, const trial *copies) {
  * has elements, for a fault that needs that length. */
 static void explain_position(FILE *out, target *judged, const generator_options *options,
                              const trial *finding) {
-    const size_t size = ref_element_count(&finding->call);
-    const size_t counts[] = {PROBE_COPIES, size};
-    size_t all_wrong = 0;
-    size_t all_right = 0;
-    trial copies;
-    for (size_t i = 0; i < 2; i++) {
-        if (!try_copies(judged, options, finding, counts[i], &copies))
-            continue;
+    const size_t counts[] = {PROBE_COPIES, finding->call.x.count};
+    size_t all_wrong = 0, all_right = 0;
+    bool is_mixed = false;
+    for (size_t i = 0; i < 2 && !is_mixed; i++) {
+        trial copies = try_copies(judged, options, finding, counts[i]);
         const size_t wrong = copies.difference.count;
-        const bool is_mixed = wrong > 0 && wrong < counts[i];
+        is_mixed = wrong > 0 && wrong < counts[i];
         if (is_mixed) {
             fprintf(out, EXPLAIN_LABEL "matters: %zu copies of this element are wrong only at ",
                     "position", counts[i]);
             print_wrong_runs(out, &copies);
             fputc('\n', out);
+        } else if (copies.outcome == OUTCOME_ANSWERED) {
+            *(wrong ? &all_wrong : &all_right) = counts[i];
         }
-        *(wrong ? &all_wrong : &all_right) = counts[i];
         trial_free(&copies);
-        if (is_mixed)
-            return;
     }
+    if (is_mixed || !(all_wrong || all_right))
+        return;
+    fprintf(out, EXPLAIN_LABEL, "position");
     if (all_wrong && all_right)
-        fprintf(out,
-                EXPLAIN_LABEL "length matters: %zu copies of this element are wrong, %zu right\n",
-                "position", all_wrong, all_right);
+        fprintf(out, "length matters: %zu copies of this element are wrong, %zu right\n", all_wrong,
+                all_right);
     else if (all_wrong)
-        fprintf(out,
-                EXPLAIN_LABEL "does not matter: it is wrong in a long tensor too, everywhere\n",
-                "position");
-    else if (all_right)
-        fprintf(out,
-                EXPLAIN_LABEL "matters: copies of this element are right per tensor, so the "
-                              "fault needs this layout or these neighbours\n",
-                "position");
+        fputs("does not matter: it is wrong in a long tensor too, everywhere\n", out);
+    else
+        fputs("matters: copies of this element are right per tensor, so the fault needs this "
+              "layout or these neighbours\n",
+              out);
 }
 
 static void explain_channel(FILE *out, const trial *finding) {
     const ref_call *call = &finding->call;
     const size_t focus = trial_focus(finding);
-    const double x = ref_load(call->in, call->x, focus);
-    const double actual = ref_load(call->out, finding->actual.y, focus);
     size_t found = 0;
-    for (size_t i = 0; i < call->param_count && found <= MOST_CHANNELS_SHOWN; i++) {
-        if (!same_value(ref_element(call, &call->params[i], x, NULL), actual))
+    for (size_t i = 0; i < ref_channel_count(call) && found <= MOST_CHANNELS_SHOWN; i++) {
+        ref_terms terms = ref_channel_terms(call, i);
+        terms.x = ref_get(&call->x, focus);
+        if (!same_value(ref_y(call, &terms, NULL), ref_get(&finding->actual.y, focus)))
             continue;
         if (found++ == 0)
             fprintf(out, EXPLAIN_LABEL "the parameters of %s %zu", "other channels",
@@ -160,7 +146,7 @@ void finding_explain(FILE *out, target *judged, const generator_options *options
                 EXPLAIN_LABEL
                 "only after earlier calls, so the kernel keeps state; the saved file has %zu\n",
                 "recurs", earlier->count);
-    else if (finding->outcome == OUTCOME_ANSWERED && op_takes_params(finding->call.op) &&
+    else if (finding->outcome == OUTCOME_ANSWERED && ref_is_elementwise(finding->call.op) &&
              is_wrong(finding, trial_focus(finding))) {
         explain_channel(out, finding);
         explain_position(out, judged, options, finding);

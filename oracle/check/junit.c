@@ -1,5 +1,4 @@
-#include "check/junit.h"
-
+#include "check/search.h"
 #include "files/files.h"
 
 #include <libxml/chvalid.h>
@@ -27,9 +26,9 @@ static void set_text(xmlNode *node, const char *name, const char *text) {
     xmlFree(clean);
 }
 
-static void set_count(xmlNode *node, const char *name, size_t count) {
-    char text[24];
-    snprintf(text, sizeof text, "%zu", count);
+static void set_number(xmlNode *node, const char *name, int decimals, double value) {
+    char text[32];
+    snprintf(text, sizeof text, "%.*f", decimals, value);
     set_text(node, name, text);
 }
 
@@ -40,41 +39,32 @@ static xmlNode *add_child(xmlNode *parent, const char *name, const char *text) {
     return child;
 }
 
-static void set_time(xmlNode *node, double seconds) {
-    char text[32];
-    snprintf(text, sizeof text, "%.3f", seconds);
-    set_text(node, "time", text);
-}
-
 static xmlNode *add_test(xmlNode *suite, const search *done, const char *name, double seconds) {
     const generator_options *options = &done->source.options;
     message group = {"exactq"};
     if (done->judged)
         message_set(&group, "exactq.%s.%s", ref_op_name(options->op),
-                    options->op == REF_MIN_MAX ? "any" : ref_dialect_name(options->dialect));
+                    options->variant->dialect ? options->variant->dialect : "any");
     xmlNode *test = add_child(suite, "testcase", NULL);
     set_text(test, "classname", group.text);
     set_text(test, "name", name);
-    set_time(test, seconds);
+    set_number(test, "time", 3, seconds);
     return test;
 }
 
-static void add_kinds(xmlNode *suite, const search *done, char *const explanations[KIND_COUNT]) {
+static void add_kinds(xmlNode *suite, const search *done) {
     const case_source *cases = &done->source;
     double seconds = 0;
-    size_t failures = 0;
-    size_t skipped = 0;
+    int failures = 0, skipped = 0;
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
         const case_counts counts = cases->kinds[kind];
         if (counts.judged + counts.skipped == 0)
             continue;
-        char name[KIND_NAME_SIZE];
-        kind_name(cases->options.op, kind, name);
-        xmlNode *test = add_test(suite, done, name, done->seconds[kind]);
+        xmlNode *test = add_test(suite, done, kind_name(kind).text, done->seconds[kind]);
         seconds += done->seconds[kind];
-        set_count(test, "assertions", counts.judged);
-        if (explanations[kind]) {
-            set_text(add_child(test, "failure", explanations[kind]), "message",
+        set_number(test, "assertions", 0, (double)counts.judged);
+        if (done->explanations[kind]) {
+            set_text(add_child(test, "failure", done->explanations[kind]), "message",
                      "differs from the reference");
             failures++;
         } else if (counts.judged == 0) {
@@ -82,13 +72,12 @@ static void add_kinds(xmlNode *suite, const search *done, char *const explanatio
             skipped++;
         }
     }
-    set_time(suite, seconds);
-    set_count(suite, "failures", failures);
-    set_count(suite, "skipped", skipped);
+    set_number(suite, "time", 3, seconds);
+    set_number(suite, "failures", 0, failures);
+    set_number(suite, "skipped", 0, skipped);
 }
 
-bool junit_write(const char *path, const search *done, char *const explanations[KIND_COUNT],
-                 const char *trouble, message *error) {
+bool junit_write(const char *path, const search *done, const char *trouble, message *error) {
     FILE *file = output_open(path, error);
     if (!file)
         return false;
@@ -96,11 +85,11 @@ bool junit_write(const char *path, const search *done, char *const explanations[
     xmlDocSetRootElement(document, xmlNewNode(NULL, (const xmlChar *)"testsuites"));
     xmlNode *suite = add_child(xmlDocGetRootElement(document), "testsuite", NULL);
     set_text(suite, "name", done->judged ? done->judged->name : "exactq");
-    add_kinds(suite, done, explanations);
+    add_kinds(suite, done);
     if (trouble)
         set_text(add_child(add_test(suite, done, "set-up", 0), "error", NULL), "message", trouble);
-    set_count(suite, "errors", trouble != NULL);
-    set_count(suite, "tests", xmlChildElementCount(suite));
+    set_number(suite, "errors", 0, trouble != NULL);
+    set_number(suite, "tests", 0, (double)xmlChildElementCount(suite));
     const bool written = xmlDocFormatDump(file, document, 1) > 0;
     xmlFreeDoc(document);
     return written ? outputs_commit(error) : message_fail(error, "%s: cannot be written", path);

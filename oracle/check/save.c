@@ -121,17 +121,11 @@ bool save_trial_after(const call_history *earlier, const trial *finding, const t
         json_write_line(out, case_to_json(&earlier->calls[i]));
     json_write_line(out, trial_to_json(finding));
     close_text(out);
-    /* Other cases before it would change the kernel's state, so a sequence gets a file of its own.
-     */
+    /* Other cases before it would change the kernel's state, so a sequence gets its own file. */
     if (earlier->count && path && access(path, F_OK) == 0)
         path = NULL;
     const bool written = save_lines(lines, finding->call.op, path, saved, error);
     free(lines);
     saved->replay = written ? replay_command(saved->path, judged, earlier) : NULL;
     return written;
-}
-
-bool save_trial(const trial *finding, const target *judged, const char *path, saved_case *saved,
-                message *error) {
-    return save_trial_after(&(call_history){0}, finding, judged, path, saved, error);
 }

@@ -15,12 +15,9 @@ typedef struct saved_case {
 /* The trial as a case, with its `how` and the reference's answer: a new reference. */
 json_t *trial_to_json(const trial *finding);
 
-/* Adds the trial to the file `path`. If that is NULL, it writes exactq-OP-HASH.jsonl in the current
- * folder, so that no other finding is overwritten. On failure `replay` is NULL. */
-bool save_trial(const trial *finding, const target *judged, const char *path, saved_case *saved,
-                message *error);
-
-/* The same, after the calls that history_isolate left. */
+/* Adds the calls that history_isolate left, and then the trial, to the file `path`. If that is
+ * NULL, it writes exactq-OP-HASH.jsonl in the current folder, so that no other finding is
+ * overwritten. On failure `replay` is NULL. */
 bool save_trial_after(const call_history *earlier, const trial *finding, const target *judged,
                       const char *path, saved_case *saved, message *error);
 

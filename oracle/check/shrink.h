@@ -9,7 +9,25 @@
  * first; otherwise the outcome is repeatable. */
 bool shrink(target *judged, const generator_options *options, trial *finding, double seconds);
 
-/* Whether a call is valid, and keeps to the options' support, domain and fixed parameters. */
-bool options_allow(const generator_options *options, const ref_call *call);
+/* The rest is shared by its passes. */
+
+enum { SMALL_CASE = 16 }; /* elements */
+
+typedef struct shrinker {
+    target *judged;
+    const generator_options *options;
+    trial *best;
+    rng random;
+    double deadline;
+    int breakages;
+    bool stopped;
+} shrinker;
+
+/* Takes over `candidate`, and makes it the best if it shows the fault too. */
+bool shrinker_try(shrinker *self, ref_call candidate);
+
+/* Each returns whether it made progress. */
+bool shrink_shape(shrinker *self);
+bool shrink_values(shrinker *self);
 
 #endif

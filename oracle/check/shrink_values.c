@@ -1,20 +1,20 @@
 /* Rounder numbers, in the parameters and in the tensor. */
-#include "check/shrinker.h"
+#include "check/shrink.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_VALUES_TUNED = 4, MOST_CANDIDATES = 96, FRESH_INPUTS = 6 };
 
-static double plain_value(quantity which) {
-    if (which == QUANTITY_MULTIPLIER)
-        return 0x1p30;
-    return which == QUANTITY_SCALE || which == QUANTITY_OUT_SCALE ? 1 : 0;
+static double plain_value(ref_field slot) {
+    const ref_role role = ref_field_of(slot)->role;
+    return role == REF_ROLE_MULTIPLIER ? 0x1p30 : role == REF_ROLE_SCALE;
 }
 
-/* How hard a number is to take in. Only changes that lower it are tried, so shrinking ends. */
-static int complexity(quantity which, double value) {
-    if (same_value(value, plain_value(which)))
+/* How hard a number is to read. Only changes that lower it are tried, so shrinking ends. */
+static int complexity(ref_field slot, double value) {
+    if (same_value(value, plain_value(slot)))
         return 0;
     if (!isfinite(value))
         return isnan(value) ? 9000 : 300;
@@ -22,18 +22,17 @@ static int complexity(quantity which, double value) {
     int bits = 0;
     for (double rest = frexp(value, &exponent); rest != 0; bits++)
         rest = 2 * rest - trunc(2 * rest);
-    const int distance = abs(exponent - (which == QUANTITY_MULTIPLIER ? 31 : 1));
+    const int distance = abs(exponent - (ref_field_of(slot)->role == REF_ROLE_MULTIPLIER ? 31 : 1));
     return 1 + 4 * bits + 2 * distance + (signbit(value) != 0);
 }
 
 /* Small numbers; the value with fewer bits, without its top bits, and nearer to 1. */
-static size_t list_candidates(quantity which, double value, double *candidates) {
+static size_t list_candidates(ref_field slot, double value, double *candidates) {
     static const double small[] = {1, -1, 2, 0.5, -0.5, 4, 3, -2, 1.5, 2.5, -1.5, 6, 7, 128};
     static const int precisions[] = {1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 32};
-    size_t count = 0;
-    candidates[count++] = plain_value(which);
-    for (size_t i = 0; i < sizeof small / sizeof *small; i++)
-        candidates[count++] = small[i];
+    size_t count = 1 + sizeof small / sizeof *small;
+    candidates[0] = plain_value(slot);
+    memcpy(candidates + 1, small, sizeof small);
     if (isinf(value))
         for (int exponent = 16; exponent <= 64; exponent *= 2)
             candidates[count++] = copysign(ldexp(1, exponent), value);
@@ -53,11 +52,12 @@ static size_t list_candidates(quantity which, double value, double *candidates) 
     return count;
 }
 
-static bool try_value(shrinker *self, quantity which, size_t index, double value,
+static bool try_value(shrinker *self, ref_field slot, size_t begin, size_t end, double value,
                       bool fresh_inputs) {
     ref_call candidate = call_copy(&self->best->call);
-    quantity_set(&candidate, which, index, value);
-    if (fresh_inputs && !ref_refusal(&candidate))
+    for (size_t i = begin; i < end; i++)
+        ref_assign(&candidate, slot, i, value);
+    if (fresh_inputs && ref_accepts(&candidate))
         generate_values(&self->random, self->options->inside_domain, &candidate);
     return shrinker_try(self, candidate);
 }
@@ -69,136 +69,130 @@ static bool was_listed(const double *candidates, size_t index) {
     return false;
 }
 
-static bool try_rounder(shrinker *self, quantity which, size_t index) {
+static bool try_rounder(shrinker *self, ref_field slot, size_t index) {
     const ref_call *call = &self->best->call;
-    const double value = quantity_get(call, which, index);
+    const double value = ref_value(call, slot, index);
     /* A tie belongs to its parameters, so other parameters need other inputs. */
-    const bool may_aim_again = which != QUANTITY_X && op_takes_params(call->op) &&
-                               quantity_length(call, QUANTITY_X) <= SMALL_CASE;
+    const bool may_aim_again =
+        slot != REF_X && ref_is_elementwise(call->op) && ref_length(call, REF_X) <= SMALL_CASE;
     double candidates[MOST_CANDIDATES];
-    const size_t count = list_candidates(which, value, candidates);
+    const size_t count = list_candidates(slot, value, candidates);
     for (size_t i = 0; i < count && !self->stopped; i++) {
-        candidates[i] = quantity_nearest(call, which, candidates[i]);
-        if (complexity(which, candidates[i]) >= complexity(which, value) ||
-            was_listed(candidates, i))
+        candidates[i] = ref_round_to(call->slots[slot].type, candidates[i]);
+        if (complexity(slot, candidates[i]) >= complexity(slot, value) || was_listed(candidates, i))
             continue;
         const int fresh_tries =
-            may_aim_again && complexity(which, candidates[i]) < 10 ? FRESH_INPUTS : 0;
+            may_aim_again && complexity(slot, candidates[i]) < 10 ? FRESH_INPUTS : 0;
         for (int tries = 0; tries <= fresh_tries; tries++)
-            if (try_value(self, which, index, candidates[i], tries > 0))
+            if (try_value(self, slot, index, index + 1, candidates[i], tries > 0))
                 return true;
     }
     return false;
 }
 
-static bool try_plain_range(shrinker *self, quantity which, size_t begin, size_t end) {
-    const ref_call *call = &self->best->call;
-    ref_call candidate = call_copy(call);
-    for (size_t i = begin; i < end; i++)
-        quantity_set(&candidate, which, i, plain_value(which));
-    return shrinker_try(self, candidate);
-}
-
 /* The first index from `begin` on whose value is not plain, or the field's length. */
-static size_t next_notable(const ref_call *call, quantity which, size_t begin) {
-    const size_t length = quantity_length(call, which);
-    while (begin < length && same_value(quantity_get(call, which, begin), plain_value(which)))
+static size_t next_notable(const ref_call *call, ref_field slot, size_t begin) {
+    const size_t length = ref_length(call, slot);
+    while (begin < length && same_value(ref_value(call, slot, begin), plain_value(slot)))
         begin++;
     return begin;
 }
 
-/* Gallops: a run that can be made plain doubles the next, and one that cannot is halved. */
-static bool make_plain(shrinker *self, quantity which) {
+/* Makes runs of values plain. A success doubles the next run, and a failure halves it. */
+static bool make_plain(shrinker *self, ref_field slot) {
     const ref_call *call = &self->best->call;
-    const size_t length = quantity_length(call, which);
+    const size_t length = ref_length(call, slot);
     bool progress = false;
     size_t needed = 0;
     size_t run = length;
-    size_t begin = next_notable(call, which, 0);
+    size_t begin = next_notable(call, slot, 0);
     while (begin < length && needed <= SMALL_CASE && !self->stopped) {
         run = run < length - begin ? run : length - begin;
-        if (try_plain_range(self, which, begin, begin + run)) {
+        if (try_value(self, slot, begin, begin + run, plain_value(slot), false)) {
             progress = true;
-            begin = next_notable(call, which, begin + run);
+            begin = next_notable(call, slot, begin + run);
             run *= 2;
         } else if (run > 1) {
             run /= 2;
         } else {
             needed++;
-            begin = next_notable(call, which, begin + 1);
+            begin = next_notable(call, slot, begin + 1);
         }
     }
     return progress;
 }
 
-static bool shrink_quantity(shrinker *self, quantity which) {
+static bool shrink_slot(shrinker *self, ref_field slot) {
     const ref_call *call = &self->best->call;
-    bool progress = make_plain(self, which);
-    size_t index = next_notable(call, which, 0);
-    for (int tuned = 0; tuned < MOST_VALUES_TUNED && index < quantity_length(call, which);
-         tuned++) {
-        while (try_rounder(self, which, index))
+    bool progress = make_plain(self, slot);
+    size_t index = next_notable(call, slot, 0);
+    for (int tuned = 0; tuned < MOST_VALUES_TUNED && index < ref_length(call, slot); tuned++) {
+        while (try_rounder(self, slot, index))
             progress = true;
-        index = next_notable(call, which, index + 1);
+        index = next_notable(call, slot, index + 1);
     }
     return progress;
 }
 
-/* Divides the scales by `divisor`, and what they are set against, so that the ratios stay. */
+/* Divides the scales and the real numbers that are set against them, so that the ratios stay. */
 static bool try_dividing_scales(shrinker *self, double divisor) {
-    const ref_call *call = &self->best->call;
     if (divisor == 1)
         return false;
-    const quantity against = call->op == REF_QUANTIZE ? QUANTITY_X : QUANTITY_OUT_SCALE;
-    const quantity divided[] = {QUANTITY_SCALE, QUANTITY_NUDGED_MIN, QUANTITY_NUDGED_MAX, against};
-    ref_call candidate = call_copy(call);
-    for (size_t i = 0; i < sizeof divided / sizeof *divided; i++)
-        for (size_t j = 0; j < quantity_length(call, divided[i]); j++)
-            quantity_set(&candidate, divided[i], j, quantity_get(call, divided[i], j) / divisor);
+    ref_call candidate = call_copy(&self->best->call);
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++) {
+        const ref_tensor *values = &candidate.slots[slot];
+        const bool is_real = slot == REF_X ? ref_op_of(candidate.op)->quantizes
+                                           : !ref_type_of(values->type)->is_integer;
+        for (size_t i = 0; is_real && i < values->count; i++)
+            ref_put(values, i, ref_get(values, i) / divisor);
+    }
     return shrinker_try(self, candidate);
 }
 
 static bool try_scale_near_one(shrinker *self) {
     const ref_call *call = &self->best->call;
-    if (quantity_length(call, QUANTITY_SCALE) == 0 || quantity_length(call, QUANTITY_X) == 0)
+    if (call->scale.count == 0 || call->x.count == 0)
         return false;
-    const double scale = call->params[ref_channel_of(call, trial_focus(self->best))].scale;
-    return try_dividing_scales(self, scale) ||
-           (ilogb(scale) != 0 && try_dividing_scales(self, ldexp(1, ilogb(scale))));
+    const double scale = ref_element_terms(call, trial_focus(self->best)).scale;
+    return try_dividing_scales(self, scale) || try_dividing_scales(self, ldexp(1, ilogb(scale)));
 }
 
 /* Takes the input's zero point out of the input. */
 static bool try_centring(shrinker *self) {
     const ref_call *call = &self->best->call;
-    if (call->op == REF_QUANTIZE || next_notable(call, QUANTITY_ZERO_POINT, 0) == call->param_count)
+    if (ref_op_of(call->op)->quantizes ||
+        next_notable(call, REF_ZERO_POINT, 0) == call->zero_point.count)
         return false;
     ref_call candidate = call_copy(call);
-    for (size_t i = 0; i < ref_element_count(call); i++)
-        quantity_set(&candidate, QUANTITY_X, i,
-                     quantity_get(call, QUANTITY_X, i) -
-                         call->params[ref_channel_of(call, i)].zero_point);
-    for (size_t i = 0; i < call->param_count; i++)
-        candidate.params[i].zero_point = 0;
+    for (size_t i = 0; i < call->x.count; i++)
+        ref_put(&candidate.x, i,
+                ref_get(&call->x, i) - ref_get(&call->zero_point, ref_channel_of(call, i)));
+    for (size_t i = 0; i < call->zero_point.count; i++)
+        ref_put(&candidate.zero_point, i, 0);
     return shrinker_try(self, candidate);
 }
 
-static bool try_without_options(shrinker *self) {
+/* Leaves out an optional slot or flag. The other attributes belong to the shape's pass. */
+static bool try_without(shrinker *self, ref_field field) {
     const ref_call *call = &self->best->call;
-    if (!call->has_clamp && !call->has_nudged && !call->no_saturate)
+    if (!ref_is_given(call, field) || ref_is_required(call->op, field) ||
+        !(ref_is_slot(field) || ref_field_of(field)->role == REF_ROLE_NEGATED_FLAG))
         return false;
     ref_call candidate = call_copy(call);
-    candidate.has_clamp = candidate.has_nudged = candidate.no_saturate = false;
-    candidate.out_min = candidate.out_max = 0;
-    for (size_t i = 0; i < call->param_count; i++)
-        candidate.params[i].nudged_min = candidate.params[i].nudged_max = 0;
+    if (ref_is_slot(field))
+        call_remove(&candidate, field);
+    else
+        ref_assign(&candidate, field, 0, ref_default(call, field));
     return shrinker_try(self, candidate);
 }
 
 bool shrink_values(shrinker *self) {
-    bool progress = try_without_options(self);
+    bool progress = false;
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
+        progress |= try_without(self, field);
     progress |= try_scale_near_one(self);
     progress |= try_centring(self);
-    for (quantity which = 0; which < QUANTITY_COUNT; which++)
-        progress |= shrink_quantity(self, which);
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
+        progress |= shrink_slot(self, slot);
     return progress;
 }

@@ -1,6 +1,4 @@
-#include "check/stretch.h"
-
-#include "check/shrink.h"
+#include "check/search.h"
 
 #include <math.h>
 
@@ -14,15 +12,15 @@ typedef enum way { IN_ALL, ALONG_AXIS, AFTER_AXIS, BEFORE_AXIS, WAY_COUNT } way;
 
 /* False if the call has no dimension that would make it long in that way. */
 static bool pick_dimension(rng *random, const ref_call *call, way wanted, size_t *dimension) {
-    if (!op_takes_tensor(call->op) || call->rank == 0 || ref_element_count(call) == 0)
+    if (call->shape.rank == 0 || call->x.count == 0)
         return false;
     if (wanted == IN_ALL || call->layout == REF_PER_TENSOR) {
-        *dimension = rng_below(random, call->rank);
+        *dimension = rng_below(random, call->shape.rank);
         return wanted == IN_ALL;
     }
     const size_t axis = ref_axis_of(call);
     const size_t first = wanted == BEFORE_AXIS ? 0 : axis + (wanted == AFTER_AXIS);
-    const size_t end = wanted == AFTER_AXIS ? call->rank : axis + (wanted == ALONG_AXIS);
+    const size_t end = wanted == AFTER_AXIS ? call->shape.rank : axis + (wanted == ALONG_AXIS);
     *dimension = first + rng_below(random, end - first);
     return first < end && ref_channel_count(call) > 1;
 }
@@ -30,16 +28,16 @@ static bool pick_dimension(rng *random, const ref_call *call, way wanted, size_t
 /* Cuts the other dimensions until their product is at most `room`. The axis has the first pick. */
 static void cut_others(ref_call *pattern, size_t dimension, size_t room) {
     const size_t axis = pattern->layout == REF_PER_TENSOR ? 0 : ref_axis_of(pattern);
-    for (size_t i = 0; i < pattern->rank; i++) {
-        size_t *size = &pattern->shape[(axis + i) % pattern->rank];
-        if (size == &pattern->shape[dimension] || *size < 2)
+    for (size_t i = 0; i < pattern->shape.rank; i++) {
+        size_t *size = &pattern->shape.dims[(axis + i) % pattern->shape.rank];
+        if (size == &pattern->shape.dims[dimension] || *size < 2)
             continue;
         *size = *size > 2 && room > 2 ? 3 : 1 + (room > 1);
         room /= *size;
     }
 }
 
-/* A giant has over 2^16 channels, or else over 2^17 elements. */
+/* The longest turns give over 2^16 channels, or else over 2^17 elements. */
 static ref_call stretched_pattern(rng *random, const ref_call *call, size_t dimension,
                                   size_t turn) {
     ref_call pattern = *call;
@@ -51,36 +49,44 @@ static ref_call stretched_pattern(rng *random, const ref_call *call, size_t dime
         room = wanted == IN_ALL || wanted == ALONG_AXIS ? 1 : 2;
     }
     cut_others(&pattern, dimension, room);
-    pattern.shape[dimension] = boundary + 1 + rng_below(random, boundary / 16 + 64);
+    pattern.shape.dims[dimension] = boundary + 1 + rng_below(random, boundary / 16 + 64);
     return pattern;
 }
 
 /* A search for the range that stops short shows only if an extreme lies in what it leaves out. */
 static void end_with_an_extreme(rng *random, ref_call *call) {
-    const size_t count = ref_element_count(call);
     double largest = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = fmax(largest, fabs(ref_load(call->in, call->x, i)));
-    ref_store(call->in, call->x, count - 1, (rng_percent(random, 50) ? 2 : -2) * largest);
+    for (size_t i = 0; i < call->x.count; i++)
+        largest = fmax(largest, fabs(ref_get(&call->x, i)));
+    ref_store(call->in, call->x.data, call->x.count - 1,
+              (rng_percent(random, 50) ? 2 : -2) * largest);
 }
 
-/* Parameters that were valid stay so. Being in no order, they show a counter that wraps. */
-static void fill(rng *random, bool inside_domain, const ref_call *from, ref_call *call) {
-    call_allocate(call);
-    for (size_t i = 0; i < call->param_count; i++)
-        call->params[i] =
-            from->params[i < from->param_count ? i : rng_below(random, from->param_count)];
-    generate_values(random, inside_domain, call);
-    if (!op_takes_params(call->op) && rng_percent(random, 70))
-        end_with_an_extreme(random, call);
+/* New channels copy old ones, which keeps them valid. They do so in random order, since a channel
+ * counter that wraps could hide behind a repeating one. */
+static ref_call filled(rng *random, bool inside_domain, const ref_call *from, ref_call pattern) {
+    ref_call call = call_like(&pattern);
+    const size_t old_channels = ref_channel_count(from);
+    for (size_t i = old_channels; i < ref_channel_count(&call); i++)
+        call_copy_channel(&call, i, from, rng_below(random, old_channels));
+    generate_values(random, inside_domain, &call);
+    if (ref_op_of(call.op)->reduce && rng_percent(random, 70))
+        end_with_an_extreme(random, &call);
+    return call;
 }
 
-static bool has_unlike_channels(const ref_call *call) {
-    if (call->param_count < 2)
-        return true;
-    const ref_params *a = &call->params[0];
-    const ref_params *b = &call->params[1];
-    return a->scale != b->scale || a->multiplier != b->multiplier || a->shift != b->shift;
+/* Whether the first two channels have parameters, and differ at most in their zero points. */
+static bool has_like_channels(const ref_call *call) {
+    bool has_lists = false;
+    for (ref_field slot = 0; slot < REF_X; slot++) {
+        const ref_tensor *values = &call->slots[slot];
+        if (values->count < 2 || ref_field_of(slot)->role == REF_ROLE_ZERO_POINT)
+            continue;
+        if (ref_get(values, 0) != ref_get(values, 1))
+            return false;
+        has_lists = true;
+    }
+    return has_lists;
 }
 
 bool stretch_next(stretcher *self, rng *random, const generator_options *options,
@@ -88,7 +94,7 @@ bool stretch_next(stretcher *self, rng *random, const generator_options *options
     if (++self->waited < PERIOD)
         return false;
     size_t dimension = 0;
-    const bool suits = has_unlike_channels(answered) &&
+    const bool suits = !has_like_channels(answered) &&
                        pick_dimension(random, answered, (way)(self->turn % WAY_COUNT), &dimension);
     if (!suits && self->waited < PERIOD + PATIENCE)
         return false;
@@ -96,10 +102,10 @@ bool stretch_next(stretcher *self, rng *random, const generator_options *options
     self->waited -= PERIOD;
     if (!suits)
         return false;
-    *stretched = stretched_pattern(random, answered, dimension, turn);
-    if (ref_element_count(stretched) > options->within.max_elements)
+    const ref_call pattern = stretched_pattern(random, answered, dimension, turn);
+    if (ref_element_count(&pattern) > options->within.max_elements)
         return false;
-    fill(random, options->inside_domain, answered, stretched);
+    *stretched = filled(random, options->inside_domain, answered, pattern);
     if (options_allow(options, stretched))
         return true;
     call_free(stretched);

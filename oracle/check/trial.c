@@ -1,26 +1,21 @@
 #include "check/trial.h"
 
-#include "check/quantities.h"
-
-#include <string.h>
-
 trial trial_run(target *judged, ref_call call, const modifiers *how) {
     trial item = {.call = call, .how = how && !judged->ignores_how ? *how : (modifiers){0}};
-    item.expected = result_allocate(&call);
     item.actual = result_allocate(&call);
     item.outcome = target_run(judged, &call, &item.how, &item.actual, &item.why);
     if (item.outcome != OUTCOME_SKIPPED)
-        ref_evaluate(&call, &item.expected);
+        item.expected = result_of(&call);
     if (item.outcome == OUTCOME_ANSWERED)
-        item.difference = result_compare(&call, &item.expected, &item.actual, judged->third_party);
+        item.difference = result_compare(&item.expected, &item.actual, judged->third_party);
     return item;
 }
 
 trial trial_copy(const trial *item) {
     trial copy = *item;
     copy.call = call_copy(&item->call);
-    copy.expected = result_copy(&item->call, &item->expected);
-    copy.actual = result_copy(&item->call, &item->actual);
+    copy.expected = result_copy(&item->expected);
+    copy.actual = result_copy(&item->actual);
     return copy;
 }
 
@@ -36,9 +31,7 @@ bool trial_is_finding(const trial *item) {
 }
 
 size_t trial_focus(const trial *item) {
-    const size_t count = quantity_length(&item->call, QUANTITY_X);
-    const difference *first = &item->difference;
-    if (first->count && strcmp(first->field, "y") == 0)
-        return first->index;
-    return count ? count - 1 : 0;
+    if (item->difference.count && item->difference.field == REF_Y)
+        return item->difference.index;
+    return item->call.x.count ? item->call.x.count - 1 : 0;
 }

@@ -1,18 +1,15 @@
-#include "cli/case_options.h"
-
-#include "check/quantities.h"
+/* Which cases to make, and how many. */
+#include "cli/judge.h"
 
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
-static long long cases = DEFAULT_CASES;
+static long long cases = 3000;
 static long long seed = 1;
 static long long max_elements = LLONG_MAX;
-static double min_scale = 0;
-static double max_scale = INFINITY;
-static int min_shift = INT_MIN;
-static int max_shift = INT_MAX;
+static double min_scale = 0, max_scale = INFINITY;
+static int min_shift = INT_MIN, max_shift = INT_MAX;
 static int per_tensor, per_channel, blocks, clamps;
 static char *timeout;
 static double shrink_seconds = 30;
@@ -45,11 +42,11 @@ static bool is_positive_number(const char *text) {
     return value > 0 && isfinite(value) && *end == '\0';
 }
 
-static const char *flaw_in_layout(const field_flags *fields) {
-    const fixed_list axis = fields->fixed.axis, block = fields->fixed.block;
+static const char *flaw_in_layout(const constraint *fixed) {
+    const constraint axis = fixed[REF_AXIS], block = fixed[REF_BLOCK];
     if (per_tensor && (per_channel || blocks || axis.count || block.count))
         return "per-tensor: rules out --per-channel, --blocks, --axis and --block";
-    if (fields->layout != REF_PER_TENSOR)
+    if (fixed[REF_LAYOUT].count)
         return "layout: cannot be fixed here; give its --axis";
     if (axis.count && (axis.values[0] < -REF_MAX_RANK || axis.values[0] >= REF_MAX_RANK))
         return "axis: must be in -8..7, since the rank is at most 8";
@@ -58,7 +55,7 @@ static const char *flaw_in_layout(const field_flags *fields) {
     return NULL;
 }
 
-static const char *flaw_in_flags(const field_flags *fields) {
+static const char *flaw_in_flags(const constraint *fixed) {
     if (cases < 1)
         return "cases: must be at least 1, or nothing is compared";
     if (seed < 0)
@@ -73,98 +70,95 @@ static const char *flaw_in_flags(const field_flags *fields) {
         return "timeout: must be a positive number of seconds";
     if (!(shrink_seconds >= 0))
         return "shrink-seconds: must not be negative";
-    if (fields->no_saturate || fields->nudged_min.count || fields->nudged_max.count)
+    if ((fixed[REF_SATURATE].count && !fixed[REF_SATURATE].values[0]) ||
+        fixed[REF_NUDGED_MIN].count || fixed[REF_NUDGED_MAX].count)
         return "saturate, nudged_min and nudged_max cannot be fixed here";
-    return flaw_in_layout(fields);
-}
-
-static bool op_uses_fixed(ref_op op, const fixed_params *fixed, message *error) {
-    const ref_call full = {
-        .op = op, .param_count = op_takes_params(op), .has_clamp = op_gives_tensor(op)};
-    if (!op_takes_tensor(op) && (fixed->axis.count || fixed->block.count))
-        return message_fail(error, "axis, block: not fields of %s", ref_op_name(op));
-    for (quantity which = 0; which < QUANTITY_X; which++)
-        if (quantity_fixed(fixed, which).count && !quantity_length(&full, which))
-            return message_fail(error, "%s: not a field of %s", quantity_name(which),
-                                ref_op_name(op));
-    return true;
+    return flaw_in_layout(fixed);
 }
 
 /* Lists set the channel count. If no tensor could hold that many, only empty ones would be sent. */
-static bool lists_fit(const fixed_params *fixed, size_t most_elements, message *error) {
-    const size_t block = fixed->block.count ? (size_t)fmax(fixed->block.values[0], 1) : 1;
-    size_t channels = 1;
-    for (quantity which = 0; which < QUANTITY_X; which++) {
-        const size_t count = quantity_fixed(fixed, which).count;
-        if (count <= 1)
-            continue;
-        if (channels > 1 && count != channels)
-            return message_fail(error, "%s: has %zu values, but another list has %zu",
-                                quantity_name(which), count, channels);
-        if ((count - 1) * block >= most_elements)
+static bool lists_fit(const support *within, message *error) {
+    const constraint *block = &within->fields[REF_BLOCK];
+    const size_t channels = support_channel_count(within);
+    const size_t width = block->count ? (size_t)fmax(block->values[0], 1) : 1;
+    for (ref_field slot = 0; slot < REF_X; slot++) {
+        const size_t count = within->fields[slot].count;
+        const char *name = ref_field_of(slot)->name;
+        if (count > 1 && count != channels)
+            return message_fail(error, "%s: has %zu values, but another list has %zu", name, count,
+                                channels);
+        if (count > 1 && (count - 1) * width >= within->max_elements)
             return message_fail(error, "%s: %zu values need a tensor of more than %zu elements",
-                                quantity_name(which), count, most_elements);
-        channels = count;
+                                name, count, within->max_elements);
     }
     return true;
 }
 
-static bool narrow_types(uint32_t *types, bool is_given, ref_type type, const char *side,
+static bool narrow_field(generator_options *options, ref_field field, const constraint *fixed,
                          message *error) {
-    if (is_given)
-        *types &= 1U << type;
-    return !is_given || *types ||
-           message_fail(error, "%s: the kernel does not declare %s", side, ref_type_of(type)->name);
+    support *within = &options->within;
+    const ref_field_info *info = ref_field_of(field);
+    if (info->role == REF_ROLE_SCALE)
+        support_bound(within, field, (ref_interval){min_scale, max_scale});
+    if (info->role == REF_ROLE_SHIFT)
+        support_bound(within, field, (ref_interval){min_shift, max_shift});
+    if (fixed->count == 0)
+        return true;
+    if (field == REF_IN || field == REF_OUT) {
+        const ref_type type = (ref_type)fixed->values[0];
+        ref_set *types = field == REF_IN ? &within->in_types : &within->out_types;
+        *types &= REF_BIT(type);
+        return *types || message_fail(error, "%s: the kernel does not declare %s", info->name,
+                                      ref_type_of(type)->name);
+    }
+    within->fields[field].count = fixed->count;
+    within->fields[field].values = fixed->values;
+    if (ref_op_takes(options->op, field))
+        return true;
+    if (field == REF_AXIS || field == REF_BLOCK)
+        return message_fail(error, "axis, block: not fields of %s", ref_op_name(options->op));
+    return message_fail(error, "%s: not a field of %s", info->name, ref_op_name(options->op));
 }
 
-static bool narrow(const invocation *given, support *within, message *error) {
-    const field_flags *fields = &given->fields;
-    /* A command declares nothing, and few take these. */
-    if (given->command) {
-        within->blocks = blocks || fields->fixed.block.count;
-        within->clamps = clamps || fields->fixed.out_min.count || fields->fixed.out_max.count;
-    }
+static bool narrow(const invocation *given, generator_options *options, message *error) {
+    const constraint *fixed = given->fields.given;
+    support *within = &options->within;
+    if (!ref_set_has(within->ops, options->op))
+        return message_fail(error, "op: the kernel does not declare %s", ref_op_name(options->op));
+    if (options->variant && !support_has_variant(within, options->variant))
+        return message_fail(error, "dialect: the kernel does not declare %s",
+                            options->variant->dialect);
+    /* A command declares nothing, and few take blocks or clamps. */
+    if (per_tensor || (given->command && !blocks && !fixed[REF_BLOCK].count))
+        support_exclude(within, REF_BLOCK);
+    if (given->command && !clamps && !fixed[REF_OUT_MIN].count && !fixed[REF_OUT_MAX].count)
+        support_exclude(within, REF_OUT_MIN);
     within->per_tensor &= !per_channel;
     within->per_channel &= !per_tensor;
-    within->blocks &= !per_tensor;
     if ((unsigned long long)max_elements < within->max_elements)
         within->max_elements = (size_t)max_elements;
-    within->min_scale = fmax(within->min_scale, min_scale);
-    within->max_scale = fmin(within->max_scale, max_scale);
-    within->min_shift = min_shift > within->min_shift ? min_shift : within->min_shift;
-    within->max_shift = max_shift < within->max_shift ? max_shift : within->max_shift;
-    return lists_fit(&fields->fixed, within->max_elements, error) &&
-           narrow_types(&within->in_types, fields->has_in, fields->in, "in", error) &&
-           narrow_types(&within->out_types, fields->has_out, fields->out, "out", error);
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
+        if (!narrow_field(options, field, &fixed[field], error))
+            return false;
+    return lists_fit(within, error);
 }
 
-static bool declares(const support *set, ref_op op, const field_flags *fields, message *error) {
-    if (!(set->ops >> op & 1))
-        return message_fail(error, "op: the kernel does not declare %s", ref_op_name(op));
-    return !fields->has_dialect || (set->dialects >> fields->dialect & 1) ||
-           message_fail(error, "dialect: the kernel does not declare %s",
-                        ref_dialect_name(fields->dialect));
-}
-
-target *open_with_case_options(const invocation *given, ref_op op, case_options *out,
-                               message *error) {
-    const field_flags *fields = &given->fields;
-    const char *flaw = flaw_in_flags(fields);
-    if (flaw)
+target *open_with_case_options(const invocation *given, case_options *out, message *error) {
+    const char *flaw = flaw_in_flags(given->fields.given);
+    if (flaw) {
         message_set(error, "%s", flaw);
-    if (flaw || !op_uses_fixed(op, &fields->fixed, error))
         return NULL;
+    }
     if (timeout)
         setenv("EXACTQ_TIMEOUT", timeout, 1);
     target *opened = cli_open_target(given, error);
     if (!opened)
         return NULL;
-    *out = (case_options){{op, fields->dialect, opened->supports, true, fields->fixed},
+    *out = (case_options){{out->options.op, out->options.variant, opened->supports, true},
                           (size_t)cases,
                           (uint64_t)seed,
                           shrink_seconds};
-    if (declares(&opened->supports, op, fields, error) &&
-        narrow(given, &out->options.within, error))
+    if (narrow(given, &out->options, error))
         return opened;
     target_close(opened);
     return NULL;

@@ -22,26 +22,20 @@ enum {
     STREAMS_LISTS = 16 /* it gets parameters only through cli_read_params */
 };
 
-enum { LIST_FLAG_COUNT = 12 };
-
-/* A case's fields, as flags. A list that was not given is empty. Numbers are as typed, not yet
- * rounded to their type; those of integer fields are known to fit int32. */
+/* A case's fields, as flags. Only the `count` and `values` of each are set, and a field that was
+ * not given has none. Types, layouts and booleans are their enumerators. Numbers are as typed, not
+ * yet rounded to their type; those of integer fields are known to fit i32. */
 typedef struct field_flags {
-    bool has_dialect, has_in, has_out;
-    ref_dialect dialect;
-    ref_type in, out;
-    ref_layout layout; /* a named layout, or REF_PER_TENSOR */
-    bool no_saturate;
-    fixed_params fixed;
-    fixed_list nudged_min, nudged_max;
-    npy_reader *files[LIST_FLAG_COUNT]; /* of the lists that came from one */
+    const char *dialect; /* as typed, or NULL; cli_op finds its variant */
+    constraint given[REF_FIELD_COUNT];
+    npy_reader *files[REF_FIELD_COUNT]; /* of the lists that came from one */
     bool streams_lists;                 /* such a list then holds only its first value */
 } field_flags;
 
 typedef struct invocation {
     size_t argument_count;
     const char *const *arguments; /* the words that are not options */
-    bool json;
+    int json;
     const char *target, *kernel, *command; /* at most one is not NULL */
     field_flags fields;
 } invocation;
@@ -56,8 +50,7 @@ typedef struct command {
     unsigned takes;
     const struct poptOption *options;    /* its own, each with val 0; or NULL */
     int (*run)(const invocation *given); /* returns the exit status */
-    void (*after_refusal)(
-        void); /* or NULL; follows any exit status of 2, even if `run` was not reached */
+    void (*after_refusal)(void);         /* or NULL; follows any exit status of 2 */
 } command;
 
 /* Prints "exactq: ..." on standard error, and returns EXIT_BAD_INPUT. Under --json, it also puts
@@ -66,7 +59,7 @@ int cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Reads numbers with commas between them, and refuses what looks like 1,024 or 0,05. Free
  * `list->values`, also after a failure. */
-bool cli_parse_list(const char *text, bool values_are_large, fixed_list *list, message *error);
+bool cli_parse_list(const char *text, bool values_are_large, constraint *list, message *error);
 
 /* A JSON string of any bytes: those that are not UTF-8 are replaced. */
 json_t *cli_json_text(const char *text);
@@ -74,22 +67,26 @@ json_t *cli_json_text(const char *text);
 /* Opens what --target, --kernel or --command names: `native` if none does. */
 target *cli_open_target(const invocation *given, message *error);
 
-/* Reads the first argument as an op, and checks that it has the --dialect, if one was given. */
-bool cli_op(const invocation *given, ref_op *op, message *error);
+/* Reads the first argument as an op, and --dialect as one of its variants. Without that flag the
+ * variant is NULL, unless the op has no dialects. */
+bool cli_op(const invocation *given, ref_op *op, const ref_variant **variant, message *error);
 
-/* The same, but --dialect must be given, unless the op has none. */
-bool cli_op_with_dialect(const invocation *given, ref_op *op, message *error);
+/* The same, but there must be a variant. */
+bool cli_op_with_dialect(const invocation *given, ref_op *op, const ref_variant **variant,
+                         message *error);
 
 /* Refuses a call of an element-wise op if a set of its parameters is outside its dialect's domain.
  * The caller skips this under --everywhere, which the error suggests. */
 bool cli_check_domain(const ref_call *call, message *error);
 
-/* The op and the flags that were given, as the start of a case: a new reference. */
-json_t *cli_fields_to_json(const field_flags *fields, ref_op op);
+/* The type that REF_IN or REF_OUT has, or REF_NO_TYPE; and a way to give it one. */
+static inline ref_type cli_type(const field_flags *fields, ref_field side) {
+    return fields->given[side].count ? (ref_type)fields->given[side].values[0] : REF_NO_TYPE;
+}
+void cli_set_type(field_flags *fields, ref_field side, ref_type type);
 
-/* Fills in the types that were not given: f32 on the float side; else i32 in (i8 for dequantize)
- * and i8 out (u8 for dynamic_quantize). xnnpack-cvt takes one type for both. A file of 8-
- * or 16-bit zero points gives the type of its side, as in ONNX. */
+/* Fills in the types that the op has and that were not given. A file of 8- or 16-bit zero points
+ * gives the type of its side, as in ONNX. The copy borrows the lists. */
 field_flags cli_default_types(const field_flags *given, ref_op op);
 
 /* The same, but first takes the types from a file of inputs, and one of answers or NULL. It fails
@@ -100,16 +97,16 @@ bool cli_infer_types(field_flags *fields, ref_op op, const npy_reader *x, const 
 /* Builds a call of this shape from the flags, with no `x` and only the first set of parameters.
  * Free it with call_free. A file of parameters that has the call's rank must also have the shape
  * that the axis and blocks give. */
-bool cli_fields_to_outline(const field_flags *fields, ref_op op, size_t rank, const size_t *shape,
+bool cli_fields_to_outline(const field_flags *fields, ref_op op, const ref_shape *shape,
                            ref_call *out, message *error);
 
-/* Fills and checks the parameters of a piece of that call: its sets from number `first` on. */
-bool cli_read_params(const field_flags *fields, const ref_call *outline, size_t first,
-                     ref_call *piece, message *error);
+/* Gives a piece that borrows the outline's parameters its own, from channel `first` on, and checks
+ * them. Free it with call_free, also after a failure. */
+bool cli_read_params(const field_flags *fields, size_t first, ref_call *piece, message *error);
 
-/* The outline with all of its parameters. */
-bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, size_t rank,
-                               const size_t *shape, ref_call *out, message *error);
+/* The outline with all of its parameters, and still no `x`. */
+bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, const ref_shape *shape,
+                               ref_call *out, message *error);
 
 /* Builds a valid call of an element-wise op from the flags, with one zero element for each set of
  * parameters: shape [N] and axis 0, or per tensor if N is 1. A list of one serves every set.

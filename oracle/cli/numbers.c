@@ -75,9 +75,9 @@ static bool looks_like_one_number(const char *text, bool values_are_large) {
     return false;
 }
 
-bool cli_parse_list(const char *text, bool values_are_large, fixed_list *list, message *error) {
+bool cli_parse_list(const char *text, bool values_are_large, constraint *list, message *error) {
     double *values = allocate(strlen(text) / 2 + 1, sizeof(double));
-    *list = (fixed_list){0, values};
+    *list = (constraint){.values = values};
     const char *end = text + strlen(text);
     const bool bracketed = (*text == '[' && end[-1] == ']') || (*text == '(' && end[-1] == ')');
     end -= bracketed;

@@ -1,25 +1,45 @@
 #include "cli/options.h"
 
 #include <limits.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-static struct {
-    int help, json;
-    char *target, *kernel, *command;
-} flags;
+/* A process reads one command line, and keeps what it holds until the end. */
+static invocation given;
+static int wants_help;
+
+int cli_fail(const char *format, ...) {
+    char text[2 * sizeof(message)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+    fprintf(stderr, "exactq: %s\n", text);
+    if (given.json)
+        json_write_line(stdout, json_pack("{s:o}", "error", cli_json_text(text)));
+    return EXIT_BAD_INPUT;
+}
+
+static const struct poptOption dialect_options[] = {{"dialect", 0, POPT_ARG_STRING,
+                                                     (void *)&given.fields.dialect, 0,
+                                                     "a name from `exactq dialects`", "D"},
+                                                    POPT_TABLEEND};
 
 static const struct poptOption help_options[] = {
-    {"help", 'h', POPT_ARG_NONE, &flags.help, 0, "show this help", NULL}, POPT_TABLEEND};
+    {"help", 'h', POPT_ARG_NONE, &wants_help, 0, "show this help", NULL}, POPT_TABLEEND};
 
 static const struct poptOption json_options[] = {
-    {"json", 0, POPT_ARG_NONE, &flags.json, 0, "print JSON in place of text", NULL}, POPT_TABLEEND};
+    {"json", 0, POPT_ARG_NONE, &given.json, 0, "print JSON in place of text", NULL}, POPT_TABLEEND};
 
 static const struct poptOption target_options[] = {
-    {"target", 0, POPT_ARG_STRING, &flags.target, 0, "a name from `exactq targets`", "NAME"},
-    {"kernel", 0, POPT_ARG_STRING, &flags.kernel, 0, "your C kernel behind an adapter", "FILE.so"},
-    {"command", 0, POPT_ARG_STRING, &flags.command, 0, "a program that acts as `exactq eval -`",
-     "CMD"},
+    {"target", 0, POPT_ARG_STRING, (void *)&given.target, 0, "a name from `exactq targets`",
+     "NAME"},
+    {"kernel", 0, POPT_ARG_STRING, (void *)&given.kernel, 0, "your C kernel behind an adapter",
+     "FILE.so"},
+    {"command", 0, POPT_ARG_STRING, (void *)&given.command, 0,
+     "a program that acts as `exactq eval -`", "CMD"},
     POPT_TABLEEND};
 
 static struct poptOption include(const struct poptOption *table, bool wanted, const char *title) {
@@ -95,8 +115,7 @@ static bool store_number(const struct poptOption *entry, const char *text, messa
     }
 }
 
-static bool take_option(option_list *list, size_t index, const char *text, field_flags *fields,
-                        message *error) {
+static bool take_option(option_list *list, size_t index, const char *text, message *error) {
     const struct poptOption *entry = list->declared[index];
     const unsigned type = entry->argInfo & POPT_ARG_MASK;
     if (list->was_given[index] && type != POPT_ARG_ARGV)
@@ -107,14 +126,13 @@ static bool take_option(option_list *list, size_t index, const char *text, field
     if (text[strspn(text, " \t\r\n")] == '\0')
         return message_fail(error, "--%s: its value is empty", entry->longName);
     if (entry->val)
-        return cli_set_field(fields, entry->val, text, error);
+        return cli_set_field(&given.fields, entry->val - 1, text, error);
     return store_number(entry, text, error) ||
            message_fail(error, "--%s: %s", entry->longName, error->text);
 }
 
 /* Reads on past an error, so that a later --json still counts. */
-static bool read_options(poptContext context, option_list *list, invocation *given,
-                         message *error) {
+static bool read_options(poptContext context, option_list *list, message *error) {
     bool valid = true;
     for (int option = 0; (option = poptGetNextOpt(context)) != -1;) {
         char *text = poptGetOptArg(context);
@@ -122,23 +140,22 @@ static bool read_options(poptContext context, option_list *list, invocation *giv
             valid = message_fail(error, "%s: %s", poptBadOption(context, POPT_BADOPTION_NOALIAS),
                                  poptStrerror(option));
         else if (valid)
-            valid = take_option(list, (size_t)option - 1, text, &given->fields, error);
+            valid = take_option(list, (size_t)option - 1, text, error);
         free(text);
     }
-    given->json = flags.json;
-    given->target = flags.target;
-    given->kernel = flags.kernel;
-    given->command = flags.command;
-    given->arguments = poptGetArgs(context);
-    while (given->arguments && given->arguments[given->argument_count])
-        given->argument_count++;
-    return valid && cli_finish_fields(&given->fields, error);
+    given.arguments = poptGetArgs(context);
+    while (given.arguments && given.arguments[given.argument_count])
+        given.argument_count++;
+    for (ref_field field = 0; valid && field < REF_FIELD_COUNT; field++)
+        valid = cli_finish_field(&given.fields, field, error) ||
+                message_fail(error, "--%s: %s", cli_flag_name(field), error->text);
+    return valid;
 }
 
 /* Any word of a --command may name its program or a script. */
-static bool declare_inputs(const invocation *given, message *error) {
+static bool declare_inputs(message *error) {
     static const char separators[] = " \t\n;&|<>()";
-    for (const char *rest = given->command; rest && *rest; rest += strspn(rest, separators)) {
+    for (const char *rest = given.command; rest && *rest; rest += strspn(rest, separators)) {
         const char quote[] = {(char)(strchr("'\"", *rest) ? *rest : 0), '\0'};
         const char *word = rest + strlen(quote);
         const size_t length = strcspn(word, *quote ? quote : separators);
@@ -147,29 +164,29 @@ static bool declare_inputs(const invocation *given, message *error) {
         free(path);
         rest = word + length + (word[length] != '\0');
     }
-    return !given->kernel || input_declare(given->kernel, error);
+    return !given.kernel || input_declare(given.kernel, error);
 }
 
-static int check_and_run(const command *chosen, const invocation *given) {
-    if ((given->target != NULL) + (given->kernel != NULL) + (given->command != NULL) > 1)
+static int check_and_run(const command *chosen) {
+    if ((given.target != NULL) + (given.kernel != NULL) + (given.command != NULL) > 1)
         return cli_fail("give only one of --target, --kernel and --command");
-    if (given->argument_count < chosen->min_arguments)
+    if (given.argument_count < chosen->min_arguments)
         return cli_fail("missing argument; usage: exactq %s %s", chosen->name, chosen->arguments);
-    if (given->argument_count > chosen->max_arguments)
+    if (given.argument_count > chosen->max_arguments)
         return cli_fail("unexpected argument \"%s\"; see exactq %s --help",
-                        given->arguments[chosen->max_arguments], chosen->name);
+                        given.arguments[chosen->max_arguments], chosen->name);
     message error;
-    return declare_inputs(given, &error) ? chosen->run(given) : cli_fail("%s", error.text);
+    return declare_inputs(&error) ? chosen->run(&given) : cli_fail("%s", error.text);
 }
 
 int cli_run_command(const command *chosen, int argc, const char **argv) {
     const struct poptOption table[] = {
-        include(cli_dialect_options, chosen->takes & TAKES_DIALECT, NULL),
+        include(dialect_options, chosen->takes & TAKES_DIALECT, NULL),
         include(chosen->options, chosen->options != NULL, NULL),
         include(json_options, chosen->takes & TAKES_JSON, NULL),
         include(help_options, true, NULL),
         include(target_options, chosen->takes & TAKES_TARGET, "What runs, at most one of:"),
-        include(cli_field_options, chosen->takes & TAKES_FIELDS,
+        include(cli_field_options(), chosen->takes & TAKES_FIELDS,
                 "A case's fields. A LIST is numbers with commas between them, or a .npy file:"),
         POPT_TABLEEND};
     message program;
@@ -180,19 +197,16 @@ int cli_run_command(const command *chosen, int argc, const char **argv) {
     list_options(table, &list);
     poptContext context = poptGetContext(NULL, argc, words, list.table, 0);
 
-    invocation given = {.fields.streams_lists = chosen->takes & STREAMS_LISTS};
+    given.fields.streams_lists = chosen->takes & STREAMS_LISTS;
     message error;
-    const bool valid = read_options(context, &list, &given, &error);
-    cli_fail_as_json(given.json);
+    const bool valid = read_options(context, &list, &error);
     int status = EXIT_AGREE;
-    if (flags.help)
+    if (wants_help)
         print_help(chosen, poptGetContext(NULL, argc, words, table, 0));
     else
-        status = valid ? check_and_run(chosen, &given) : cli_fail("%s", error.text);
-    if (status == EXIT_BAD_INPUT && chosen->after_refusal && declare_inputs(&given, &error))
+        status = valid ? check_and_run(chosen) : cli_fail("%s", error.text);
+    if (status == EXIT_BAD_INPUT && chosen->after_refusal && declare_inputs(&error))
         chosen->after_refusal();
-
-    cli_free_fields(&given.fields);
     poptFreeContext(context);
     free((void *)words);
     return status;

@@ -1,15 +1,12 @@
 #include "cli/scan_options.h"
 
-#include "prove/steps.h"
-
 #include <ctype.h>
 #include <sched.h>
 #include <stdlib.h>
 
 enum { MAX_JOBS = 512, MAX_SHARDS = 1 << 20 };
 
-static const char *sets_file;
-static const char *shard_text;
+static const char *sets_file, *shard_text;
 static int jobs;
 int scan_everywhere;
 
@@ -47,70 +44,51 @@ static bool read_jobs(scan *plan, message *error) {
 }
 
 static bool read_file(const invocation *given, set_list *sets, message *error) {
-    field_flags others = given->fields;
-    others.has_dialect = false;
-    json_t *flags = cli_fields_to_json(&others, REF_QUANTIZE);
-    const size_t flag_count = json_object_size(flags) - 1;
-    json_decref(flags);
-    if (flag_count > 0)
-        return message_fail(error, "--sets: takes the place of flags for types and parameters");
-    set_filter filter = {REF_OP_COUNT,
-                         given->fields.has_dialect ? given->fields.dialect : REF_DIALECT_COUNT};
-    return (given->argument_count == 0 || cli_op(given, &filter.op, error)) &&
-           sets_add_file(sets, sets_file, filter, error);
-}
-
-static bool read_layout(const field_flags *fields, ref_call *call, message *error) {
-    const fixed_list axis = fields->fixed.axis;
-    const fixed_list block = fields->fixed.block;
-    if (axis.count && fields->layout != REF_PER_TENSOR)
-        return message_fail(error, "--layout: takes the place of --axis, so give only one");
-    if (block.count && block.values[0] < 0)
-        return message_fail(error, "--block: must not be negative");
-    call->layout = axis.count ? REF_PER_AXIS : fields->layout;
-    call->axis = axis.count ? (int)axis.values[0] : 0;
-    call->block = block.count ? (size_t)block.values[0] : 0;
-    return true;
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
+        if (given->fields.given[field].count > 0)
+            return message_fail(error, "--sets: takes the place of flags for types and parameters");
+    ref_op op = REF_OP_COUNT;
+    const ref_variant *variant = NULL;
+    return (given->argument_count == 0 || cli_op(given, &op, &variant, error)) &&
+           sets_add_file(sets, sets_file, op, given->fields.dialect, error);
 }
 
 static bool read_flags(const invocation *given, set_list *sets, message *error) {
-    ref_op op = REF_QUANTIZE;
+    const constraint *flags = given->fields.given;
+    ref_call call = {0};
     if (given->argument_count == 0)
         return message_fail(error, "name an op, or give --sets");
-    if (!cli_op_with_dialect(given, &op, error))
+    if (flags[REF_AXIS].count && flags[REF_LAYOUT].count)
+        return message_fail(error, "--layout: takes the place of --axis, so give only one");
+    if (flags[REF_BLOCK].count && flags[REF_BLOCK].values[0] < 0)
+        return message_fail(error, "--block: must not be negative");
+    if (!cli_op_with_dialect(given, &call.op, &call.variant, error) ||
+        !can_sweep(call.op, cli_type(&given->fields, REF_IN), error) ||
+        !cli_fields_to_call(&given->fields, call.op, &call, error))
         return false;
-    if (!op_takes_params(op) || (given->fields.has_in && given->fields.in == REF_F64))
-        return sets_add_call(sets, &(ref_call){.op = op, .in = REF_F64}, error); /* says why not */
-    ref_call call;
-    if (!cli_fields_to_call(&given->fields, op, &call, error))
-        return false;
-    const bool added =
-        read_layout(&given->fields, &call, error) && sets_add_call(sets, &call, error);
+    const size_t channels = ref_channel_count(&call);
+    call.layout = REF_PER_TENSOR;
+    for (ref_field attribute = REF_SLOT_COUNT; attribute < REF_FIELD_COUNT; attribute++)
+        if (flags[attribute].count > 0)
+            ref_assign(&call, attribute, 0, flags[attribute].values[0]);
+    const bool added = sets_add_call(sets, &call, channels, error);
     call_free(&call);
     return added;
 }
 
-bool read_scan(const invocation *given, set_list *sets, scan *plan, message *error) {
-    if (!read_shard(plan, error) || !read_jobs(plan, error) ||
-        !(sets_file ? read_file : read_flags)(given, sets, error))
-        return false;
-    plan->sets = sets->items;
-    plan->set_count = sets->count;
-    return true;
+bool read_scan(const invocation *given, scan *plan, message *error) {
+    return read_shard(plan, error) && read_jobs(plan, error) &&
+           (sets_file ? read_file : read_flags)(given, &plan->sets, error);
 }
 
-bool check_sets(scan *plan, ref_dialect dialect, message *error) {
-    for (size_t i = 0; i < plan->set_count; i++) {
-        ref_call call = plan->sets[i].call;
-        call.dialect = dialect == REF_DIALECT_COUNT ? call.dialect : dialect;
-        if (!scan_everywhere && !cli_check_domain(&call, error))
-            return false;
+bool check_sets(scan *plan, const parameter_set *sets, message *error) {
+    for (size_t i = 0; i < plan->sets.count; i++) {
         key_range keys;
-        if (needs_model(&call) && scan_slice(plan, i, &keys)) {
-            const exact_model model = model_of(&call);
-            if (!model_matches_mpfr(&call, &model, keys, &plan->model_inputs, error))
-                return false;
-        }
+        if (!scan_everywhere && sets[i].channel == 0 && !cli_check_domain(&sets[i].call, error))
+            return false;
+        if (needs_model(&sets[i]) && scan_slice(plan, i, &keys) &&
+            !model_matches_mpfr(&sets[i], keys, &plan->model_inputs, error))
+            return false;
     }
     return true;
 }

@@ -1,144 +1,224 @@
 /* A call on a given tensor, from flags. Its parameters can be read a piece at a time, since blocks
  * make them grow with the tensor. */
-#include "case/fields.h"
+#include "case/names.h"
 #include "cli/options.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+void cli_set_type(field_flags *fields, ref_field side, ref_type type) {
+    static double types[REF_TYPE_COUNT];
+    types[type] = type;
+    fields->given[side] = (constraint){.count = type != REF_NO_TYPE, .values = &types[type]};
+}
+
+/* Whether the --dialect takes these types, or without that flag, whether any dialect does. */
 static bool takes_types(const field_flags *fields, ref_op op, ref_type in, ref_type out) {
-    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++)
-        if ((!fields->has_dialect || dialect == fields->dialect) && ref_has_dialect(op, dialect) &&
-            ref_has_types(op, dialect, in, out))
+    const ref_variant *only = NULL;
+    message unused;
+    if (fields->dialect)
+        dialect_from_name("", op, fields->dialect, &only, &unused);
+    for (size_t i = 0; i < ref_op_of(op)->variant_count; i++) {
+        const ref_call call = {op, &ref_op_of(op)->variants[i], .in = in, .out = out};
+        if ((!only || only == call.variant) && ref_takes_types(&call))
             return true;
+    }
     return false;
+}
+
+static void take_types_of_zero_points(field_flags *fields, ref_op op) {
+    for (ref_field slot = REF_X; slot-- > 0;) {
+        const npy_reader *file = fields->files[slot];
+        const ref_field side =
+            slot == REF_OUT_ZERO_POINT || ref_op_of(op)->quantizes ? REF_OUT : REF_IN;
+        if (ref_field_of(slot)->role == REF_ROLE_ZERO_POINT && file && !cli_type(fields, side) &&
+            npy_holds_narrow_integers(file))
+            cli_set_type(fields, side, npy_type_for(file->dtype));
+    }
+}
+
+field_flags cli_default_types(const field_flags *given, ref_op op) {
+    /* The first pair that is taken. The u8 pair is only for an op that chooses its zero point. */
+    static const ref_type usual[][2] = {{REF_F32, REF_U8},
+                                        {REF_F32, REF_I8},
+                                        {REF_I8, REF_F32},
+                                        {REF_I32, REF_I8},
+                                        {REF_I8, REF_I8}};
+    size_t pair = ref_op_gives(op, REF_ZERO_POINT) ? 0 : 1;
+    while (pair + 1 < sizeof usual / sizeof *usual &&
+           !takes_types(given, op, usual[pair][0], usual[pair][1]))
+        pair++;
+    field_flags typed = *given;
+    take_types_of_zero_points(&typed, op);
+    const ref_type in = cli_type(&typed, REF_IN), out = cli_type(&typed, REF_OUT);
+    /* A dialect whose usual pair has one type for both sides keeps to that. */
+    const ref_type shared = usual[pair][0] != usual[pair][1] ? REF_NO_TYPE : in ? in : out;
+    if (!in && ref_op_takes(op, REF_IN))
+        cli_set_type(&typed, REF_IN, shared ? shared : usual[pair][0]);
+    if (!out && ref_op_takes(op, REF_OUT))
+        cli_set_type(&typed, REF_OUT, shared ? shared : usual[pair][1]);
+    return typed;
 }
 
 /* NumPy's astype(int) gives int64, and its rint a float, whatever type the kernel had. */
 static bool infer_out(field_flags *fields, ref_op op, const npy_reader *y, message *error) {
-    ref_type held = REF_F32;
+    const ref_type in = cli_type(fields, REF_IN);
+    ref_type held = REF_NO_TYPE;
     const bool is_typed = npy_type(y, &held, error);
     const bool is_wide = held == REF_I32 && (y->dtype.size > 4 || y->dtype.kind == 'u');
-    if (held == REF_F64 && op == REF_DEQUANTIZE)
-        held = REF_F32;
-    if (is_typed && !is_wide && takes_types(fields, op, fields->in, held)) {
-        fields->out = held;
-        return fields->has_out = true;
-    }
-    cli_types_from_zero_points(fields, op);
+    held = held == REF_F64 ? REF_F32 : held;
+    if (is_typed && !is_wide && takes_types(fields, op, in, held))
+        cli_set_type(fields, REF_OUT, held);
+    take_types_of_zero_points(fields, op);
+    if (cli_type(fields, REF_OUT))
+        return true;
     if (!is_typed)
-        return fields->has_out || message_fail(error, "%s with --out", error->text);
+        return message_fail(error, "%s with --out", error->text);
     const char *kind = y->dtype.kind == 'f' ? "float" : y->dtype.kind == 'u' ? "uint" : "int";
-    return fields->has_out ||
-           message_fail(error,
-                        "%s: holds %s%zu, which does not say what type the kernel gave from "
-                        "%s; name it with --out",
-                        y->name, kind, 8 * y->dtype.size, ref_type_of(fields->in)->name);
+    return message_fail(error,
+                        "%s: holds %s%zu, which does not say what type the kernel gave from %s; "
+                        "name it with --out",
+                        y->name, kind, 8 * y->dtype.size, ref_type_of(in)->name);
 }
 
 bool cli_infer_types(field_flags *fields, ref_op op, const npy_reader *x, const npy_reader *y,
                      message *error) {
-    if (!fields->has_in) {
-        if (!npy_type(x, &fields->in, error))
+    ref_type in = cli_type(fields, REF_IN);
+    if (!in) {
+        if (!npy_type(x, &in, error))
             return message_fail(error, "%s with --in", error->text);
         /* As in the frameworks, data to be quantized is made f32 if it is float64, or of a type
          * that the dialect does not take. */
-        if ((op == REF_QUANTIZE || op == REF_DYNAMIC_QUANTIZE) &&
-            (fields->in == REF_F64 || !takes_types(fields, op, fields->in, REF_U8)))
-            fields->in = REF_F32;
-        fields->has_in = true;
+        if (ref_op_of(op)->quantizes && (in == REF_F64 || !takes_types(fields, op, in, REF_U8)))
+            in = REF_F32;
+        cli_set_type(fields, REF_IN, in);
     }
-    if (y && !fields->has_out && !infer_out(fields, op, y, error))
+    if (y && !cli_type(fields, REF_OUT) && !infer_out(fields, op, y, error))
         return false;
     *fields = cli_default_types(fields, op);
     return true;
 }
 
+/* Reads the flags as a case, with the first value of each parameter. The JSON reader then gives
+ * the same refusals as for a case file. */
+static bool read_as_case(const field_flags *fields, ref_op op, ref_call *out, message *error) {
+    json_t *object = json_pack("{s:s, s:s*}", "op", ref_op_name(op), "dialect", fields->dialect);
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
+        const constraint *given = &fields->given[field];
+        const bool is_shape = ref_field_of(field)->role == REF_ROLE_SHAPE;
+        if (given->count == 0 && field != REF_SHAPE)
+            continue;
+        json_t *value = is_shape             ? json_array()
+                        : ref_is_slot(field) ? value_to_json(REF_F64, given->values[0])
+                                             : attribute_to_json(field, given->values[0]);
+        for (size_t i = 0; is_shape && i < given->count; i++)
+            json_array_append_new(value, json_real(given->values[i]));
+        json_object_set_new(object, ref_field_of(field)->name, value);
+    }
+    const bool valid = call_from_json(object, out, error);
+    json_decref(object);
+    return valid;
+}
+
 /* The count alone would let a transposed file through. */
-static bool check_file_shape(param_list list, const ref_call *call, message *error) {
-    if (!list.file || list.file->rank != call->rank || list.length == 1)
+static bool check_file_shape(const npy_reader *file, ref_field slot, const ref_call *call,
+                             message *error) {
+    if (!file || file->shape.rank != call->shape.rank || file->count == 1)
         return true;
-    for (size_t i = 0; i < call->rank; i++) {
-        const size_t wanted = call->block > 0 ? call->shape[i] : 1;
-        if (i != ref_axis_of(call) && list.file->shape[i] != wanted)
+    for (size_t i = 0; i < call->shape.rank; i++) {
+        const size_t wanted = call->block > 0 ? call->shape.dims[i] : 1;
+        if (i != ref_axis_of(call) && file->shape.dims[i] != wanted)
             return message_fail(error,
                                 "--%s: dimension %zu of the file is %zu, but must be %zu for %s "
                                 "along axis %zu",
-                                list.flag, i, list.file->shape[i], wanted,
+                                cli_flag_name(slot), i, file->shape.dims[i], wanted,
                                 call->block > 0 ? "blocks" : "channels", ref_axis_of(call));
     }
     return true;
 }
 
-static bool check_lists(const field_flags *fields, const ref_call *call, message *error) {
-    const char *refusal = ref_form_refusal(call);
-    if (refusal)
-        return message_fail(error, "%s", refusal);
-    const param_fields needed = call_fields(call);
-    for (size_t f = 0; f < needed.count; f++) {
-        const char *key = needed.items[f].name;
-        const param_list list = cli_param_list(fields, key);
-        if (list.length > 0 && !(call_check_length(call, key, list.length, error) &&
-                                 check_file_shape(list, call, error)))
-            return false;
-    }
-    return true;
+static bool read_outline(field_flags fields, ref_op op, const ref_shape *shape, bool one_serves_all,
+                         ref_call *out, message *error) {
+    double dims[REF_MAX_RANK]; /* those of one channel, if the op takes parameters */
+    for (size_t i = 0; i < shape->rank; i++)
+        dims[i] = ref_is_elementwise(op) ? 1 : (double)shape->dims[i];
+    fields.given[REF_SHAPE] = (constraint){.count = shape->rank, .values = dims};
+    if (!read_as_case(&fields, op, out, error))
+        return false;
+    out->shape = *shape;
+    bool valid = call_check_attributes(out, error);
+    for (ref_field slot = 0; valid && slot < REF_X; slot++)
+        if (cli_list_length(&fields, slot) > (one_serves_all ? 1 : 0))
+            valid = call_check_length(out, slot, cli_list_length(&fields, slot), error) &&
+                    check_file_shape(fields.files[slot], slot, out, error);
+    if (!valid)
+        call_free(out);
+    return valid;
 }
 
-bool cli_fields_to_outline(const field_flags *fields, ref_op op, size_t rank, const size_t *shape,
+bool cli_fields_to_outline(const field_flags *fields, ref_op op, const ref_shape *shape,
                            ref_call *out, message *error) {
-    static const size_t one_element[REF_MAX_RANK] = {1, 1, 1, 1, 1, 1, 1, 1};
-    if (!cli_first_values_to_call(fields, op, rank, op_takes_params(op) ? one_element : shape, out,
-                                  error))
-        return false;
-    memcpy(out->shape, shape, rank * sizeof *shape);
-    if (check_lists(fields, out, error))
-        return true;
-    call_free(out);
-    return false;
+    return read_outline(*fields, op, shape, false, out, error);
 }
 
-static bool read_list(param_list list, const param_field *field, size_t first, ref_call *piece,
-                      message *error) {
-    const bool is_held = list.held.count == list.length;
-    const ref_type read_as = field->type == REF_I32 ? REF_I32 : REF_F64;
-    void *values = allocate(piece->param_count, sizeof(double));
-    const bool valid =
-        is_held || ((list.file->position == first || npy_seek(list.file, first, error)) &&
-                    npy_read(list.file, read_as, values, piece->param_count, error));
-    for (size_t i = 0; valid && i < piece->param_count; i++) {
-        const double value = is_held ? list.held.values[first + i] : ref_load(read_as, values, i);
-        field_set(field, &piece->params[i], ref_round_to(field->type, value));
-    }
+static bool read_list(const field_flags *fields, ref_field slot, size_t first,
+                      const ref_tensor *out, message *error) {
+    const constraint *held = &fields->given[slot];
+    npy_reader *file = held->count < cli_list_length(fields, slot) ? fields->files[slot] : NULL;
+    const ref_type read_as = out->type == REF_I32 ? REF_I32 : REF_F64;
+    void *values = allocate(out->count, sizeof(double));
+    const bool valid = !file || ((file->position == first || npy_seek(file, first, error)) &&
+                                 npy_read(file, read_as, values, out->count, error));
+    for (size_t i = 0; valid && i < out->count; i++)
+        ref_put(out, i, file ? ref_load(read_as, values, i) : held->values[first + i]);
     free(values);
-    return valid || message_fail(error, "--%s: %s", list.flag, error->text);
+    return valid || message_fail(error, "--%s: %s", cli_flag_name(slot), error->text);
 }
 
-bool cli_read_params(const field_flags *fields, const ref_call *outline, size_t first,
-                     ref_call *piece, message *error) {
-    for (size_t i = 0; i < piece->param_count; i++)
-        piece->params[i] = outline->params[0];
-    const param_fields needed = call_fields(outline);
-    for (size_t f = 0; f < needed.count; f++) {
-        const param_list list = cli_param_list(fields, needed.items[f].name);
-        if (list.length > 1 && !read_list(list, &needed.items[f], first, piece, error))
-            return false;
+bool cli_read_params(const field_flags *fields, size_t first, ref_call *piece, message *error) {
+    bool valid = true;
+    for (ref_field slot = 0; slot < REF_X; slot++) {
+        const ref_tensor outline = piece->slots[slot];
+        if (!outline.data)
+            continue;
+        call_add(piece, slot);
+        if (cli_list_length(fields, slot) > 1)
+            valid = valid && read_list(fields, slot, first, &piece->slots[slot], error);
+        else
+            for (size_t i = 0; i < piece->slots[slot].count; i++)
+                ref_put(&piece->slots[slot], i, ref_get(&outline, 0));
     }
-    return call_check_params(piece, first, error);
+    return valid && call_check(piece, first, error);
 }
 
-bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, size_t rank,
-                               const size_t *shape, ref_call *out, message *error) {
-    if (!cli_fields_to_outline(fields, op, rank, shape, out, error))
+static bool read_call(const field_flags *fields, ref_op op, const ref_shape *shape,
+                      bool one_serves_all, ref_call *out, message *error) {
+    if (!read_outline(*fields, op, shape, one_serves_all, out, error))
         return false;
-    if (!op_takes_params(op))
-        return true;
     ref_call outline = *out;
-    out->param_count = ref_channel_count(out);
-    out->params = allocate(out->param_count, sizeof(ref_params));
-    const bool valid = cli_read_params(fields, &outline, 0, out, error);
+    const bool valid = cli_read_params(fields, 0, out, error);
     call_free(&outline);
     if (!valid)
         call_free(out);
+    return valid;
+}
+
+bool cli_fields_to_shaped_call(const field_flags *fields, ref_op op, const ref_shape *shape,
+                               ref_call *out, message *error) {
+    return read_call(fields, op, shape, false, out, error);
+}
+
+bool cli_fields_to_call(const field_flags *fields, ref_op op, ref_call *out, message *error) {
+    *out = (ref_call){0};
+    if (!ref_is_elementwise(op))
+        return message_fail(error, "op: %s does not work element by element", ref_op_name(op));
+    size_t sets = 1;
+    for (ref_field slot = 0; slot < REF_X; slot++)
+        sets = fields->given[slot].count > sets ? fields->given[slot].count : sets;
+    field_flags flat = cli_default_types(fields, op);
+    flat.given[REF_LAYOUT].count = flat.given[REF_BLOCK].count = 0;
+    flat.given[REF_AXIS] = (constraint){.count = sets > 1, .values = &(double){0}};
+    const bool valid = read_call(&flat, op, &(ref_shape){1, {sets}}, true, out, error);
+    if (valid)
+        call_add(out, REF_X);
     return valid;
 }

@@ -3,7 +3,7 @@
 #ifndef ORACLE_FILES_FILES_H
 #define ORACLE_FILES_FILES_H
 
-#include "case/case.h"
+#include "case/message.h"
 
 #include <stdio.h>
 

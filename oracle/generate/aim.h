@@ -5,23 +5,21 @@
 
 #include "generate/generate.h"
 
+/* How the calls of one family of ops are drawn. Each step is given a call that the earlier ones
+ * have filled in, and the last three an allocated one. */
+typedef struct strategy {
+    void (*attributes)(rng *random, const generator_options *options, ref_call *call);
+    void (*params)(rng *random, const generator_options *options, ref_call *call);
+    void (*values)(rng *random, bool inside_domain, ref_call *call);
+    void (*element)(rng *random, ref_call *call, size_t index);
+} strategy;
+
+extern const strategy elementwise_strategy, range_strategy, real_strategy;
+
 /* numbers.c */
 
-typedef struct float_format {
-    int precision;
-    int max_exponent; /* the least normal exponent is 1 - max_exponent */
-} float_format;
-
-typedef struct interval {
-    double low, high;
-} interval;
-
-float_format format_of(ref_type type); /* f64, f32, f16 or bf16 */
-interval range_of(ref_type type);
-interval positive_range_of(ref_type type);
-interval intersection(interval a, interval b);
-double confine(double value, interval limits);
-bool contains(interval limits, double value);
+ref_interval intersection(ref_interval a, ref_interval b);
+double confine(double value, ref_interval limits);
 double round_to(ref_type type, double value);
 double either_sign(rng *random, double value);
 
@@ -35,16 +33,14 @@ double aim_beside(rng *random, ref_type type, double value);
 double aim_significand(rng *random, int precision);
 
 /* An integer of `range`, often near zero or an end. */
-double aim_integer(rng *random, interval range);
+double aim_integer(rng *random, ref_interval range);
 
 /* shape.c: sets the rank, shape, layout, axis and block. */
 void aim_shape(rng *random, const generator_options *options, ref_call *call);
 
-/* ranges.c */
-double aim_real(rng *random);
-interval aim_range(rng *random, const ref_call *call, bool inside_domain);
-void aim_weights(rng *random, bool inside_domain, ref_call *call); /* for ops that find a range */
-bool choose_for(const ref_call *call, interval range, ref_params *params);
+/* params.c */
+void aim_scaling(rng *random, const generator_options *options, ref_call *call);
+void aim_clamp(rng *random, const generator_options *options, ref_call *call);
 
 /* The kinds of element. The first three are benign: they do not saturate, except by one step. */
 typedef enum value_kind {
@@ -56,21 +52,13 @@ typedef enum value_kind {
 } value_kind;
 
 /* values.c: the outputs that do not saturate, less the zero point. */
-interval aim_levels(rng *random, const ref_call *call, int32_t zero_point);
-double aim_overflow(rng *random, interval levels, int32_t zero_point);
+ref_interval aim_levels(rng *random, const ref_call *call, double zero_point);
+double aim_overflow(rng *random, ref_interval levels, double zero_point);
 
 /* float_values.c and integer_values.c: each sets x[index]. */
-void aim_float(rng *random, ref_call *call, const ref_params *params, value_kind kind,
-               size_t index);
+void aim_float(rng *random, ref_call *call, const ref_terms *terms, value_kind kind, size_t index);
 void aim_special_float(rng *random, ref_call *call, size_t index);
-void aim_quantized(rng *random, ref_call *call, const ref_params *params, value_kind kind,
+void aim_quantized(rng *random, ref_call *call, const ref_terms *terms, value_kind kind,
                    size_t index);
-
-/* domain.c */
-interval domain_scales(const ref_call *call);
-interval domain_shifts(ref_dialect dialect);
-bool domain_has_params(const ref_call *call, const ref_params *params);
-bool domain_has_range(const ref_call *call, interval range);
-double ratio_of(const ref_call *call, const ref_params *params); /* of rescale or requantize */
 
 #endif

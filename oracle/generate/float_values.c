@@ -20,7 +20,7 @@ static double aim_small_float(rng *random, ref_type type, value_kind kind) {
         const uint64_t halves = 1 + rng_any_length(random, rng_percent(random, 70) ? 7 : 1 << 30);
         return either_sign(random, info->max + half_step * (double)halves);
     }
-    const uint64_t code = (uint64_t)aim_integer(random, (interval){0, (double)top - 1});
+    const uint64_t code = (uint64_t)aim_integer(random, (ref_interval){0, (double)top - 1});
     const double below = value_of_code(type, code);
     const double gap = value_of_code(type, code + 1) - below;
     double fraction = 0.5;
@@ -29,10 +29,10 @@ static double aim_small_float(rng *random, ref_type type, value_kind kind) {
     return either_sign(random, below + gap * fraction);
 }
 
-static double aim_quotient(rng *random, const ref_call *call, int32_t zero_point, value_kind kind) {
+static double aim_quotient(rng *random, const ref_call *call, double zero_point, value_kind kind) {
     if (!ref_type_of(call->out)->is_integer)
         return aim_small_float(random, call->out, kind);
-    const interval levels = aim_levels(random, call, zero_point);
+    const ref_interval levels = aim_levels(random, call, zero_point);
     if (kind == VALUE_BEYOND)
         return aim_overflow(random, levels, zero_point);
     const double level = aim_integer(random, levels);
@@ -44,14 +44,13 @@ static double aim_quotient(rng *random, const ref_call *call, int32_t zero_point
 void aim_special_float(rng *random, ref_call *call, size_t index) {
     enum { ZERO, SUBNORMAL, LEAST_NORMAL, LARGEST, INFINITE, QUIET_NAN, ANY_NAN, ANY_BITS };
     static const unsigned weights[] = {12, 14, 6, 8, 18, 12, 10, 20};
-    const float_format format = format_of(call->in);
     const uint64_t sign = UINT64_C(1) << (ref_type_of(call->in)->bits - 1);
-    const uint64_t least_normal = UINT64_C(1) << (format.precision - 1);
+    const uint64_t least_normal = UINT64_C(1) << (ref_precision_of(call->in) - 1);
     const uint64_t infinity = sign - least_normal;
     uint64_t bits = 0;
     switch (RNG_WEIGHTED(random, weights)) {
     case SUBNORMAL:
-        bits = 1 + (uint64_t)aim_integer(random, (interval){0, (double)least_normal - 2});
+        bits = 1 + (uint64_t)aim_integer(random, (ref_interval){0, (double)least_normal - 2});
         break;
     case LEAST_NORMAL:
         bits = least_normal + rng_below(random, 2);
@@ -66,8 +65,8 @@ void aim_special_float(rng *random, ref_call *call, size_t index) {
         bits = infinity + least_normal / 2;
         break;
     case ANY_NAN:
-        bits =
-            infinity + 1 + (uint64_t)aim_integer(random, (interval){0, (double)least_normal - 2});
+        bits = infinity + 1 +
+               (uint64_t)aim_integer(random, (ref_interval){0, (double)least_normal - 2});
         break;
     case ANY_BITS:
         bits = rng_below(random, sign);
@@ -75,19 +74,18 @@ void aim_special_float(rng *random, ref_call *call, size_t index) {
     default:
         break;
     }
-    ref_store_bits(call->in, call->x, index, rng_percent(random, 50) ? bits | sign : bits);
+    ref_store_bits(call->in, call->x.data, index, rng_percent(random, 50) ? bits | sign : bits);
 }
 
-void aim_float(rng *random, ref_call *call, const ref_params *params, value_kind kind,
-               size_t index) {
+void aim_float(rng *random, ref_call *call, const ref_terms *terms, value_kind kind, size_t index) {
     if (kind == VALUE_SPECIAL) {
         aim_special_float(random, call, index);
         return;
     }
-    const double quotient = aim_quotient(random, call, params->zero_point, kind);
-    double value = quotient * params->scale;
+    const double quotient = aim_quotient(random, call, terms->zero_point, kind);
+    double value = quotient * terms->scale;
     /* ONE's u8 counts steps from the nudged minimum. */
-    if (call->has_nudged && call->out == REF_U8 && isfinite(params->nudged_min))
-        value = params->nudged_min + (quotient + params->zero_point) * params->scale;
-    ref_store(call->in, call->x, index, aim_beside(random, call->in, value));
+    if (ref_is_given(call, REF_NUDGED_MIN) && call->out == REF_U8 && isfinite(terms->nudged_min))
+        value = terms->nudged_min + (quotient + terms->zero_point) * terms->scale;
+    ref_store(call->in, call->x.data, index, aim_beside(random, call->in, value));
 }

@@ -23,24 +23,48 @@ static unsigned type_weight(ref_type type, bool is_input) {
     }
 }
 
-/* A side that the op does not use has only the type 0. */
-static bool side_allows(bool used, uint32_t types, ref_type type) {
-    return used ? types >> type & 1 : type == 0;
+static const strategy *strategy_of(ref_op op) {
+    switch (op) {
+    case REF_QUANTIZE:
+    case REF_DEQUANTIZE:
+    case REF_RESCALE:
+    case REF_REQUANTIZE:
+        return &elementwise_strategy;
+    case REF_SPLIT_MULTIPLIER:
+        return &real_strategy;
+    case REF_CHOOSE_PARAMS:
+    case REF_DYNAMIC_QUANTIZE:
+    case REF_MIN_MAX:
+        return &range_strategy;
+    case REF_OP_COUNT:
+        break;
+    }
+    return NULL;
 }
 
-static bool aim_types(rng *random, const generator_options *options, ref_call *call) {
-    if (call->op == REF_SPLIT_MULTIPLIER)
-        return true;
+void generate_params(rng *random, const generator_options *options, ref_call *call) {
+    strategy_of(call->op)->params(random, options, call);
+}
+
+void generate_values(rng *random, bool inside_domain, ref_call *call) {
+    if (call->x.count > 0)
+        strategy_of(call->op)->values(random, inside_domain, call);
+}
+
+void generate_element(rng *random, ref_call *call, size_t index) {
+    strategy_of(call->op)->element(random, call, index);
+}
+
+static bool aim_types(rng *random, const support *within, ref_call *call) {
     unsigned weights[TYPE_PAIRS] = {0};
     bool any = false;
-    for (ref_type in = 0; in < REF_TYPE_COUNT; in++) {
-        if (!side_allows(call->op != REF_CHOOSE_PARAMS, options->within.in_types, in))
-            continue;
-        for (ref_type out = 0; out < REF_TYPE_COUNT; out++) {
-            if (!side_allows(call->op != REF_MIN_MAX, options->within.out_types, out) ||
-                !ref_has_types(call->op, call->dialect, in, out))
+    for (call->in = 0; call->in < REF_TYPE_COUNT; call->in++) {
+        for (call->out = 0; call->out < REF_TYPE_COUNT; call->out++) {
+            if ((call->in && !ref_set_has(within->in_types, call->in)) ||
+                (call->out && !ref_set_has(within->out_types, call->out)) || !ref_takes_types(call))
                 continue;
-            weights[in * REF_TYPE_COUNT + out] = type_weight(in, true) * type_weight(out, false);
+            weights[call->in * REF_TYPE_COUNT + call->out] =
+                type_weight(call->in, true) * type_weight(call->out, false);
             any = true;
         }
     }
@@ -50,70 +74,55 @@ static bool aim_types(rng *random, const generator_options *options, ref_call *c
     return any;
 }
 
-static bool is_wanted(const generator_options *options, const ref_call *call) {
-    const fixed_params *fixed = &options->fixed;
-    const size_t counts[] = {fixed->scale.count, fixed->zero_point.count, fixed->multiplier.count,
-                             fixed->shift.count};
-    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
-        if (counts[i] > 1 ? counts[i] != call->param_count : counts[i] > call->param_count)
-            return false;
-    /* To fix a block or a clamp is to ask for it. */
-    support within = options->within;
-    within.blocks |= fixed->block.count > 0;
-    within.clamps |= fixed->out_min.count > 0 || fixed->out_max.count > 0;
-    return support_includes(&within, call);
+bool options_allow(const generator_options *options, const ref_call *call) {
+    return ref_accepts(call) && support_includes(&options->within, call) &&
+           (!options->inside_domain || ref_call_in_domain(call));
 }
 
-static const char unfit[] = "the parameters do not fit each other, or what the target supports";
+static bool channels_in_domain(const ref_call *call) {
+    for (size_t i = 0; ref_is_elementwise(call->op) && i < ref_channel_count(call); i++) {
+        const ref_terms terms = ref_channel_terms(call, i);
+        if (!ref_channel_in_domain(call, &terms))
+            return false;
+    }
+    return true;
+}
 
-/* Completes a call that has its types, and returns why it will not do, or NULL. */
-static const char *attempt(rng *random, const generator_options *options, ref_call *call) {
+/* Completes a call that has its types. If it will not do, `cause` may be told why. */
+static bool attempt(rng *random, const generator_options *options, ref_call *call, message *cause) {
     static const char outside[] = "the parameters lie outside the dialect's domain";
-    if (op_takes_tensor(call->op))
-        aim_shape(random, options, call);
+    strategy_of(call->op)->attributes(random, options, call);
+    if (!call_check_attributes(call, cause))
+        return false;
     call_allocate(call);
     generate_params(random, options, call);
-    const char *refusal = ref_refusal(call);
-    if (refusal)
-        return refusal;
-    if (!is_wanted(options, call))
-        return unfit;
-    if (options->inside_domain && ref_channel_count(call) == 0)
-        return unfit;
-    for (size_t i = 0; options->inside_domain && i < call->param_count; i++)
-        if (!domain_has_params(call, &call->params[i]))
-            return outside;
+    if (!call_check(call, 0, cause) || !support_includes(&options->within, call) ||
+        (options->inside_domain && ref_channel_count(call) == 0))
+        return false;
+    if (options->inside_domain && !channels_in_domain(call))
+        return message_fail(cause, outside);
     generate_values(random, options->inside_domain, call);
-    if (options->inside_domain && !domain_has_call(call))
-        return outside;
-    return call->op == REF_DYNAMIC_QUANTIZE ? ref_refusal(call) : NULL;
+    if (options->inside_domain && !ref_call_in_domain(call))
+        return message_fail(cause, outside);
+    return ref_is_elementwise(call->op) || call_check(call, 0, cause);
 }
 
 bool generate_call(rng *random, const generator_options *options, ref_call *call, message *error) {
-    const ref_call blank = {.op = options->op,
-                            .dialect = options->op == REF_MIN_MAX ? 0 : options->dialect};
+    const ref_call blank = {.op = options->op, .variant = options->variant};
     const char *op = ref_op_name(blank.op);
-    if (blank.op != REF_MIN_MAX && !ref_has_dialect(blank.op, blank.dialect)) {
-        message_set(error, "dialect: %s has no dialect %s", op, ref_dialect_name(blank.dialect));
-        return false;
-    }
-    const char *cause = unfit; /* the vaguest, so any other replaces it */
+    /* This is the vaguest cause, so any other replaces it. */
+    message cause = {"the parameters do not fit each other, or what the target supports"};
     for (int i = 0; i < ATTEMPTS; i++) {
         *call = blank;
-        if (!aim_types(random, options, call)) {
-            message_set(error, "in, out: %s in dialect %s takes none of the allowed types", op,
-                        ref_dialect_name(blank.dialect));
-            return false;
-        }
-        const char *problem = attempt(random, options, call);
-        if (!problem)
+        if (!aim_types(random, &options->within, call))
+            return message_fail(error, "in, out: %s in dialect %s takes none of the allowed types",
+                                op, dialect_name(blank.variant));
+        if (attempt(random, options, call, &cause))
             return true;
-        cause = problem == unfit ? cause : problem;
         call_free(call);
     }
     *call = blank;
-    message_set(error, "no %s case can be made: %s", op, cause);
-    return false;
+    return message_fail(error, "no %s case can be made: %s", op, cause.text);
 }
 
 modifiers generate_modifiers(rng *random) {

@@ -17,7 +17,7 @@ static double aim_near_tie(rng *random, double ratio, double reach) {
         previous = denominator;
         denominator = next;
     }
-    const double room = confine((reach / denominator - 1) / 2, (interval){0, INT32_MAX});
+    const double room = confine((reach / denominator - 1) / 2, (ref_interval){0, INT32_MAX});
     const double odd = 2 * (double)rng_any_length(random, (uint64_t)room) + 1;
     return either_sign(random, denominator * odd);
 }
@@ -33,22 +33,23 @@ static double aim_wide_difference(rng *random, double ratio) {
     return edge + (double)rng_between(random, -2, 1);
 }
 
-static double aim_scaled_difference(rng *random, const ref_call *call, double ratio,
-                                    interval differences, value_kind kind) {
+static double aim_scaled_difference(rng *random, const ref_call *call, const ref_terms *terms,
+                                    ref_interval differences, value_kind kind) {
+    const double ratio = ref_rough_ratio(call, terms);
     if (kind == VALUE_SPECIAL)
         return aim_wide_difference(random, ratio);
-    const interval unsaturated = aim_levels(random, call, call->out_zero_point);
+    const ref_interval unsaturated = aim_levels(random, call, terms->out_zero_point);
     if (kind == VALUE_BEYOND) {
-        const double level = aim_overflow(random, unsaturated, call->out_zero_point);
+        const double level = aim_overflow(random, unsaturated, terms->out_zero_point);
         return rint(level / ratio) + (double)rng_between(random, -1, 1);
     }
-    const interval levels = intersection(
-        unsaturated, (interval){floor(differences.low * ratio), ceil(differences.high * ratio)});
-    if (!(levels.low <= levels.high))
+    const ref_interval levels = intersection(
+        unsaturated, (ref_interval){floor(differences.min * ratio), ceil(differences.max * ratio)});
+    if (!(levels.min <= levels.max))
         return NAN;
     if (kind == VALUE_TIE && rng_percent(random, 30)) {
-        const double widest = fmax(-differences.low, differences.high);
-        return aim_near_tie(random, ratio, fmin(fmax(-levels.low, levels.high) / ratio, widest));
+        const double widest = fmax(-differences.min, differences.max);
+        return aim_near_tie(random, ratio, fmin(fmax(-levels.min, levels.max) / ratio, widest));
     }
     double level = aim_integer(random, levels);
     if (kind == VALUE_INSIDE)
@@ -64,8 +65,8 @@ static double aim_scaled_difference(rng *random, const ref_call *call, double ra
 
 /* A difference whose product with the scale, or whose own conversion, is a tie in the output type
  * or nearly one, so that a second rounding shows. */
-static double aim_product_tie(rng *random, ref_type out, double scale, interval differences) {
-    const int precision = format_of(out).precision;
+static double aim_product_tie(rng *random, ref_type out, double scale, ref_interval differences) {
+    const int precision = ref_precision_of(out);
     const double start = aim_integer(random, differences);
     if (out == REF_F32) {
         const double ulp = ldexp(1, ilogb(fabs(start) + 1) + 1 - precision);
@@ -89,37 +90,37 @@ static double aim_product_tie(rng *random, ref_type out, double scale, interval 
 }
 
 static double aim_dequantized_difference(rng *random, const ref_call *call, double scale,
-                                         interval differences, value_kind kind) {
+                                         ref_interval differences, value_kind kind) {
     if (kind == VALUE_TIE && ref_type_of(call->in)->bits > 8 && rng_percent(random, 50))
         return aim_product_tie(random, call->out, scale, differences);
     if (kind == VALUE_BEYOND) {
-        const double edge = either_sign(random, rint(range_of(call->out).high / scale));
+        const double edge = either_sign(random, rint(ref_range_of(call->out).max / scale));
         return edge + (double)rng_between(random, -2, 2);
     }
     return kind == VALUE_SPECIAL ? aim_wide_difference(random, 0)
                                  : aim_integer(random, differences);
 }
 
-void aim_quantized(rng *random, ref_call *call, const ref_params *params, value_kind kind,
+void aim_quantized(rng *random, ref_call *call, const ref_terms *terms, value_kind kind,
                    size_t index) {
     const ref_type_info *info = ref_type_of(call->in);
     if (!info->is_integer) {
         const double last_code = ldexp(1, info->bits) - 1;
-        const double code = aim_integer(random, (interval){0, last_code});
-        ref_store_bits(call->in, call->x, index, (uint64_t)code);
+        const double code = aim_integer(random, (ref_interval){0, last_code});
+        ref_store_bits(call->in, call->x.data, index, (uint64_t)code);
         return;
     }
-    const interval inputs = range_of(call->in);
-    const interval differences = {inputs.low - params->zero_point,
-                                  inputs.high - params->zero_point};
-    double value = params->zero_point;
+    const ref_interval inputs = ref_range_of(call->in);
+    const ref_interval differences = {inputs.min - terms->zero_point,
+                                      inputs.max - terms->zero_point};
+    double value = terms->zero_point;
     if (kind == VALUE_SPECIAL && rng_percent(random, 50))
-        value = rng_percent(random, 50) ? inputs.low : inputs.high;
-    else if (call->op == REF_DEQUANTIZE)
-        value += aim_dequantized_difference(random, call, params->scale, differences, kind);
+        value = rng_percent(random, 50) ? inputs.min : inputs.max;
+    else if (!ref_type_of(call->out)->is_integer)
+        value += aim_dequantized_difference(random, call, terms->scale, differences, kind);
     else
-        value += aim_scaled_difference(random, call, ratio_of(call, params), differences, kind);
-    if (!contains(inputs, value))
+        value += aim_scaled_difference(random, call, terms, differences, kind);
+    if (!ref_contains(inputs, value))
         value = aim_integer(random, inputs);
-    ref_store(call->in, call->x, index, floor(value));
+    ref_store(call->in, call->x.data, index, floor(value));
 }

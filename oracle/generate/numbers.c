@@ -3,41 +3,14 @@
 
 #include <math.h>
 
-float_format format_of(ref_type type) {
-    switch (type) {
-    case REF_F64:
-        return (float_format){53, 1023};
-    case REF_F16:
-        return (float_format){11, 15};
-    case REF_BF16:
-        return (float_format){8, 127};
-    default:
-        return (float_format){24, 127};
-    }
+ref_interval intersection(ref_interval a, ref_interval b) {
+    return (ref_interval){fmax(a.min, b.min), fmin(a.max, b.max)};
 }
 
-interval range_of(ref_type type) {
-    const ref_type_info *info = ref_type_of(type);
-    return (interval){info->min, info->max};
-}
-
-interval positive_range_of(ref_type type) {
-    const float_format format = format_of(type);
-    return (interval){ldexp(1, 2 - format.max_exponent - format.precision), range_of(type).high};
-}
-
-interval intersection(interval a, interval b) {
-    return (interval){fmax(a.low, b.low), fmin(a.high, b.high)};
-}
-
-double confine(double value, interval limits) {
-    if (value > limits.high)
-        return limits.high;
-    return value >= limits.low ? value : limits.low;
-}
-
-bool contains(interval limits, double value) {
-    return value >= limits.low && value <= limits.high;
+double confine(double value, ref_interval limits) {
+    if (value > limits.max)
+        return limits.max;
+    return value >= limits.min ? value : limits.min;
 }
 
 double round_to(ref_type type, double value) {
@@ -51,11 +24,10 @@ double either_sign(rng *random, double value) {
 }
 
 double step_by(ref_type type, double value, int64_t ulps) {
-    const float_format format = format_of(type);
-    const double magnitude = fmin(fabs(round_to(type, value)), range_of(type).high);
+    const double magnitude = fmin(fabs(round_to(type, value)), ref_range_of(type).max);
     const double binade = ulps < 0 ? nextafter(magnitude, 0) : magnitude;
-    const int exponent = ilogb(fmax(binade, ldexp(1, 1 - format.max_exponent)));
-    const double moved = magnitude + ldexp((double)ulps, exponent + 1 - format.precision);
+    const int exponent = ilogb(fmax(binade, ref_normal_range_of(type).min));
+    const double moved = magnitude + ldexp((double)ulps, exponent + 1 - ref_precision_of(type));
     return copysign(round_to(type, fmax(moved, 0)), value);
 }
 
@@ -66,7 +38,7 @@ double aim_beside(rng *random, ref_type type, double value) {
         return round_to(type, value);
     /* A single stray bit finds a sticky mask that misses it. */
     if (ulps == 3)
-        ulps = INT64_C(1) << rng_between(random, 1, format_of(type).precision - 5);
+        ulps = INT64_C(1) << rng_between(random, 1, ref_precision_of(type) - 5);
     return step_by(type, value, rng_percent(random, 50) ? ulps : -ulps);
 }
 
@@ -93,18 +65,18 @@ double aim_significand(rng *random, int precision) {
     return 1 + ldexp((double)rng_below(random, UINT64_C(1) << (precision - 1)), 1 - precision);
 }
 
-double aim_integer(rng *random, interval range) {
+double aim_integer(rng *random, ref_interval range) {
     static const unsigned weights[] = {14, 10, 10, 10, 22, 34};
-    const double reach = fmax(fabs(range.low), fabs(range.high));
+    const double reach = fmax(fabs(range.min), fabs(range.max));
     double value = 0;
     switch (RNG_WEIGHTED(random, weights)) {
     case 0:
         value = (double)rng_between(random, -2, 2);
         break;
     case 1:
-        return confine(range.low + (double)rng_any_length(random, 3), range);
+        return confine(range.min + (double)rng_any_length(random, 3), range);
     case 2:
-        return confine(range.high - (double)rng_any_length(random, 3), range);
+        return confine(range.max - (double)rng_any_length(random, 3), range);
     case 3:
         value = ldexp(1, (int)rng_between(random, 0, ilogb(reach + 1)));
         value = either_sign(random, value);
@@ -117,7 +89,7 @@ double aim_integer(rng *random, interval range) {
     default:
         value = NAN;
     }
-    if (contains(range, value))
+    if (ref_contains(range, value))
         return value;
-    return (double)rng_between(random, (int64_t)range.low, (int64_t)range.high);
+    return (double)rng_between(random, (int64_t)range.min, (int64_t)range.max);
 }

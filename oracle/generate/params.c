@@ -13,24 +13,29 @@ typedef struct drawing {
     bool small_ratios, power_of_two_ratios; /* of rescale or requantize */
 } drawing;
 
-static double fixed_or(fixed_list list, size_t channel, double drawn) {
-    return list.count ? list.values[channel % list.count] : drawn;
+static const constraint *constraint_on(const drawing *draw, ref_field slot) {
+    return &draw->options->within.fields[slot];
 }
 
-static int32_t fixed_integer_or(fixed_list list, size_t channel, double drawn) {
-    return (int32_t)confine(fixed_or(list, channel, drawn), range_of(REF_I32));
+/* What the reference accepts, the options allow and, if they ask for that, the domain has. */
+static ref_interval allowed_for(const drawing *draw, ref_field slot) {
+    const ref_interval possible = draw->options->inside_domain
+                                      ? ref_domain_bounds(draw->call, slot)
+                                      : ref_limits_of(draw->call, slot).values;
+    return intersection(intersection(possible, ref_range_of(ref_slot_type(draw->call, slot))),
+                        constraint_on(draw, slot)->bounds);
 }
 
-static double integer_within(rng *random, double value, interval allowed) {
-    return contains(allowed, value) ? value : aim_integer(random, allowed);
+static double fixed_or(const drawing *draw, ref_field slot, size_t channel, double drawn) {
+    const constraint *wanted = constraint_on(draw, slot);
+    if (wanted->count == 0)
+        return drawn;
+    return round_to(ref_slot_type(draw->call, slot), wanted->values[channel % wanted->count]);
 }
 
-static interval allowed_scales(const drawing *draw) {
-    const support *within = &draw->options->within;
-    const interval possible = draw->options->inside_domain
-                                  ? domain_scales(draw->call)
-                                  : positive_range_of(ref_scale_type(draw->call));
-    return intersection(possible, (interval){within->min_scale, within->max_scale});
+static double integer_within(rng *random, double value, ref_interval allowed) {
+    const ref_interval whole = {ceil(allowed.min), floor(allowed.max)};
+    return ref_contains(whole, value) ? value : aim_integer(random, whole);
 }
 
 /* An f32 significand by which some f32 divides to within a few parts in 2^48 of the boundary
@@ -64,22 +69,22 @@ static double tame_scale(rng *random, ref_type type) {
     default: {
         const double significand = type == REF_F32 && rng_percent(random, 12)
                                        ? hard_divisor(random)
-                                       : aim_significand(random, format_of(type).precision);
+                                       : aim_significand(random, ref_precision_of(type));
         return ldexp(significand, (int)rng_between(random, -12, 4));
     }
     }
 }
 
-static double wild_scale(rng *random, ref_type type, interval allowed) {
+static double wild_scale(rng *random, ref_type type, ref_interval allowed) {
     /* Where fast paths end, and where a scale or its reciprocal stops being normal. */
     static const int thresholds[] = {14, 24, 60, 60, 100, 100, 125, 126, 127, 128};
     static const unsigned weights[] = {15, 10, 35, 40};
-    const double significand = aim_significand(random, format_of(type).precision);
+    const double significand = aim_significand(random, ref_precision_of(type));
     switch (RNG_WEIGHTED(random, weights)) {
     case 0:
-        return allowed.low * significand;
+        return allowed.min * significand;
     case 1:
-        return allowed.high / significand;
+        return allowed.max / significand;
     case 2: {
         int exponent = RNG_PICK(random, thresholds);
         exponent = rng_percent(random, 60) ? -exponent : exponent;
@@ -88,36 +93,31 @@ static double wild_scale(rng *random, ref_type type, interval allowed) {
         return ldexp(significand, exponent - (int)rng_below(random, 2));
     }
     default:
-        return ldexp(significand,
-                     (int)rng_between(random, ilogb(allowed.low), ilogb(allowed.high)));
+        return ldexp(significand, (int)rng_between(random, ilogb(allowed.min), ilogb(allowed.max)));
     }
 }
 
-static double aim_scale(const drawing *draw) {
-    const ref_type type = ref_scale_type(draw->call);
-    const interval allowed = allowed_scales(draw);
-    if (!(allowed.low <= allowed.high))
+static double aim_scale(const drawing *draw, ref_field slot) {
+    const ref_type type = ref_slot_type(draw->call, slot);
+    const ref_interval allowed = allowed_for(draw, slot);
+    if (!(allowed.min <= allowed.max))
         return 1;
     double scale = draw->wild ? 0 : round_to(type, tame_scale(draw->random, type));
-    for (int tries = 0; tries < 20 && !contains(allowed, scale); tries++)
+    for (int tries = 0; tries < 20 && !ref_contains(allowed, scale); tries++)
         scale = round_to(type, wild_scale(draw->random, type, allowed));
     return round_to(type, confine(scale, allowed));
 }
 
-static double aim_zero_point(const drawing *draw, ref_type type, interval supported) {
-    const ref_call *call = draw->call;
-    const bool symmetric = call->dialect == REF_ONE && type != REF_U8;
-    const bool upstream_wants_zero = draw->options->inside_domain && call->op == REF_DEQUANTIZE &&
-                                     call->dialect == REF_ONNX && type == REF_I32;
-    if (!ref_type_of(type)->is_integer || symmetric || upstream_wants_zero)
-        return 0;
-    const interval range = range_of(type);
-    const interval allowed = intersection(range, supported);
+static double aim_zero_point(const drawing *draw, ref_field slot, ref_type type) {
+    const ref_interval range = ref_range_of(type);
+    const ref_interval allowed = allowed_for(draw, slot);
+    if (allowed.min == allowed.max)
+        return allowed.min;
     double value = 0;
     if (rng_percent(draw->random, 20))
-        value = ceil((range.low + range.high) / 2);
+        value = ceil((range.min + range.max) / 2);
     else if (type == REF_I32 && !draw->wild)
-        value = aim_integer(draw->random, (interval){-300, 300});
+        value = aim_integer(draw->random, (ref_interval){-300, 300});
     else
         value = aim_integer(draw->random, range);
     return integer_within(draw->random, value, allowed);
@@ -140,8 +140,8 @@ static double aim_shift(const drawing *draw) {
         return RNG_PICK(random, edges);
     if (rng_percent(random, 80))
         return (double)rng_between(random, -34, 33);
-    if (draw->call->op == REF_RESCALE)
-        return aim_integer(random, range_of(REF_I32));
+    if (ref_takes(draw->call, REF_SHIFT))
+        return aim_integer(random, ref_range_of(REF_I32));
     return (double)rng_between(random, -270, 270);
 }
 
@@ -157,211 +157,174 @@ static double aim_ratio_significand(const drawing *draw, int precision) {
     return ldexp(fraction, -ilogb(fraction));
 }
 
-static void aim_fixed_point(const drawing *draw, ref_params *params) {
+static void aim_fixed_point(const drawing *draw, ref_terms *terms) {
     rng *random = draw->random;
-    const support *within = &draw->options->within;
     double multiplier = rint(ldexp(aim_ratio_significand(draw, 31), 30));
     if (draw->wild && rng_percent(random, 35))
-        multiplier = aim_integer(random, (interval){0, INT32_MAX});
-    interval shifts = {within->min_shift, within->max_shift};
-    if (draw->options->inside_domain)
-        shifts = intersection(shifts, domain_shifts(draw->call->dialect));
-    params->shift = (int32_t)integer_within(random, aim_shift(draw), shifts);
+        multiplier = aim_integer(random, (ref_interval){0, INT32_MAX});
+    terms->shift = integer_within(random, aim_shift(draw), allowed_for(draw, REF_SHIFT));
 
     /* Where the largest product and a rounding term together just fit 32 bits, or just do not. */
-    if (params->shift < 0 && params->shift >= -31 && !draw->power_of_two_ratios &&
+    if (terms->shift < 0 && terms->shift >= -31 && !draw->power_of_two_ratios &&
         rng_percent(random, 5))
-        multiplier = INT32_MAX - ldexp(1, -params->shift - 1) + (double)rng_between(random, 0, 2);
-    const interval multipliers = {fmax(within->min_multiplier, 0), within->max_multiplier};
-    params->multiplier = (int32_t)integer_within(random, multiplier, multipliers);
+        multiplier =
+            INT32_MAX - ldexp(1, -(int)terms->shift - 1) + (double)rng_between(random, 0, 2);
+    terms->multiplier = integer_within(random, multiplier, allowed_for(draw, REF_MULTIPLIER));
 }
 
 static double aim_ratio(const drawing *draw) {
     rng *random = draw->random;
     const double significand = aim_ratio_significand(draw, 24);
-    if (draw->call->dialect == REF_XNNPACK_CVT) {
-        if (rng_percent(random, 25)) /* a tie in its 8-bit multiplier */
+    const ref_extras *extras = draw->call->variant->extras;
+    if (extras && extras->ratio.reason) {
+        if (rng_percent(random, 25)) /* a tie in xnnpack-cvt's multiplier, which has 8 bits more */
             return ((double)rng_any_length(random, 32766) + 1.5) / 256;
-        return confine(ldexp(significand, (int)rng_between(random, -9, 7)),
-                       (interval){0x1p-8, 0x1p7});
+        return confine(ldexp(significand, (int)rng_between(random, -9, 7)), extras->ratio.values);
     }
     if (!draw->small_ratios && rng_percent(random, 8))
         return 1;
     double shift = aim_shift(draw);
     if (draw->options->inside_domain)
-        shift = integer_within(random, shift, (interval){-34, 31});
+        shift = integer_within(random, shift, (ref_interval){-34, 31});
     return ldexp(significand, (int)shift - 1);
 }
 
-/* A scale at an aimed ratio to `other`, or its inverse. */
-static double aim_related_scale(const drawing *draw, double other, bool inverse) {
+/* A scale, or an output scale, that makes an aimed ratio with `other`. */
+static double aim_related_scale(const drawing *draw, ref_field slot, double other) {
+    const ref_interval allowed = allowed_for(draw, slot);
     double scale = 0;
-    for (int tries = 0; tries < 8 && !contains(allowed_scales(draw), scale); tries++) {
+    for (int tries = 0; tries < 8 && !ref_contains(allowed, scale); tries++) {
         const double ratio = aim_ratio(draw);
-        scale = round_to(REF_F32, inverse ? other / ratio : other * ratio);
+        scale = round_to(REF_F32, slot == REF_OUT_SCALE ? other / ratio : other * ratio);
         if (!draw->power_of_two_ratios && rng_percent(draw->random, 10))
             scale = aim_beside(draw->random, REF_F32, scale);
     }
-    return contains(allowed_scales(draw), scale) ? scale : aim_scale(draw);
+    return ref_contains(allowed, scale) ? scale : aim_scale(draw, slot);
 }
 
-/* ONE's chooser nudges with a double scale, so its limits lie an ulp or so from the derived ones.
- */
-static void aim_nudged(const drawing *draw, ref_params *params) {
+static ref_type quantized_type(const ref_call *call) {
+    return ref_zero_point_type(call, REF_ZERO_POINT);
+}
+
+/* ONE's chooser works with a double scale, so its limits lie about an ulp from the derived ones. */
+static void aim_nudged(const drawing *draw, ref_terms *terms) {
     rng *random = draw->random;
-    const double scale = params->scale * (1 + (rng_unit(random) - 0.5) * 0x1p-24);
-    const interval levels =
-        draw->call->op == REF_QUANTIZE ? range_of(draw->call->out) : range_of(draw->call->in);
-    double low = round_to(REF_F32, (levels.low - params->zero_point) * scale);
-    double high = round_to(REF_F32, (levels.high - params->zero_point) * scale);
+    const double scale = terms->scale * (1 + (rng_unit(random) - 0.5) * 0x1p-24);
+    const ref_interval levels = ref_range_of(quantized_type(draw->call));
+    double low = round_to(REF_F32, (levels.min - terms->zero_point) * scale);
+    double high = round_to(REF_F32, (levels.max - terms->zero_point) * scale);
     if (draw->wild && !draw->options->inside_domain) {
         low = rng_percent(random, 15) ? -INFINITY : scale * (double)rng_between(random, -400, 100);
         high = rng_percent(random, 15) ? INFINITY : scale * (double)rng_between(random, -100, 400);
     }
-    params->nudged_min = round_to(REF_F32, low < high ? low : high);
-    params->nudged_max = round_to(REF_F32, low < high ? high : low);
+    terms->nudged_min = low < high ? low : high;
+    terms->nudged_max = low < high ? high : low;
 }
 
-static ref_params aim_channel(const drawing *draw) {
+static ref_terms aim_channel(const drawing *draw) {
     const ref_call *call = draw->call;
-    const support *within = &draw->options->within;
-    ref_params params = {0};
-    if (call->op == REF_RESCALE)
-        aim_fixed_point(draw, &params);
-    else if (call->op == REF_REQUANTIZE)
-        params.scale = aim_related_scale(draw, call->out_scale, false);
+    ref_terms terms = {0};
+    if (ref_takes(call, REF_MULTIPLIER))
+        aim_fixed_point(draw, &terms);
+    else if (ref_takes(call, REF_OUT_SCALE))
+        terms.scale = aim_related_scale(draw, REF_SCALE, ref_get(&call->out_scale, 0));
     else
-        params.scale = aim_scale(draw);
-    params.zero_point =
-        (int32_t)aim_zero_point(draw, call->op == REF_QUANTIZE ? call->out : call->in,
-                                (interval){within->min_zero_point, within->max_zero_point});
-    return params;
+        terms.scale = aim_scale(draw, REF_SCALE);
+    terms.zero_point = aim_zero_point(draw, REF_ZERO_POINT, quantized_type(call));
+    return terms;
 }
 
-static void apply_fixed(const fixed_params *fixed, const ref_call *call, size_t channel,
-                        ref_params *params) {
-    params->zero_point = fixed_integer_or(fixed->zero_point, channel, params->zero_point);
-    if (call->op == REF_RESCALE) {
-        params->multiplier = fixed_integer_or(fixed->multiplier, channel, params->multiplier);
-        params->shift = fixed_integer_or(fixed->shift, channel, params->shift);
-    } else if (fixed->scale.count) {
-        params->scale = round_to(ref_scale_type(call), fixed_or(fixed->scale, channel, 0));
-    }
-}
-
-/* Which fields every channel takes from the first. */
-typedef struct sharing {
-    bool factor, multiplier, shift, zero_point;
-} sharing;
-
-static void share(sharing shared, const ref_params *first, ref_params *params) {
-    if (shared.factor)
-        params->scale = first->scale;
-    if (shared.factor || shared.multiplier)
-        params->multiplier = first->multiplier;
-    if (shared.factor || shared.shift)
-        params->shift = first->shift;
-    if (shared.zero_point)
-        params->zero_point = first->zero_point;
+/* The slots that every channel takes from the first. */
+static ref_set aim_sharing(rng *random) {
+    const ref_set factor = REF_BIT(REF_SCALE) | REF_BIT(REF_MULTIPLIER) | REF_BIT(REF_SHIFT);
+    ref_set shared = rng_percent(random, 8) ? factor : 0;
+    shared |= rng_percent(random, 12) ? REF_BIT(REF_MULTIPLIER) : 0;
+    shared |= rng_percent(random, 25) ? REF_BIT(REF_SHIFT) : 0;
+    shared |= rng_percent(random, 20) ? REF_BIT(REF_ZERO_POINT) : 0;
+    return shared;
 }
 
 static void aim_channels(drawing draw, ref_call *call) {
     rng *random = draw.random;
-    const support *within = &draw.options->within;
     const bool all_wild = draw.wild;
-    const size_t odd_one =
-        rng_percent(random, 25) ? rng_below(random, call->param_count) : SIZE_MAX;
-    sharing shared;
-    shared.factor = rng_percent(random, 8);
-    shared.multiplier = rng_percent(random, 12);
-    shared.shift = rng_percent(random, 25);
-    shared.zero_point = rng_percent(random, 20);
-
-    ref_params first = aim_channel(&draw);
-    const bool may_be_zero = within->min_zero_point <= 0 && within->max_zero_point >= 0;
-    if (may_be_zero && rng_percent(random, call->in == REF_I32 ? 50 : 15)) {
+    const size_t count = ref_channel_count(call);
+    const size_t odd_one = rng_percent(random, 25) ? rng_below(random, count) : SIZE_MAX;
+    ref_set shared = aim_sharing(random);
+    ref_terms first = aim_channel(&draw);
+    if (ref_contains(allowed_for(&draw, REF_ZERO_POINT), 0) &&
+        rng_percent(random, call->in == REF_I32 ? 50 : 15)) {
         first.zero_point = 0;
-        shared.zero_point = true;
+        shared |= REF_BIT(REF_ZERO_POINT);
     }
-    for (size_t channel = 0; channel < call->param_count; channel++) {
-        ref_params *params = &call->params[channel];
-        const bool is_odd = channel == odd_one && call->param_count > 1;
+    for (size_t channel = 0; channel < count; channel++) {
+        const bool is_odd = channel == odd_one && count > 1;
         draw.wild = all_wild || is_odd;
-        *params = channel || is_odd ? aim_channel(&draw) : first;
-        if (!is_odd)
-            share(shared, &first, params);
-        apply_fixed(&draw.options->fixed, call, channel, params);
-        if (call->has_nudged)
-            aim_nudged(&draw, params);
+        ref_terms terms = channel || is_odd ? aim_channel(&draw) : first;
+        for (ref_field slot = 0; slot < REF_X; slot++) {
+            const bool is_shared = !is_odd && ref_set_has(shared, slot);
+            terms.slots[slot] =
+                fixed_or(&draw, slot, channel, (is_shared ? &first : &terms)->slots[slot]);
+        }
+        if (ref_is_given(call, REF_NUDGED_MIN))
+            aim_nudged(&draw, &terms);
+        call_put_channel(call, channel, &terms);
     }
 }
 
 static void aim_output(const drawing *draw, ref_call *call) {
-    const support *within = &draw->options->within;
-    const fixed_params *fixed = &draw->options->fixed;
-    const interval supported = {within->min_out_zero_point, within->max_out_zero_point};
-    call->out_zero_point =
-        fixed_integer_or(fixed->out_zero_point, 0, aim_zero_point(draw, call->out, supported));
-    if (call->op != REF_REQUANTIZE)
+    const double zero_point = aim_zero_point(draw, REF_OUT_ZERO_POINT, call->out);
+    ref_put(&call->out_zero_point, 0, fixed_or(draw, REF_OUT_ZERO_POINT, 0, zero_point));
+    if (!ref_takes(call, REF_OUT_SCALE))
         return;
-    const double scale = fixed->scale.count ? aim_related_scale(draw, fixed->scale.values[0], true)
-                                            : aim_scale(draw);
-    call->out_scale = round_to(REF_F32, fixed_or(fixed->out_scale, 0, scale));
+    const constraint *in_scale = constraint_on(draw, REF_SCALE);
+    const double scale = in_scale->count
+                             ? aim_related_scale(draw, REF_OUT_SCALE, in_scale->values[0])
+                             : aim_scale(draw, REF_OUT_SCALE);
+    ref_put(&call->out_scale, 0, fixed_or(draw, REF_OUT_SCALE, 0, scale));
 }
 
-static void aim_clamp(rng *random, const generator_options *options, ref_call *call) {
-    const fixed_params *fixed = &options->fixed;
-    const interval range = range_of(call->out);
-    interval clamp = range;
-    call->out_min = call->out_max = 0;
-    call->has_clamp = fixed->out_min.count || fixed->out_max.count;
-    if (!call->has_clamp) {
-        call->has_clamp =
-            options->within.clamps && ref_type_of(call->out)->is_integer && rng_percent(random, 22);
-        if (!call->has_clamp)
+void aim_clamp(rng *random, const generator_options *options, ref_call *call) {
+    const drawing draw = {.options = options, .call = call};
+    const ref_interval range = ref_range_of(call->out);
+    ref_interval clamp = range;
+    call_remove(call, REF_OUT_MIN);
+    if (!constraint_on(&draw, REF_OUT_MIN)->count && !constraint_on(&draw, REF_OUT_MAX)->count) {
+        if (!ref_takes(call, REF_OUT_MIN) || !support_allows(&options->within, REF_OUT_MIN) ||
+            !ref_type_of(call->out)->is_integer || !rng_percent(random, 22))
             return;
-        clamp.low = rng_percent(random, 25) ? range.low + 1 : aim_integer(random, range);
+        clamp.min = rng_percent(random, 25) ? range.min + 1 : aim_integer(random, range);
         if (rng_percent(random, 65))
-            clamp.high = aim_integer(random, range);
-        clamp = (interval){fmin(clamp.low, clamp.high), fmax(clamp.low, clamp.high)};
+            clamp.max = aim_integer(random, range);
+        clamp = (ref_interval){fmin(clamp.min, clamp.max), fmax(clamp.min, clamp.max)};
     }
-    call->out_min = fixed_integer_or(fixed->out_min, 0, clamp.low);
-    call->out_max = fixed_integer_or(fixed->out_max, 0, clamp.high);
+    call_add(call, REF_OUT_MIN);
+    ref_put(&call->out_min, 0, fixed_or(&draw, REF_OUT_MIN, 0, clamp.min));
+    ref_put(&call->out_max, 0, fixed_or(&draw, REF_OUT_MAX, 0, clamp.max));
 }
 
-static void aim_tensor_params(rng *random, const generator_options *options, ref_call *call) {
+static bool wants_nudged_limits(const drawing *draw) {
+    if (!ref_takes(draw->call, REF_NUDGED_MIN) ||
+        !support_allows(&draw->options->within, REF_NUDGED_MIN))
+        return false;
+    /* The symmetric types only check them. */
+    return quantized_type(draw->call) == REF_U8
+               ? rng_percent(draw->random, 50)
+               : !draw->options->inside_domain && rng_percent(draw->random, 10);
+}
+
+void aim_scaling(rng *random, const generator_options *options, ref_call *call) {
     drawing draw = {random, options, call, .wild = rng_percent(random, 28)};
     draw.small_ratios = rng_percent(random, 50);
     draw.power_of_two_ratios = rng_percent(random, 10);
-    const ref_type quantized = call->op == REF_QUANTIZE ? call->out : call->in;
     aim_clamp(random, options, call);
-    if (call->op == REF_RESCALE || call->op == REF_REQUANTIZE)
+    if (ref_takes(call, REF_OUT_ZERO_POINT))
         aim_output(&draw, call);
     const bool is_float8 = !ref_type_of(call->out)->is_integer && ref_type_of(call->out)->bits == 8;
-    call->no_saturate = is_float8 && rng_percent(random, 45);
-    call->has_nudged = call->dialect == REF_ONE &&
-                       (quantized == REF_U8 ? rng_percent(random, 50)
-                                            : !options->inside_domain && rng_percent(random, 10));
+    const constraint *saturate = constraint_on(&draw, REF_SATURATE);
+    call->no_saturate =
+        saturate->count ? saturate->values[0] == 0 : is_float8 && rng_percent(random, 45);
+    call_remove(call, REF_NUDGED_MIN);
+    if (wants_nudged_limits(&draw))
+        call_add(call, REF_NUDGED_MIN);
     aim_channels(draw, call);
-}
-
-void generate_params(rng *random, const generator_options *options, ref_call *call) {
-    switch (call->op) {
-    case REF_SPLIT_MULTIPLIER:
-        call->real = aim_real(random);
-        break;
-    case REF_CHOOSE_PARAMS: {
-        const interval range = aim_range(random, call, options->inside_domain);
-        call->min = range.low;
-        call->max = range.high;
-        break;
-    }
-    case REF_DYNAMIC_QUANTIZE:
-        aim_clamp(random, options, call);
-        break;
-    case REF_MIN_MAX:
-        break;
-    default:
-        aim_tensor_params(random, options, call);
-    }
 }

@@ -57,16 +57,16 @@ static void aim_cube(rng *random, size_t count, ref_call *call) {
     size_t side = 2;
     for (;; side++) {
         size_t volume = 1;
-        for (size_t i = 0; i < call->rank; i++)
+        for (size_t i = 0; i < call->shape.rank; i++)
             volume *= side + 1;
         if (volume > count)
             break;
     }
-    for (size_t i = 0; i < call->rank; i++)
-        call->shape[i] = side;
-    if (call->rank > 2 && rng_percent(random, 40)) {
-        const size_t odd_one = rng_below(random, call->rank);
-        call->shape[odd_one] = size_between(random, 1, side + 1);
+    for (size_t i = 0; i < call->shape.rank; i++)
+        call->shape.dims[i] = side;
+    if (call->shape.rank > 2 && rng_percent(random, 40)) {
+        const size_t odd_one = rng_below(random, call->shape.rank);
+        call->shape.dims[odd_one] = size_between(random, 1, side + 1);
     }
 }
 
@@ -82,16 +82,16 @@ static size_t aim_channels(rng *random, size_t count, size_t limit) {
 /* Shares about `count` elements among what lies before the axis, along it and after it. */
 static void aim_around_axis(rng *random, size_t count, size_t channels, size_t axis, size_t limit,
                             ref_call *call) {
-    const size_t after = call->rank - axis - 1;
+    const size_t after = call->shape.rank - axis - 1;
     size_t rest = count / channels;
     if (rest < 2)
         rest = size_between(random, 1, smaller(2, limit / channels));
     size_t inner = after ? rest : 1;
     if (after && axis)
         inner = aim_factor(random, rest);
-    spread(random, axis ? rest / inner : 1, call->shape, axis);
-    call->shape[axis] = channels;
-    spread(random, inner, call->shape + axis + 1, after);
+    spread(random, axis ? rest / inner : 1, call->shape.dims, axis);
+    call->shape.dims[axis] = channels;
+    spread(random, inner, call->shape.dims + axis + 1, after);
 }
 
 static size_t aim_rank(rng *random) {
@@ -106,40 +106,36 @@ static size_t aim_axis(rng *random, const generator_options *options, ref_call *
         size_t rank, axis;
     } named[] = {{REF_OHWI, 4, 0}, {REF_IHWC, 4, 3}, {REF_OI, 2, 0}};
     call->layout = REF_PER_AXIS;
-    call->rank = aim_rank(random);
-    if (options->fixed.axis.count) {
-        const interval axes = {-REF_MAX_RANK, REF_MAX_RANK - 1};
-        call->axis = (int)confine(options->fixed.axis.values[0], axes);
+    call->shape.rank = aim_rank(random);
+    if (options->within.fields[REF_AXIS].count) {
+        const ref_interval axes = {-REF_MAX_RANK, REF_MAX_RANK - 1};
+        call->axis = (int)confine(options->within.fields[REF_AXIS].values[0], axes);
         const size_t least_rank = (size_t)(call->axis < 0 ? -call->axis : call->axis + 1);
-        if (call->rank < least_rank)
-            call->rank = least_rank;
+        if (call->shape.rank < least_rank)
+            call->shape.rank = least_rank;
     } else if (!options->inside_domain && !call->block && rng_percent(random, 8)) {
         /* Upstreams know axes, and not these names. */
         const struct named_layout chosen = RNG_PICK(random, named);
         call->layout = chosen.layout;
-        call->rank = chosen.rank;
+        call->shape.rank = chosen.rank;
         return chosen.axis;
     } else {
-        call->axis = (int)rng_between(random, -(int64_t)call->rank, (int64_t)call->rank - 1);
+        call->axis =
+            (int)rng_between(random, -(int64_t)call->shape.rank, (int64_t)call->shape.rank - 1);
     }
-    return call->axis < 0 ? call->rank - (size_t)-call->axis : (size_t)call->axis;
+    return call->axis < 0 ? call->shape.rank - (size_t)-call->axis : (size_t)call->axis;
 }
 
-static size_t fixed_channel_count(const fixed_params *fixed) {
-    const size_t counts[] = {fixed->scale.count, fixed->zero_point.count, fixed->multiplier.count,
-                             fixed->shift.count};
-    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
-        if (counts[i] > 1)
-            return counts[i];
-    return 0;
+static bool may_have_blocks(const generator_options *options, const ref_call *call) {
+    return ref_takes(call, REF_BLOCK) && support_allows(&options->within, REF_BLOCK);
 }
 
-static size_t aim_block(rng *random, const generator_options *options, size_t count) {
-    if (options->fixed.block.count)
-        return (size_t)confine(options->fixed.block.values[0], (interval){0, INT32_MAX});
-    const bool takes_blocks = options->dialect == REF_ONNX &&
-                              (options->op == REF_QUANTIZE || options->op == REF_DEQUANTIZE);
-    if (!takes_blocks || !options->within.blocks)
+static size_t aim_block(rng *random, const generator_options *options, const ref_call *call,
+                        size_t count) {
+    if (options->within.fields[REF_BLOCK].count)
+        return (size_t)confine(options->within.fields[REF_BLOCK].values[0],
+                               (ref_interval){0, INT32_MAX});
+    if (!may_have_blocks(options, call))
         return 0;
     if (options->within.per_channel && !rng_percent(random, 35))
         return 0;
@@ -149,45 +145,48 @@ static size_t aim_block(rng *random, const generator_options *options, size_t co
 static void aim_per_axis(rng *random, const generator_options *options, size_t count,
                          ref_call *call) {
     const size_t limit = options->within.max_elements;
-    const size_t fixed_channels = fixed_channel_count(&options->fixed);
-    call->block = aim_block(random, options, count);
+    const size_t fixed_channels = support_channel_count(&options->within);
+    call->block = aim_block(random, options, call, count);
     const size_t axis = aim_axis(random, options, call);
     if (fixed_channels && call->block) {
-        spread(random, 1, call->shape, call->rank);
-        call->shape[axis] = fixed_channels * call->block - rng_below(random, call->block);
+        spread(random, 1, call->shape.dims, call->shape.rank);
+        call->shape.dims[axis] = fixed_channels * call->block - rng_below(random, call->block);
     } else if (fixed_channels) {
         aim_around_axis(random, count, fixed_channels, axis, limit, call);
     } else if (call->block && call->block < count && rng_percent(random, 70)) {
         size_t length = call->block * aim_factor(random, count / call->block);
         length += rng_percent(random, 50) ? rng_below(random, call->block) : 0;
         aim_around_axis(random, count, length, axis, limit, call);
-    } else if (call->rank > 1 && rng_percent(random, 22)) {
+    } else if (call->shape.rank > 1 && rng_percent(random, 22)) {
         aim_cube(random, count, call);
     } else {
-        const size_t channels = call->rank == 1 ? count : aim_channels(random, count, limit);
+        const size_t channels = call->shape.rank == 1 ? count : aim_channels(random, count, limit);
         aim_around_axis(random, count, channels ? channels : 1, axis, limit, call);
     }
 }
 
-static bool wants_axis(rng *random, const generator_options *options) {
-    const fixed_params *fixed = &options->fixed;
-    if (fixed->axis.count || fixed->block.count || fixed_channel_count(fixed))
+static bool wants_axis(rng *random, const generator_options *options, const ref_call *call) {
+    const support *within = &options->within;
+    if (within->fields[REF_AXIS].count || within->fields[REF_BLOCK].count ||
+        support_channel_count(within))
         return true;
-    if (!options->within.per_channel && !options->within.blocks)
+    if (!within->per_channel && !may_have_blocks(options, call))
         return false;
-    return !options->within.per_tensor || rng_percent(random, 55);
+    return !within->per_tensor || rng_percent(random, 55);
 }
 
 void aim_shape(rng *random, const generator_options *options, ref_call *call) {
+    if (!ref_op_takes(call->op, REF_SHAPE))
+        return;
     const size_t count = aim_count(random, options->within.max_elements);
-    if (wants_axis(random, options)) {
+    if (wants_axis(random, options, call)) {
         aim_per_axis(random, options, count, call);
     } else {
-        call->rank = rng_percent(random, 70) ? 1 : aim_rank(random);
+        call->shape.rank = rng_percent(random, 70) ? 1 : aim_rank(random);
         if (count == 1 && rng_percent(random, 50))
-            call->rank = 0;
-        spread(random, count ? count : 1, call->shape, call->rank);
+            call->shape.rank = 0;
+        spread(random, count ? count : 1, call->shape.dims, call->shape.rank);
     }
-    if (call->rank && rng_below(random, 150) == 0)
-        call->shape[rng_below(random, call->rank)] = 0;
+    if (call->shape.rank && rng_below(random, 150) == 0)
+        call->shape.dims[rng_below(random, call->shape.rank)] = 0;
 }

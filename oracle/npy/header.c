@@ -1,11 +1,12 @@
-#include "npy/header.h"
+/* The start of a .npy file: magic, version, length, and a Python dict literal. */
+#include "npy/npy.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_HEADER_SIZE = 10000 /* as in NumPy */, ALIGNMENT = 64 };
+enum { MAX_HEADER_SIZE = 10000 /* as in NumPy */ };
 
 static const bool host_is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 
@@ -56,16 +57,16 @@ static bool parse_dtype(const char **text, npy_dtype *dtype, message *error) {
                         descr.text);
 }
 
-static bool parse_shape(const char **text, npy_reader *reader, message *error) {
+static bool parse_shape(const char **text, ref_shape *shape, message *error) {
     if (!take(text, "("))
         return false;
-    for (reader->rank = 0; !take(text, ")");) {
+    for (shape->rank = 0; !take(text, ")");) {
         if (!isdigit((unsigned char)**text))
             return false;
-        if (reader->rank == REF_MAX_RANK)
+        if (shape->rank == REF_MAX_RANK)
             return message_fail(error, "shape: the rank is above %d", REF_MAX_RANK);
         char *end = NULL;
-        reader->shape[reader->rank++] = strtoull(*text, &end, 10);
+        shape->dims[shape->rank++] = strtoull(*text, &end, 10);
         *text = end;
         take(text, "L"); /* as Python 2 wrote it */
         if (!take(text, ","))
@@ -94,7 +95,7 @@ static bool parse_dict(const char *text, npy_reader *reader, message *error) {
             valid = reader->fortran_order || take(&text, "False");
         } else if (strcmp(key.text, "shape") == 0) {
             seen |= SHAPE;
-            valid = parse_shape(&text, reader, error);
+            valid = parse_shape(&text, &reader->shape, error);
         }
         if (!valid)
             return false;
@@ -122,12 +123,14 @@ static bool read_magic(FILE *stream, message *error) {
     return memcmp(magic, NPY_MAGIC, size) == 0 || message_fail(error, "not a .npy file");
 }
 
+/* The reference's check of any call on this shape refuses a count that overflows. */
 static bool count_elements(npy_reader *reader, message *error) {
-    ref_call form = {.op = REF_MIN_MAX, .in = REF_F32, .rank = reader->rank};
-    memcpy(form.shape, reader->shape, sizeof form.shape);
-    const char *refusal = ref_form_refusal(&form);
-    reader->count = ref_element_count(&form);
-    return !refusal || message_fail(error, "%s", refusal);
+    const ref_call call = {.op = REF_MIN_MAX,
+                           .variant = ref_op_of(REF_MIN_MAX)->variants,
+                           .in = REF_F32,
+                           .shape = reader->shape};
+    reader->count = ref_shape_size(&reader->shape);
+    return call_check_attributes(&call, error);
 }
 
 bool npy_read_header(npy_reader *reader, message *error) {
@@ -147,18 +150,6 @@ bool npy_read_header(npy_reader *reader, message *error) {
            count_elements(reader, error);
 }
 
-void npy_write_header(FILE *stream, npy_dtype dtype, size_t rank, const size_t *shape) {
-    message dict;
-    message_set(&dict, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
-                dtype.size == 1 ? '|' : "<>"[dtype.big_endian], dtype.kind, dtype.size);
-    for (size_t i = 0; i < rank; i++)
-        message_set(&dict, "%s%s%zu", dict.text, i > 0 ? ", " : "", shape[i]);
-    message_set(&dict, "%s%s), }", dict.text, rank == 1 ? "," : "");
-    const int preamble = NPY_MAGIC_SIZE + 4;
-    const int size = ((preamble + (int)strlen(dict.text)) / ALIGNMENT + 1) * ALIGNMENT - preamble;
-    fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, size % 256, size / 256, size - 1, dict.text);
-}
-
 npy_dtype npy_dtype_for(ref_type type) {
     const ref_type_info *info = ref_type_of(type);
     if (info->is_integer)
@@ -170,7 +161,7 @@ npy_dtype npy_dtype_for(ref_type type) {
 ref_type npy_type_for(npy_dtype dtype) {
     if (dtype.kind == 'f' && dtype.size == 1) /* ml_dtypes saves only this type so */
         return REF_F8E5M2;
-    for (ref_type type = 0; type < REF_TYPE_COUNT; type++) {
+    for (ref_type type = REF_FIRST_TYPE; type < REF_TYPE_COUNT; type++) {
         const npy_dtype written = npy_dtype_for(type);
         if (written.kind == dtype.kind && written.size == dtype.size &&
             (size_t)ref_type_of(type)->bits == 8 * dtype.size)

@@ -4,9 +4,12 @@
 #ifndef ORACLE_NPY_NPY_H
 #define ORACLE_NPY_NPY_H
 
-#include "case/case.h"
+#include "case/call.h"
 
 #include <stdio.h>
+
+#define NPY_MAGIC "\x93NUMPY"
+enum { NPY_MAGIC_SIZE = 6 };
 
 /* How an element is stored. */
 typedef struct npy_dtype {
@@ -14,6 +17,11 @@ typedef struct npy_dtype {
     size_t size;
     bool big_endian;
 } npy_dtype;
+
+/* The dtype that a type is written as, in this host's byte order; and the type that is written as a
+ * dtype with no conversion, in either byte order, or else i32. */
+npy_dtype npy_dtype_for(ref_type type);
+ref_type npy_type_for(npy_dtype dtype);
 
 /* What raw bytes stand for. ml_dtypes saves its types so, and the file does not say which. */
 typedef enum npy_raw { NPY_RAW_AS_READ, NPY_RAW_AS_TYPE, NPY_RAW_AS_E8M0 } npy_raw;
@@ -26,7 +34,8 @@ typedef struct npy_reader {
     npy_raw raw; /* by default, the bits of whichever type is read */
     ref_type raw_type;
     bool fortran_order;
-    size_t rank, shape[REF_MAX_RANK], count;
+    ref_shape shape;
+    size_t count;
     size_t rounded; /* how many of the values read so far were changed by rounding */
     size_t position;
     off_t data_start;
@@ -39,6 +48,13 @@ typedef struct npy_reader {
 bool npy_open(npy_reader *reader, const char *path, message *error);
 bool npy_open_stream(npy_reader *reader, FILE *stream, const char *name, message *error);
 void npy_close(npy_reader *reader);
+
+/* For npy_open_stream: sets the dtype, order, shape and count. The error does not name the file. */
+bool npy_read_header(npy_reader *reader, message *error);
+
+static inline bool npy_holds_narrow_integers(const npy_reader *reader) {
+    return (reader->dtype.kind == 'i' || reader->dtype.kind == 'u') && reader->dtype.size <= 2;
+}
 
 /* The type that the file holds. int64 and the other wide integers count as i32. */
 bool npy_type(const npy_reader *reader, ref_type *type, message *error);
@@ -67,8 +83,8 @@ typedef struct npy_writer {
 } npy_writer;
 
 /* These write to a path that output_declare has passed. outputs_commit then ends the file. */
-bool npy_create(npy_writer *writer, const char *path, ref_type type, size_t rank,
-                const size_t *shape, message *error);
+bool npy_create(npy_writer *writer, const char *path, ref_type type, const ref_shape *shape,
+                message *error);
 bool npy_write(npy_writer *writer, const void *tensor, size_t count, message *error);
 
 #endif

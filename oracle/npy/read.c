@@ -1,5 +1,5 @@
 #include "files/files.h"
-#include "npy/header.h"
+#include "npy/npy.h"
 
 #include <errno.h>
 #include <math.h>
@@ -86,9 +86,9 @@ static bool read_data(npy_reader *reader, void *bytes, size_t count, message *er
 
 static size_t fortran_index(const npy_reader *reader, size_t c_index) {
     size_t index = 0;
-    for (size_t axis = reader->rank; axis-- > 0;) {
-        index = index * reader->shape[axis] + c_index % reader->shape[axis];
-        c_index /= reader->shape[axis];
+    for (size_t axis = reader->shape.rank; axis-- > 0;) {
+        index = index * reader->shape.dims[axis] + c_index % reader->shape.dims[axis];
+        c_index /= reader->shape.dims[axis];
     }
     return index;
 }

@@ -1,20 +1,32 @@
 #include "files/files.h"
-#include "npy/header.h"
+#include "npy/npy.h"
 
 #include <errno.h>
 #include <string.h>
 
-enum { BATCH = 4096 };
+enum { BATCH = 4096, ALIGNMENT = 64 };
 
 static bool fail(const npy_writer *writer, message *error) {
     return message_fail(error, "%s: %s", writer->name, strerror(errno));
 }
 
-bool npy_create(npy_writer *writer, const char *path, ref_type type, size_t rank,
-                const size_t *shape, message *error) {
+static void write_header(FILE *stream, npy_dtype dtype, const ref_shape *shape) {
+    message dict;
+    message_set(&dict, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+                dtype.size == 1 ? '|' : "<>"[dtype.big_endian], dtype.kind, dtype.size);
+    for (size_t i = 0; i < shape->rank; i++)
+        message_set(&dict, "%s%s%zu", dict.text, i > 0 ? ", " : "", shape->dims[i]);
+    message_set(&dict, "%s%s), }", dict.text, shape->rank == 1 ? "," : "");
+    const int preamble = NPY_MAGIC_SIZE + 4;
+    const int size = ((preamble + (int)strlen(dict.text)) / ALIGNMENT + 1) * ALIGNMENT - preamble;
+    fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, size % 256, size / 256, size - 1, dict.text);
+}
+
+bool npy_create(npy_writer *writer, const char *path, ref_type type, const ref_shape *shape,
+                message *error) {
     *writer = (npy_writer){output_open(path, error), path, type};
     if (writer->stream)
-        npy_write_header(writer->stream, npy_dtype_for(type), rank, shape);
+        write_header(writer->stream, npy_dtype_for(type), shape);
     return writer->stream != NULL;
 }
 

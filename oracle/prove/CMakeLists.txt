@@ -1,2 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c sweep/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
 target_sources(oracle PRIVATE ${sources})

@@ -1,104 +1,106 @@
-/* Each dialect with a 32-bit output, as data for sweep/exact.c. */
+/* Each op and dialect that takes and gives 32 bits, as data for worker/sweep/exact.c. */
 #include "prove/steps.h"
 
 #include <string.h>
 
-bool needs_model(const ref_call *call) {
-    return is_wide(call->in) && is_wide(call->out);
-}
-
-static uint64_t double_bits(double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
+static const struct model_row {
+    ref_op op;
+    const char *dialect;
+    exact_formula formula;
+    exact_ties ties;
+    bool adds_in_f32;
+    const char *split; /* the dialect that splits the ratio into a multiplier and a shift */
+} rows[] = {
+    {REF_QUANTIZE, "onnx", EXACT_QUANTIZE_DIVIDE, TIES_EVEN, false, NULL},
+    {REF_QUANTIZE, "pytorch", EXACT_QUANTIZE_MULTIPLY, TIES_EVEN, true, NULL},
+    {REF_QUANTIZE, "xnnpack", EXACT_QUANTIZE_MULTIPLY, TIES_EVEN, false, NULL},
+    {REF_QUANTIZE, "tflite", EXACT_QUANTIZE_DIVIDE, TIES_AWAY, false, NULL},
+    {REF_QUANTIZE, "tvm", EXACT_QUANTIZE_DIVIDE, TIES_AWAY, true, NULL},
+    {REF_DEQUANTIZE, "onnx", EXACT_DEQUANTIZE, TIES_EVEN, false, NULL},
+    {REF_DEQUANTIZE, "pytorch", EXACT_DEQUANTIZE, TIES_EVEN, false, NULL},
+    {REF_DEQUANTIZE, "xnnpack", EXACT_DEQUANTIZE, TIES_EVEN, false, NULL},
+    {REF_DEQUANTIZE, "tflite", EXACT_DEQUANTIZE, TIES_EVEN, false, NULL},
+    {REF_DEQUANTIZE, "tvm", EXACT_DEQUANTIZE, TIES_EVEN, false, NULL},
+    {REF_RESCALE, "tflite", EXACT_TWO_ROUNDINGS, TIES_AWAY, false, NULL},
+    {REF_RESCALE, "tflite-single", EXACT_ONE_ROUNDING, TIES_UP, false, NULL},
+    {REF_RESCALE, "tosa-double", EXACT_TWO_ROUNDINGS, TIES_AWAY, false, NULL},
+    {REF_RESCALE, "neon-double", EXACT_TWO_ROUNDINGS, TIES_UP, false, NULL},
+    {REF_RESCALE, "tvm-upward", EXACT_ONE_ROUNDING, TIES_UP, false, NULL},
+    {REF_RESCALE, "tvm-nearest", EXACT_ONE_ROUNDING, TIES_AWAY, false, NULL},
+    {REF_REQUANTIZE, "onnx", EXACT_REQUANTIZE, TIES_EVEN, false, NULL},
+    {REF_REQUANTIZE, "tflite", EXACT_TWO_ROUNDINGS, TIES_AWAY, false, "tflite"},
+    {REF_REQUANTIZE, "tflite-single", EXACT_ONE_ROUNDING, TIES_UP, false, "tflite-single"},
+    {REF_REQUANTIZE, "neon-double", EXACT_TWO_ROUNDINGS, TIES_UP, false, "tflite"},
+    {REF_REQUANTIZE, "tvm-upward", EXACT_ONE_ROUNDING, TIES_UP, false, "tvm"},
+    {REF_REQUANTIZE, "tvm-nearest", EXACT_ONE_ROUNDING, TIES_AWAY, false, "tvm"},
+    {REF_REQUANTIZE, "tvm-upward-f32", EXACT_FLOAT_FLOW_F32, TIES_UP, false, NULL},
+    {REF_REQUANTIZE, "tvm-nearest-f32", EXACT_FLOAT_FLOW_F32, TIES_AWAY, false, NULL},
+    {REF_REQUANTIZE, "tvm-upward-f64", EXACT_FLOAT_FLOW_F64, TIES_UP, false, NULL},
+    {REF_REQUANTIZE, "tvm-nearest-f64", EXACT_FLOAT_FLOW_F64, TIES_AWAY, false, NULL},
+};
 
 /* Rounding twice is harmless here: a double has more than twice the digits of an f32, plus two. */
-static uint64_t f32_quotient(double dividend, double divisor) {
-    return double_bits(ref_round_to(REF_F32, dividend / divisor));
+static double factor_of(exact_formula formula, const ref_terms *terms) {
+    if (formula == EXACT_QUANTIZE_DIVIDE || formula == EXACT_DEQUANTIZE)
+        return terms->scale;
+    const double factor =
+        formula == EXACT_QUANTIZE_MULTIPLY ? 1 / terms->scale : terms->scale / terms->out_scale;
+    return formula == EXACT_FLOAT_FLOW_F64 ? factor : ref_round_to(REF_F32, factor);
 }
 
-static void model_quantize(const ref_call *call, exact_model *model) {
-    const ref_dialect dialect = call->dialect;
-    const bool multiplies = dialect == REF_PYTORCH || dialect == REF_XNNPACK;
-    const double scale = call->params->scale;
-    model->formula = multiplies ? EXACT_QUANTIZE_MULTIPLY : EXACT_QUANTIZE_DIVIDE;
-    model->factor = multiplies ? f32_quotient(1, scale) : double_bits(scale);
-    model->ties = dialect == REF_TFLITE || dialect == REF_TVM ? TIES_AWAY : TIES_EVEN;
-    model->adds_in_f32 = dialect == REF_PYTORCH || dialect == REF_TVM;
-    model->out_zero_point = call->params->zero_point;
-}
-
-static void model_rescale(ref_dialect dialect, const ref_params *params, exact_model *model) {
-    const bool is_tflite = dialect == REF_TFLITE || dialect == REF_TOSA_DOUBLE;
-    const bool twice = is_tflite || dialect == REF_NEON_DOUBLE;
-    model->formula = twice ? EXACT_TWO_ROUNDINGS : EXACT_ONE_ROUNDING;
-    model->ties = is_tflite || dialect == REF_TVM_NEAREST ? TIES_AWAY : TIES_UP;
-    model->multiplier = params->multiplier;
-    model->shift = params->shift;
-}
-
-static void model_split(ref_dialect dialect, double ratio, exact_model *model) {
-    ref_call split = {.op = REF_SPLIT_MULTIPLIER, .dialect = REF_TVM, .real = ratio};
-    if (dialect == REF_TFLITE || dialect == REF_NEON_DOUBLE)
-        split.dialect = REF_TFLITE;
-    else if (dialect == REF_TFLITE_SINGLE)
-        split.dialect = REF_TFLITE_SINGLE;
-    ref_params params = {0};
-    ref_evaluate(&split, &(ref_result){.param_count = 1, .params = &params});
-    model_rescale(dialect, &params, model);
-}
-
-static void model_requantize(const ref_call *call, exact_model *model) {
-    const ref_dialect dialect = call->dialect;
-    const double ratio = call->params->scale / call->out_scale;
-    const bool nearest = dialect == REF_TVM_NEAREST_F32 || dialect == REF_TVM_NEAREST_F64;
-    model->factor = f32_quotient(call->params->scale, call->out_scale);
-    model->ties = nearest ? TIES_AWAY : TIES_UP;
-    if (dialect == REF_ONNX) {
-        model->formula = EXACT_REQUANTIZE;
-        model->ties = TIES_EVEN;
-    } else if (dialect == REF_TVM_UPWARD_F32 || dialect == REF_TVM_NEAREST_F32) {
-        model->formula = EXACT_FLOAT_FLOW_F32;
-    } else if (dialect == REF_TVM_UPWARD_F64 || dialect == REF_TVM_NEAREST_F64) {
-        model->formula = EXACT_FLOAT_FLOW_F64;
-        model->factor = double_bits(ratio);
-    } else {
-        model_split(dialect, ratio, model);
+static exact_model model_from(const struct model_row *row, const ref_terms *terms) {
+    ref_terms fixed = *terms;
+    if (row->split) {
+        const ref_call split = {.op = REF_SPLIT_MULTIPLIER,
+                                .variant = ref_variant_named(REF_SPLIT_MULTIPLIER, row->split)};
+        fixed = ref_parameters(&split, &(ref_terms){.real = terms->scale / terms->out_scale}, NULL);
     }
-}
-
-exact_model model_of(const ref_call *call) {
-    exact_model model = {.formula = EXACT_DEQUANTIZE,
-                         .factor = double_bits(call->params->scale),
-                         .zero_point = call->params->zero_point,
-                         .out_zero_point = call->out_zero_point,
-                         .out_min = call->has_clamp ? call->out_min : INT32_MIN,
-                         .out_max = call->has_clamp ? call->out_max : INT32_MAX};
-    if (call->op == REF_QUANTIZE)
-        model_quantize(call, &model);
-    else if (call->op == REF_RESCALE)
-        model_rescale(call->dialect, call->params, &model);
-    else if (call->op == REF_REQUANTIZE)
-        model_requantize(call, &model);
+    const bool quantizes = ref_op_of(row->op)->quantizes;
+    exact_model model = {.formula = row->formula,
+                         .ties = row->ties,
+                         .adds_in_f32 = row->adds_in_f32,
+                         .multiplier = (int32_t)fixed.multiplier,
+                         .shift = (int32_t)fixed.shift,
+                         .zero_point = (int32_t)terms->zero_point,
+                         .out_zero_point =
+                             (int32_t)(quantizes ? terms->zero_point : terms->out_zero_point),
+                         .out_min = (int32_t)ref_round_to(REF_I32, terms->out_min),
+                         .out_max = (int32_t)ref_round_to(REF_I32, terms->out_max)};
+    memcpy(&model.factor, &(double){factor_of(row->formula, terms)}, sizeof model.factor);
     return model;
 }
 
-bool model_matches_mpfr(const ref_call *call, const exact_model *model, key_range keys,
-                        uint64_t *compared, message *error) {
+bool set_prepare(parameter_set *set, message *error) {
+    const char *dialect = dialect_name(set->call.variant);
+    set->terms = ref_channel_terms(&set->call, set->channel);
+    if (!needs_model(set))
+        return true;
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        if (rows[i].op == set->call.op && strcmp(rows[i].dialect, dialect) == 0) {
+            set->model = model_from(&rows[i], &set->terms);
+            return true;
+        }
+    }
+    return message_fail(error,
+                        "%s %s has no integer model, so it cannot be swept from 32 bits to 32",
+                        ref_op_name(set->call.op), dialect);
+}
+
+bool model_matches_mpfr(const parameter_set *set, key_range keys, uint64_t *compared,
+                        message *error) {
     enum { STRIDE = 262139 }; /* a prime, so that it meets every pattern of low bits */
     uint32_t sides[MOST_STEP_SIDES];
-    const size_t side_count = find_step_sides(call, keys, sides);
+    const size_t side_count = find_step_sides(set, keys, sides);
     const size_t count = side_count + range_size(keys) / STRIDE;
     for (size_t i = 0; i < count; i++) {
         const uint32_t key =
             i < side_count ? sides[i] : keys.first + (uint32_t)(i - side_count) * STRIDE;
-        if (exact_output(model, key_bits(call->in, key)) != reference_output(call, key))
+        if (exact_output(&set->model, key_bits(set->call.in, key)) != reference_output(set, key))
             return message_fail(error,
                                 "the integer model of %s %s differs from MPFR on the input %.10g, "
                                 "so nothing can be judged; please report this fault in exactq",
-                                ref_op_name(call->op), ref_dialect_name(call->dialect),
-                                key_value(call->in, key));
+                                ref_op_name(set->call.op), dialect_name(set->call.variant),
+                                key_value(set->call.in, key));
     }
     *compared += count;
     return true;

@@ -2,7 +2,6 @@
  * and all channels have the same parameters. This pass makes up for that. */
 #include "generate/generate.h"
 #include "prove/proof.h"
-#include "prove/request.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,42 +13,41 @@ enum {
     MOST_ELEMENTS = 1 << 18,           /* in a shape that was not given */
 };
 
-typedef struct placer {
+typedef struct position_pass {
     const proof *how;
     rng random;
     set_result *found;
     reproduction *fault;
-    /* The table, with a row for each of these channels, and the key of each entry. */
-    const ref_params *params;
-    size_t first_channel;
+    /* The table, with a row for each of these sets, and the key of each entry. */
+    const parameter_set *sets;
     rotation turns;
     uint32_t *keys;
-} placer;
+} position_pass;
 
 static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-static bool is_clean(const placer *self) {
+static bool is_clean(const position_pass *self) {
     return self->found->ending == OUTCOME_ANSWERED && self->found->judged.differing == 0;
 }
 
 /* Fills a row with the sides of the steps, more of the same and keys between them. The order is
  * random, so that no mix-up of lanes can map it to itself. */
-static void choose_keys(placer *self, const ref_call *call, key_range range,
+static void choose_keys(position_pass *self, const parameter_set *set, key_range range,
                         uint32_t keys[ROW_LENGTH]) {
-    const size_t sides = find_step_sides(call, range, keys);
+    const size_t sides = find_step_sides(set, range, keys);
     size_t count = 0;
     for (size_t i = 0; i < sides; i++)
-        if (proof_judges(self->how, call, keys[i]))
+        if (proof_judges(self->how, set, keys[i]))
             keys[count++] = keys[i];
     if (count == 0)
-        keys[count++] = zero_key(call->in);
+        keys[count++] = zero_key(set->call.in);
     for (size_t i = count; i < ROW_LENGTH; i++) {
         const uint32_t a = keys[rng_below(&self->random, count)];
         const uint32_t b = keys[rng_below(&self->random, count)];
         const uint32_t between = (uint32_t)rng_between(&self->random, a < b ? a : b, a < b ? b : a);
-        keys[i] = i % 2 && proof_judges(self->how, call, between) ? between : a;
+        keys[i] = i % 2 && proof_judges(self->how, set, between) ? between : a;
     }
     for (size_t i = 1; i < ROW_LENGTH; i++) {
         const size_t other = (size_t)rng_below(&self->random, i + 1);
@@ -59,33 +57,28 @@ static void choose_keys(placer *self, const ref_call *call, key_range range,
     }
 }
 
-static void free_table(placer *self) {
+static void make_table(position_pass *self, const parameter_set *set, size_t rows,
+                       key_range range) {
     free((void *)self->turns.table);
     free(self->keys);
-}
-
-static void make_table(placer *self, const parameter_set *set, size_t rows, key_range range) {
-    free_table(self);
     const size_t length = least(ROW_LENGTH, MOST_ENTRIES / rows + 1);
     known_answer *table = allocate(rows * length, sizeof *table);
     self->keys = allocate(rows * length, sizeof *self->keys);
-    self->params = set->call.params;
-    self->first_channel = set->channel;
+    self->sets = set;
     self->turns =
         (rotation){.row_count = (uint32_t)rows, .row_length = (uint32_t)length, .table = table};
-    ref_call call = set->call;
-    for (size_t at = 0; at < rows * length; call.params++) {
+    for (size_t at = 0; at < rows * length; set++) {
         uint32_t keys[ROW_LENGTH];
-        choose_keys(self, &call, range, keys);
+        choose_keys(self, set, range, keys);
         for (size_t i = 0; i < length; i++, at++) {
             self->keys[at] = keys[i];
             table[at] =
-                (known_answer){key_bits(call.in, keys[i]), reference_output(&call, keys[i])};
+                (known_answer){key_bits(set->call.in, keys[i]), reference_output(set, keys[i])};
         }
     }
 }
 
-static void try_request(placer *self, const ref_call *call, modifiers way,
+static void try_request(position_pass *self, const ref_call *call, modifiers way,
                         const sweep_request *request) {
     key_range ranges[SWEEP_REPLY_RANGES];
     tally part = {.ranges = ranges, .capacity = SWEEP_REPLY_RANGES};
@@ -94,7 +87,7 @@ static void try_request(placer *self, const ref_call *call, modifiers way,
     if (found->ending == OUTCOME_ANSWERED && part.differing > 0) {
         const size_t entry = part.last_differing % (self->turns.row_count * self->turns.row_length);
         tally_differing(&found->judged, (key_range){self->keys[entry], self->keys[entry]});
-        found->wrong_channel = self->first_channel + entry / self->turns.row_length;
+        found->wrong_channel = self->sets->channel + entry / self->turns.row_length;
     }
     if (self->fault && !is_clean(self))
         proof_first_fault(self->how, call_copy(call), way, request, self->fault);
@@ -103,15 +96,15 @@ static void try_request(placer *self, const ref_call *call, modifiers way,
 /* Puts every entry of the table somewhere in a tensor of this shape: in the plain way, against the
  * other guard page, and in a random way. The plain way goes on for about `effort` elements, or
  * until every entry has been in every position. */
-static void try_shape(placer *self, ref_call outline, size_t effort) {
+static void try_shape(position_pass *self, ref_call outline, size_t effort) {
     const target *subject = self->how->subject;
     const size_t count = ref_element_count(&outline);
     const size_t length = self->turns.row_length;
-    ref_call call = call_with_params(outline, self->params, self->turns.row_count);
+    ref_call call = call_of_sets(outline, self->sets, self->turns.row_count);
     uint32_t *row_of = allocate(count, sizeof *row_of);
     for (size_t i = 0; i < count; i++)
         row_of[i] = (uint32_t)(ref_channel_of(&call, i) % self->turns.row_count);
-    sweep_request request = request_outline(&call, subject->third_party);
+    sweep_request request = request_outline(self->sets, count, subject->third_party);
     rotation *turns = &request.rotation;
     *turns = self->turns;
     turns->row_of = row_of;
@@ -134,28 +127,27 @@ static void try_shape(placer *self, ref_call outline, size_t effort) {
 
 /* The dimension that a kernel's inner loop runs along, or repeats its channels along. */
 static size_t free_dimension(const ref_call *tensor) {
-    const size_t last = tensor->rank - 1;
+    const size_t last = tensor->shape.rank - 1;
     const bool ends_in_channels = tensor->layout != REF_PER_TENSOR && ref_axis_of(tensor) == last;
     return last - (ends_in_channels && !tensor->block && last > 0);
 }
 
 /* Every length up to LANES, alone and after a whole vector of LANES. */
-static void try_every_length(placer *self, ref_call tensor, bool thorough) {
-    for (size_t i = 0; i < tensor.rank; i++)
-        tensor.shape[i] = 1;
+static void try_every_length(position_pass *self, ref_call tensor, bool thorough) {
+    tensor.shape = unit_shape(tensor.shape.rank);
     if (tensor.layout != REF_PER_TENSOR)
-        tensor.shape[ref_axis_of(&tensor)] = self->turns.row_count;
+        tensor.shape.dims[ref_axis_of(&tensor)] = self->turns.row_count;
     const size_t limit = self->how->subject->supports.max_elements / self->turns.row_count;
     const size_t longest = least(2 * (size_t)LANES, limit);
     for (size_t length = 1; length <= longest && is_clean(self); length++) {
-        tensor.shape[free_dimension(&tensor)] = length;
+        tensor.shape.dims[free_dimension(&tensor)] = length;
         const bool everywhere = length == least(LANES, longest) || (thorough && length < LANES);
         try_shape(self, tensor, everywhere ? SIZE_MAX : 0);
     }
 }
 
 /* All of the channels together: in the shape that was given, or else in a few. */
-static void try_whole_tensor(placer *self, ref_call tensor, bool has_shape, bool thorough) {
+static void try_whole_tensor(position_pass *self, ref_call tensor, bool has_shape, bool thorough) {
     static const size_t lengths[] = {1, 2, 3, 7, 33, 257, 1031, 4099, 16411, 70001};
     const size_t effort = thorough ? 1 << 21 : 1 << 15;
     const size_t limit = self->how->subject->supports.max_elements;
@@ -163,17 +155,18 @@ static void try_whole_tensor(placer *self, ref_call tensor, bool has_shape, bool
         try_shape(self, tensor, 64 * effort);
         return;
     }
-    const size_t axis = tensor.layout == REF_PER_TENSOR ? tensor.rank : ref_axis_of(&tensor);
-    const size_t whole_blocks = tensor.param_count * (tensor.block ? tensor.block : 1);
-    const size_t other = tensor.rank > 4 ? 2 : 3;
+    const size_t axis = tensor.layout == REF_PER_TENSOR ? tensor.shape.rank : ref_axis_of(&tensor);
+    const size_t channels = ref_channel_count(&tensor);
+    const size_t whole_blocks = channels * (tensor.block ? tensor.block : 1);
+    const size_t other = tensor.shape.rank > 4 ? 2 : 3;
     const size_t along = free_dimension(&tensor);
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths && is_clean(self); i++) {
         ref_call sized = tensor;
-        for (size_t d = 0; d < sized.rank && i > 0; d++)
-            sized.shape[d] = d == axis ? whole_blocks : other;
-        sized.shape[along] = (along == axis ? sized.shape[along] : 1) * lengths[i];
+        for (size_t d = 0; d < sized.shape.rank && i > 0; d++)
+            sized.shape.dims[d] = d == axis ? whole_blocks : other;
+        sized.shape.dims[along] = (along == axis ? sized.shape.dims[along] : 1) * lengths[i];
         const size_t count = ref_element_count(&sized);
-        if (count <= limit && (i == 0 || count <= MOST_ELEMENTS + 128 * tensor.param_count))
+        if (count <= limit && (i == 0 || count <= MOST_ELEMENTS + 128 * channels))
             try_shape(self, sized, effort);
     }
 }
@@ -184,20 +177,22 @@ void proof_positions(const proof *how, const parameter_set *set, key_range keys,
     keys.first -= keys.first > 0;
     keys.last += keys.last < key_count(set->call.in) - 1;
     const ref_call tensor = proof_tensor(how, set);
-    const size_t channel = tensor.param_count > 1 ? set->channel : 0;
+    const size_t channels = ref_channel_count(&tensor);
+    const size_t channel = channels > 1 ? set->channel : 0;
     const bool thorough = how->subject->sweep && !how->sample;
-    const bool can_group = tensor.rank > 1 && !tensor.block &&
+    const bool can_group = tensor.shape.rank > 1 && !tensor.block &&
                            how->subject->supports.max_elements / GROUP >= 2 * (size_t)LANES;
     const size_t group = can_group ? GROUP : 1;
-    placer self = {.how = how, .random = {set->channel}, .found = found, .fault = fault};
+    position_pass self = {.how = how, .random = {set->channel}, .found = found, .fault = fault};
     if (channel % group == 0) {
-        make_table(&self, set, least(group, tensor.param_count - channel), keys);
+        make_table(&self, set, least(group, channels - channel), keys);
         try_every_length(&self, tensor, thorough);
     }
     if (channel == 0 && is_clean(&self)) {
-        if (tensor.param_count > group)
-            make_table(&self, set, tensor.param_count, keys);
+        if (channels > group)
+            make_table(&self, set, channels, keys);
         try_whole_tensor(&self, tensor, set->has_shape, thorough);
     }
-    free_table(&self);
+    free((void *)self.turns.table);
+    free(self.keys);
 }

@@ -1,8 +1,5 @@
 #include "prove/proof.h"
 
-#include "generate/generate.h"
-#include "prove/request.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,40 +7,31 @@ enum { REPEATED_INPUTS = 4000 }; /* a history holds as many calls */
 
 ref_call proof_tensor(const proof *how, const parameter_set *set) {
     const support *takes = &how->subject->supports;
-    ref_call tensor = set->tensor;
-    if (set->has_layout || (tensor.param_count > 1 ? takes->per_channel : takes->per_tensor))
+    ref_call tensor = set->call;
+    if (set->has_layout ||
+        (ref_channel_count(&tensor) > 1 ? takes->per_channel : takes->per_tensor))
         return tensor;
     const size_t count = set->has_shape ? ref_element_count(&tensor) : 1;
-    tensor = set->call;
     tensor.layout = takes->per_tensor ? REF_PER_TENSOR : REF_PER_AXIS;
-    tensor.rank = takes->per_tensor ? 1 : 2;
-    tensor.shape[tensor.rank - 1] = count;
+    tensor.shape = takes->per_tensor ? (ref_shape){1, {count}} : (ref_shape){2, {1, count}};
     return tensor;
 }
 
-ref_call call_with_params(ref_call outline, const ref_params *params, size_t count) {
-    call_allocate(&outline);
-    for (size_t i = 0; i < outline.param_count; i++)
-        outline.params[i] = params[i % count];
-    return outline;
-}
-
 /* A call of up to `most` elements in the set's layout, with its parameters in every channel. A
- * kernel picks its loop by the last dimensions, so those are kept and the first takes the rest.
- */
+ * kernel picks its loop by the last dimensions, so those are kept. The first takes the rest. */
 static ref_call batch_call(const proof *how, const parameter_set *set, size_t most) {
     ref_call batch = proof_tensor(how, set);
-    const size_t last = batch.rank - 1;
+    const size_t last = batch.shape.rank - 1;
     const size_t limit = how->subject->supports.max_elements;
     most = most < limit ? most : limit;
     most = most < key_count(batch.in) ? most : (size_t)key_count(batch.in);
     if (!set->has_shape && (batch.layout == REF_PER_TENSOR || ref_axis_of(&batch) != last))
-        batch.shape[last] = most;
-    for (size_t i = batch.rank; i-- > 0;) {
-        batch.shape[i] = i > 0 && batch.shape[i] < most ? batch.shape[i] : most;
-        most /= batch.shape[i] > 0 ? batch.shape[i] : 1;
+        batch.shape.dims[last] = most;
+    for (size_t i = batch.shape.rank; i-- > 0;) {
+        batch.shape.dims[i] = i > 0 && batch.shape.dims[i] < most ? batch.shape.dims[i] : most;
+        most /= batch.shape.dims[i] > 0 ? batch.shape.dims[i] : 1;
     }
-    return call_with_params(batch, set->call.params, 1);
+    return call_of_sets(batch, set, 1);
 }
 
 /* A kernel for the sweep loop that makes ordinary calls on a target. */
@@ -63,13 +51,14 @@ static bool relay_run(void *context) {
     if (link->calls)
         history_add(link->calls, last);
     if (last->outcome == OUTCOME_ANSWERED)
-        memcpy(link->y, last->actual.y, ref_bytes(last->call.out, ref_element_count(&last->call)));
+        memcpy(link->y, last->actual.y.data,
+               ref_bytes(last->call.out, ref_element_count(&last->call)));
     return last->outcome == OUTCOME_ANSWERED;
 }
 
 static void sweep_by_calls(relay *link, const sweep_request *request, tally *part) {
     link->y = allocate(request->batch, sizeof(uint32_t));
-    const sweep_kernel kernel = {link->last.call.x, link->y, relay_run, link};
+    const sweep_kernel kernel = {link->last.call.x.data, link->y, relay_run, link};
     sweep_run(request, &kernel, link->calls != NULL, part);
     free(link->y);
 }
@@ -120,19 +109,19 @@ void proof_first_fault(const proof *how, ref_call call, modifiers way, const swe
             break;
     }
     case_free(&fault->earlier.calls[--fault->earlier.count]);
-    last->expected = result_allocate(&call);
-    ref_evaluate(&call, &last->expected);
+    last->expected = result_of(&call);
     if (last->outcome == OUTCOME_ANSWERED)
         last->difference =
-            result_compare(&call, &last->expected, &last->actual, how->subject->third_party);
+            result_compare(&last->expected, &last->actual, how->subject->third_party);
     fault->shown = *last;
 }
 
-static void try_piece(const proof *how, const ref_call *batch, key_range piece, bool judged,
-                      set_result *found) {
+static void try_piece(const proof *how, const parameter_set *set, const ref_call *batch,
+                      key_range piece, bool judged, set_result *found) {
     key_range ranges[SWEEP_REPLY_RANGES];
     tally part = {.ranges = ranges, .capacity = SWEEP_REPLY_RANGES};
-    sweep_request request = request_for(batch, piece, how->sample, how->subject->third_party);
+    sweep_request request =
+        request_for(set, ref_element_count(batch), piece, how->sample, how->subject->third_party);
     const uint64_t asked = request_inputs(&request);
     const outcome ending = proof_request(how, batch, &(modifiers){0}, &request, &part, &found->why);
     request_free(&request);
@@ -149,24 +138,22 @@ static void try_piece(const proof *how, const ref_call *batch, key_range piece, 
     }
 }
 
-static uint32_t in_domain(const ref_call *call, uint32_t key) {
-    return domain_has_element(call, call->params, key_value(call->in, key));
+static uint32_t in_domain(const parameter_set *set, uint32_t key) {
+    ref_terms terms = set->terms;
+    terms.x = key_value(set->call.in, key);
+    return ref_element_in_domain(&set->call, &terms);
 }
 
-static bool judges_all(const proof *how) {
-    return !how->subject->third_party || how->everywhere;
+bool proof_judges(const proof *how, const parameter_set *set, uint32_t key) {
+    return !how->subject->third_party || how->everywhere || in_domain(set, key);
 }
 
-bool proof_judges(const proof *how, const ref_call *call, uint32_t key) {
-    return judges_all(how) || in_domain(call, key);
-}
-
-static void try_by_domain(const proof *how, const ref_call *batch, key_range piece,
-                          set_result *found) {
-    const plateau_list domain = find_plateaus(in_domain, batch, piece);
+static void try_by_domain(const proof *how, const parameter_set *set, const ref_call *batch,
+                          key_range piece, set_result *found) {
+    const plateau_list domain = find_plateaus(in_domain, set, piece);
     for (size_t i = 0; i < domain.count && found->ending == OUTCOME_ANSWERED; i++) {
         piece.last = domain.items[i].last;
-        try_piece(how, batch, piece, domain.items[i].output, found);
+        try_piece(how, set, batch, piece, domain.items[i].output, found);
         piece.first = piece.last + 1;
     }
     free(domain.items);
@@ -177,12 +164,12 @@ void proof_sweep(const proof *how, const parameter_set *set, key_range keys, set
     if (target_skips(how->subject, &batch, &found->why))
         found->ending = OUTCOME_SKIPPED;
     key_range pieces[MAX_PIECES];
-    const size_t count = cut_into_pieces(&batch, keys, pieces);
+    const size_t count = cut_into_pieces(set, keys, pieces);
     for (size_t i = 0; i < count && found->ending == OUTCOME_ANSWERED; i++) {
-        if (judges_all(how))
-            try_piece(how, &batch, pieces[i], true, found);
+        if (!how->subject->third_party || how->everywhere)
+            try_piece(how, set, &batch, pieces[i], true, found);
         else
-            try_by_domain(how, &batch, pieces[i], found);
+            try_by_domain(how, set, &batch, pieces[i], found);
     }
     call_free(&batch);
 }
@@ -190,14 +177,15 @@ void proof_sweep(const proof *how, const parameter_set *set, key_range keys, set
 static void find_batch(const proof *how, const parameter_set *set, size_t most, key_range piece,
                        reproduction *fault) {
     const ref_call batch = batch_call(how, set, most);
-    sweep_request request = request_for(&batch, piece, how->sample, how->subject->third_party);
+    sweep_request request =
+        request_for(set, ref_element_count(&batch), piece, how->sample, how->subject->third_party);
     proof_first_fault(how, batch, (modifiers){0}, &request, fault);
     request_free(&request);
 }
 
 void proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
                      const set_result *found, reproduction *fault) {
-    const bool failed = set_result_has_failure(found);
+    const bool failed = has_failure(found);
     const key_range piece = failed ? found->failed_piece : found->smallest_piece;
     const uint32_t suspect = failed ? piece.first : found->smallest;
     const uint32_t key = found->by_position ? zero_key(set->call.in) : suspect;
@@ -207,12 +195,11 @@ void proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
     if (!trial_is_finding(&fault->shown)) {
         set_result again = set_result_allocate(1);
         proof_positions(how, set, keys, &again, fault);
-        set_result_free(&again);
+        free(again.judged.ranges);
     }
-    if (trial_is_finding(&fault->shown) && how->subject->restart) {
+    if (trial_is_finding(&fault->shown) && how->subject->restart)
         history_trim(&fault->earlier, how->subject, &fault->shown);
-        return;
-    }
-    history_clear(&fault->earlier);
-    fault->earlier.is_flaky = !trial_is_finding(&fault->shown);
+    else
+        history_clear(&fault->earlier);
+    fault->earlier.is_flaky |= !trial_is_finding(&fault->shown);
 }

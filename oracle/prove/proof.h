@@ -5,7 +5,6 @@
 
 #include "check/history.h"
 #include "prove/scan.h"
-#include "prove/sweep/sweep.h"
 
 typedef struct proof {
     target *subject;
@@ -20,7 +19,14 @@ typedef struct reproduction {
     trial shown;
 } reproduction;
 
-enum { LANES = 256 };
+/* A sample takes this many inputs on each side of a step, and elsewhere one in every stride. The
+ * stride is prime, so that it meets every pattern of low bits. */
+enum { LANES = 256, SAMPLE_WINDOW = 16, SAMPLE_STRIDE = 4099 };
+
+/* Whether the target crashed, hung or refused a valid call. */
+static inline bool has_failure(const set_result *found) {
+    return found->ending == OUTCOME_FAILED || found->ending == OUTCOME_REFUSED;
+}
 
 /* Each stops at the first call that the target does not get through. The positions also stop at a
  * wrong answer, and then put it in `fault`, if that is not NULL. */
@@ -35,13 +41,17 @@ void proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
 
 /* For the two passes ------------------------------------------------------------------------- */
 
-bool proof_judges(const proof *how, const ref_call *call, uint32_t key);
+bool proof_judges(const proof *how, const parameter_set *set, uint32_t key);
 
-/* The set's tensor. If it was given no layout, it has one that the target takes. */
+/* The set's call. If it was given no layout, it has one that the target takes. */
 ref_call proof_tensor(const proof *how, const parameter_set *set);
 
-/* Allocates a call of this shape, whose channels take `count` sets of parameters in turn. */
-ref_call call_with_params(ref_call outline, const ref_params *params, size_t count);
+/* A request with no inputs yet, and one for a piece. Narrow inputs are never sampled. */
+sweep_request request_outline(const parameter_set *set, size_t batch, bool any_nan);
+sweep_request request_for(const parameter_set *set, size_t batch, key_range piece, bool sample,
+                          bool any_nan);
+uint64_t request_inputs(const sweep_request *request);
+void request_free(sweep_request *request);
 
 outcome proof_request(const proof *how, const ref_call *call, const modifiers *way,
                       const sweep_request *request, tally *part, message *why);

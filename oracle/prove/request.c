@@ -1,20 +1,18 @@
-#include "prove/request.h"
-
-#include "case/case.h"
+/* Makes the request that sweeps one piece of a set's inputs. */
+#include "prove/proof.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* Stands in for the steps of a wide output: it changes at each power of two of the input, and
  * where the output saturates. */
-static uint32_t landmark(const ref_call *call, uint32_t key) {
-    const exact_model model = model_of(call);
-    const double y = bits_value(call->out, reference_output(call, key));
+static uint32_t landmark(const parameter_set *set, uint32_t key) {
+    const double y = bits_value(set->call.out, reference_output(set, key));
     const bool saturated =
-        call->out == REF_I32 ? y == model.out_min || y == model.out_max : isinf(y);
-    const double x = key_value(call->in, key);
+        set->call.out == REF_I32 ? y == set->model.out_min || y == set->model.out_max : isinf(y);
+    const double x = key_value(set->call.in, key);
     const uint32_t binade = isfinite(x) && x != 0 ? (uint32_t)(ilogb(x) + 200) : 0;
-    return binade << 2 | (uint32_t)saturated << (y > model.out_min);
+    return binade << 2 | (uint32_t)saturated << (y > set->model.out_min);
 }
 
 static void add_span(sweep_request *request, int64_t first, int64_t last, uint32_t stride) {
@@ -25,64 +23,47 @@ static void add_span(sweep_request *request, int64_t first, int64_t last, uint32
 }
 
 static void add_sample(sweep_request *request, key_range piece, const plateau_list *edges) {
-    request->spans = allocate(3 * edges->count, sizeof *request->spans);
     int64_t first = piece.first;
     for (size_t i = 0; i < edges->count; i++) {
         const int64_t last = edges->items[i].last;
-        if (last - first < 2 * SAMPLE_WINDOW) {
-            add_span(request, first, last, 1);
-        } else {
-            add_span(request, first, first + SAMPLE_WINDOW - 1, 1);
-            add_span(request, first + SAMPLE_WINDOW - 1 + SAMPLE_STRIDE, last - SAMPLE_WINDOW,
-                     SAMPLE_STRIDE);
-            add_span(request, last - SAMPLE_WINDOW + 1, last, 1);
-        }
+        const int64_t head = last - first < 2 * SAMPLE_WINDOW ? last : first + SAMPLE_WINDOW - 1;
+        add_span(request, first, head, 1);
+        add_span(request, head + SAMPLE_STRIDE, last - SAMPLE_WINDOW, SAMPLE_STRIDE);
+        add_span(request, head < last ? last - SAMPLE_WINDOW + 1 : last + 1, last, 1);
         first = last + 1;
     }
 }
 
-/* The NaNs of a type that has several lie above its infinity; e4m3fn has one of each sign. */
-static void allow_any_nan(sweep_request *request, ref_type out) {
+sweep_request request_outline(const parameter_set *set, size_t batch, bool any_nan) {
+    const ref_type out = set->call.out;
+    sweep_request request = {.in_bits = (uint32_t)ref_type_of(set->call.in)->bits,
+                             .out_bits = (uint32_t)ref_type_of(out)->bits,
+                             .batch = (uint32_t)batch,
+                             .model = set->model};
+    /* The NaNs of a type that has several lie above its infinity; e4m3fn has one of each sign. */
     const uint32_t magnitude = (uint32_t)(key_count(out) / 2 - 1);
-    if (!isnan(bits_value(out, magnitude)))
-        return;
-    uint64_t storage = 0;
-    ref_store(out, &storage, 0, ref_type_of(out)->max);
-    const uint32_t largest = (uint32_t)ref_load_bits(out, &storage, 0);
-    request->nan_mask = magnitude;
-    request->nan_above = isinf(bits_value(out, largest + 1)) ? largest + 1 : largest;
-}
-
-sweep_request request_outline(const ref_call *call, bool any_nan) {
-    sweep_request request = {.in_bits = (uint32_t)ref_type_of(call->in)->bits,
-                             .out_bits = (uint32_t)ref_type_of(call->out)->bits,
-                             .batch = (uint32_t)ref_element_count(call)};
-    if (any_nan)
-        allow_any_nan(&request, call->out);
+    if (any_nan && isnan(bits_value(out, magnitude))) {
+        const uint32_t largest = value_bits(out, ref_type_of(out)->max);
+        request.nan_mask = magnitude;
+        request.nan_above = isinf(bits_value(out, largest + 1)) ? largest + 1 : largest;
+    }
     return request;
 }
 
-sweep_request request_for(const ref_call *call, key_range piece, bool sample, bool any_nan) {
-    sweep_request request = request_outline(call, any_nan);
-    request.flip = piece.first ^ key_bits(call->in, piece.first);
-    plateau_list plateaus = {0};
-    if (needs_model(call))
-        request.model = model_of(call);
+sweep_request request_for(const parameter_set *set, size_t batch, key_range piece, bool sample,
+                          bool any_nan) {
+    sweep_request request = request_outline(set, batch, any_nan);
+    request.flip = piece.first ^ key_bits(set->call.in, piece.first);
+    plateau_list edges = {0};
+    if (sample || !needs_model(set))
+        edges = find_plateaus(needs_model(set) ? landmark : reference_output, set, piece);
+    request.plateaus = edges.items;
+    request.plateau_count = needs_model(set) ? 0 : (uint32_t)edges.count;
+    request.spans = allocate(3 * edges.count + 1, sizeof *request.spans);
+    if (sample && is_wide(set->call.in))
+        add_sample(&request, piece, &edges);
     else
-        plateaus = find_plateaus(reference_output, call, piece);
-    request.plateaus = plateaus.items;
-    request.plateau_count = (uint32_t)plateaus.count;
-
-    if (!sample || !is_wide(call->in)) {
-        request.spans = allocate(1, sizeof *request.spans);
         add_span(&request, piece.first, piece.last, 1);
-    } else if (needs_model(call)) {
-        const plateau_list landmarks = find_plateaus(landmark, call, piece);
-        add_sample(&request, piece, &landmarks);
-        free(landmarks.items);
-    } else {
-        add_sample(&request, piece, &plateaus);
-    }
     return request;
 }
 
@@ -96,5 +77,4 @@ uint64_t request_inputs(const sweep_request *request) {
 void request_free(sweep_request *request) {
     free(request->spans);
     free(request->plateaus);
-    *request = (sweep_request){0};
 }

@@ -2,13 +2,11 @@
  * not depend on their number. Processes rather than threads keep a crashing kernel contained. */
 #include "prove/scan.h"
 
-#include "prove/progress.h"
-
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,26 +28,22 @@ static void note_interruption(int signal_number) {
     interrupted = 1;
 }
 
-static uint64_t shard_edge(const scan *plan, size_t set, uint32_t shard) {
-    return key_count(plan->sets[set].call.in) * shard / plan->shard_count;
-}
-
 bool scan_slice(const scan *plan, size_t set, key_range *keys) {
-    const uint64_t first = shard_edge(plan, set, plan->shard - 1);
-    const uint64_t end = shard_edge(plan, set, plan->shard);
+    const uint64_t count = key_count(plan->sets.items[set].call.in);
+    const uint64_t first = count * (plan->shard - 1) / plan->shard_count;
+    const uint64_t end = count * plan->shard / plan->shard_count;
     *keys = (key_range){(uint32_t)first, (uint32_t)(end - 1)};
     return first < end;
 }
 
 /* Starts from a zeroed chunk. */
 static bool next_chunk(const scan *plan, chunk *at) {
-    for (; at->set < plan->set_count; at->set++, at->done = 0) {
-        const uint64_t first = shard_edge(plan, at->set, plan->shard - 1) + at->done;
-        const uint64_t left = shard_edge(plan, at->set, plan->shard) - first;
-        if (left > 0) {
-            const uint64_t size = left < plan->chunk_size ? left : plan->chunk_size;
-            at->keys = (key_range){(uint32_t)first, (uint32_t)(first + size - 1)};
-            at->done += size;
+    for (; at->set < plan->sets.count; at->set++, at->done = 0) {
+        if (scan_slice(plan, at->set, &at->keys) && at->done < range_size(at->keys)) {
+            at->keys.first += (uint32_t)at->done;
+            if (range_size(at->keys) > plan->chunk_size)
+                at->keys.last = at->keys.first + (uint32_t)(plan->chunk_size - 1);
+            at->done += range_size(at->keys);
             at->number++;
             return true;
         }
@@ -74,8 +68,7 @@ static void receive_result(FILE *stream, set_result *found) {
         return;
     }
     found->ending = OUTCOME_BROKEN;
-    message_set(&found->why,
-                "a process of the sweep could not start, or ended early; try --jobs 1");
+    found->why = (message){"a process of the sweep could not start, or ended early; try --jobs 1"};
 }
 
 /* A child ends when the parent stops listening. */
@@ -83,24 +76,23 @@ static void work(const scan *plan, size_t index, size_t child_count, FILE *strea
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
-    set_result found = set_result_allocate(plan->max_ranges);
-    if (plan->open && !plan->open(plan->context, &found.why)) {
+    const set_result empty = set_result_allocate(plan->max_ranges);
+    set_result found = empty;
+    if (plan->open && !plan->open(&found.why)) {
         found.ending = OUTCOME_BROKEN;
         send_result(stream, &found);
-        set_result_free(&found);
         return;
     }
-    bool heard = true;
-    for (chunk at = {0}; heard && next_chunk(plan, &at);) {
+    for (chunk at = {0}; next_chunk(plan, &at);) {
         if (at.number % child_count != index)
             continue;
-        set_result_clear(&found);
-        plan->examine(plan->context, &plan->sets[at.set], at.keys, &found);
-        heard = send_result(stream, &found);
+        found = empty;
+        plan->examine(&plan->sets.items[at.set], at.keys, &found);
+        if (!send_result(stream, &found))
+            break;
     }
     if (plan->close)
-        plan->close(plan->context);
-    set_result_free(&found);
+        plan->close();
 }
 
 static void start_child(const scan *plan, child *children, size_t index, size_t child_count) {
@@ -110,10 +102,9 @@ static void start_child(const scan *plan, child *children, size_t index, size_t 
     fflush(NULL);
     children[index] = (child){.process = fork(), .results = fdopen(ends[0], "r")};
     if (children[index].process == 0) {
-        for (size_t i = 0; i <= index; i++) {
+        for (size_t i = 0; i <= index; i++)
             if (children[i].results)
                 fclose(children[i].results);
-        }
         FILE *stream = fdopen(ends[1], "w");
         if (stream)
             work(plan, index, child_count, stream);
@@ -123,58 +114,67 @@ static void start_child(const scan *plan, child *children, size_t index, size_t 
 }
 
 static void stop_children(child *children, size_t child_count) {
-    for (size_t i = 0; i < child_count; i++) {
+    for (size_t i = 0; i < child_count; i++)
         if (children[i].results)
             fclose(children[i].results);
-    }
-    for (size_t i = 0; i < child_count; i++) {
+    for (size_t i = 0; i < child_count; i++)
         if (children[i].process > 0)
             waitpid(children[i].process, NULL, 0);
-    }
     free(children);
 }
 
 /* Makes room only as ranges turn up, since most of thousands of sets may have none. */
-static void merge_growing(const scan *plan, size_t set, set_result *total, const set_result *part) {
-    tally *judged = &total->judged;
+static void merge_growing(const scan *plan, size_t set, const set_result *part) {
+    tally *judged = &plan->results[set].judged;
     const uint32_t needed = judged->listed + part->judged.listed;
     if (needed > judged->capacity && judged->capacity < plan->max_ranges) {
         judged->capacity = 2 * needed < plan->max_ranges ? 2 * needed : plan->max_ranges;
-        key_range *larger = allocate(judged->capacity, sizeof *larger);
-        memcpy(larger, judged->ranges, judged->listed * sizeof *larger);
-        free(judged->ranges);
-        judged->ranges = larger;
+        judged->ranges = reallocarray(judged->ranges, judged->capacity, sizeof(key_range));
+        if (!judged->ranges)
+            out_of_memory();
     }
-    set_result_merge(total, plan->sets[set].call.in, part);
+    set_result_merge(&plan->results[set], plan->sets.items[set].call.in, part);
 }
 
-static scan_end collect(const scan *plan, const child *children, size_t child_count,
-                        progress *shown, set_result *results) {
-    scan_end end = SCAN_COMPLETE;
-    set_result part = set_result_allocate(plan->max_ranges);
-    for (chunk at = {0}; end == SCAN_COMPLETE && next_chunk(plan, &at);) {
-        set_result_clear(&part);
+/* Progress is one line that is rewritten on a terminal, and an occasional line in a log. */
+static void collect(scan *plan, const child *children, size_t child_count, uint64_t total_keys) {
+    const bool on_terminal = isatty(STDERR_FILENO);
+    const char *erase = on_terminal ? "\r\033[K" : "";
+    const double started = seconds_now();
+    double last_shown = 0, share = 0;
+    const set_result empty = set_result_allocate(plan->max_ranges);
+    for (chunk at = {0}; plan->end == SCAN_COMPLETE && next_chunk(plan, &at);) {
+        set_result part = empty;
         if (child_count > 0)
             receive_result(children[at.number % child_count].results, &part);
         else
-            plan->examine(plan->context, &plan->sets[at.set], at.keys, &part);
+            plan->examine(&plan->sets.items[at.set], at.keys, &part);
         if (interrupted) { /* the signal may have hit the target too, so `part` means nothing */
-            end = SCAN_INTERRUPTED;
+            plan->end = SCAN_INTERRUPTED;
             break;
         }
-        if (results[at.set].ending == OUTCOME_ANSWERED)
-            merge_growing(plan, at.set, &results[at.set], &part);
+        if (plan->results[at.set].ending == OUTCOME_ANSWERED)
+            merge_growing(plan, at.set, &part);
         if (part.ending != OUTCOME_ANSWERED && part.ending != OUTCOME_SKIPPED)
-            end = SCAN_ABANDONED;
-        progress_advance(shown, range_size(at.keys));
+            plan->end = SCAN_ABANDONED;
+        share += (double)range_size(at.keys) / (double)total_keys;
+        const double elapsed = seconds_now() - started;
+        if (elapsed - last_shown >= (on_terminal ? 0.25 : 10)) {
+            last_shown = elapsed;
+            fprintf(stderr, "%s%5.1f%% done, about %s left%s", erase, 100 * share,
+                    describe_duration(fabs(elapsed / share - elapsed)).text,
+                    on_terminal ? "" : "\n");
+        }
     }
-    set_result_free(&part);
-    return end;
+    fputs(last_shown > 0 ? erase : "", stderr);
+    free(empty.judged.ranges);
 }
 
-scan_end scan_run(const scan *plan, set_result *results) {
-    for (size_t set = 0; set < plan->set_count; set++)
-        results[set] = set_result_allocate(1);
+void scan_run(scan *plan) {
+    plan->end = SCAN_COMPLETE;
+    plan->results = allocate(plan->sets.count, sizeof *plan->results);
+    for (size_t set = 0; set < plan->sets.count; set++)
+        plan->results[set] = set_result_allocate(1);
     chunk at = {0};
     uint64_t total_keys = 0;
     while (next_chunk(plan, &at))
@@ -182,8 +182,7 @@ scan_end scan_run(const scan *plan, set_result *results) {
 
     /* Without SA_RESTART, so that a wait for a child ends too. */
     const struct sigaction handler = {.sa_handler = note_interruption};
-    struct sigaction old_interrupt;
-    struct sigaction old_terminate;
+    struct sigaction old_interrupt, old_terminate;
     interrupted = 0;
     sigaction(SIGINT, &handler, &old_interrupt);
     sigaction(SIGTERM, &handler, &old_terminate);
@@ -193,25 +192,22 @@ scan_end scan_run(const scan *plan, set_result *results) {
     child *children = allocate(child_count + 1, sizeof *children);
     for (size_t i = 0; i < child_count; i++)
         start_child(plan, children, i, child_count);
-    progress shown = progress_start(total_keys);
-    const scan_end end = collect(plan, children, child_count, &shown, results);
-    progress_finish(&shown);
+    collect(plan, children, child_count, total_keys);
     stop_children(children, child_count);
 
     sigaction(SIGINT, &old_interrupt, NULL);
     sigaction(SIGTERM, &old_terminate, NULL);
-    return end;
 }
 
-void results_free(const scan *plan, set_result *results) {
-    for (size_t set = 0; set < plan->set_count; set++)
-        set_result_free(&results[set]);
-    free(results);
+void scan_free_results(scan *plan) {
+    for (size_t set = 0; plan->results && set < plan->sets.count; set++)
+        free(plan->results[set].judged.ranges);
+    free(plan->results);
 }
 
-const set_result *last_failure(const scan *plan, const set_result *results) {
-    for (size_t set = plan->set_count; set-- > 0;)
-        if (results[set].ending != OUTCOME_ANSWERED)
-            return &results[set];
-    return NULL;
+const char *last_failure(const scan *plan) {
+    size_t set = plan->sets.count - 1;
+    while (set > 0 && plan->results[set].ending == OUTCOME_ANSWERED)
+        set--;
+    return plan->results[set].why.text;
 }

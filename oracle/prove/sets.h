@@ -1,35 +1,47 @@
-/* The parameter sets that a proof or a diff goes through: one call for each channel or block. */
+/* The parameter sets that a proof or a diff goes through: one for each channel or block. */
 #ifndef ORACLE_PROVE_SETS_H
 #define ORACLE_PROVE_SETS_H
 
 #include "case/case.h"
+#include "worker/sweep/sweep.h"
 
 typedef struct parameter_set {
-    ref_call call; /* of one element, with these parameters and no `x` */
-    /* The call that the set is a channel of, with no `x`. All of its sets share its parameters. If
-     * it was given no shape, it has the least one that fits. */
-    ref_call tensor;
+    /* The call that the set is a channel of, with no `x`. All of its sets share its tensors. If it
+     * was given no shape, it has the least one that fits. */
+    ref_call call;
     size_t channel;
     bool has_layout, has_shape; /* whether they were given */
+    ref_terms terms;
+    exact_model model; /* if it needs one */
 } parameter_set;
 
 typedef struct set_list {
     parameter_set *items;
-    size_t count, capacity;
+    size_t count;
 } set_list;
 
-/* Which lines of a file to take. REF_OP_COUNT and REF_DIALECT_COUNT stand for any. */
-typedef struct set_filter {
-    ref_op op;
-    ref_dialect dialect;
-} set_filter;
+static inline ref_shape unit_shape(size_t rank) {
+    return (ref_shape){rank, {1, 1, 1, 1, 1, 1, 1, 1}};
+}
 
-/* Both refuse an op or an input type that cannot be swept. This one reads the call's layout, axis
- * and block, but not its shape. */
-bool sets_add_call(set_list *sets, const ref_call *call, message *error);
-/* Lines are cases, whose `x` and `expect` are not read, and whose `shape` may be left out. */
-bool sets_add_file(set_list *sets, const char *path, set_filter filter, message *error);
+/* Makes room for one more item in an array that has only ever grown in this way. */
+void *grow_for_one(void *items, size_t count, size_t size);
 
+bool can_sweep(ref_op op, ref_type in, message *error);
+
+/* Gives a set the terms and the model of its channel. Refuses a dialect that lacks a model. */
+bool set_prepare(parameter_set *set, message *error);
+
+/* Adds each of the call's `channels`. It reads the layout, axis and block, but not the shape. */
+bool sets_add_call(set_list *sets, const ref_call *call, size_t channels, message *error);
+
+/* Lines are cases, whose `x` and `expect` are not read, and whose `shape` may be left out. It takes
+ * those of one op and dialect, for which REF_OP_COUNT and NULL stand for any. */
+bool sets_add_file(set_list *sets, const char *path, ref_op op, const char *dialect,
+                   message *error);
 void sets_free(set_list *sets);
+
+/* Allocates a call like `outline`, whose channels take the terms of `count` sets in turn. */
+ref_call call_of_sets(ref_call outline, const parameter_set *sets, size_t count);
 
 #endif

@@ -1,13 +1,11 @@
 #include "prove/steps.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-uint32_t reference_output(const ref_call *call, uint32_t key) {
-    uint64_t storage = 0;
-    const double x = key_value(call->in, key);
-    ref_store(call->out, &storage, 0, ref_element(call, call->params, x, NULL));
-    return (uint32_t)ref_load_bits(call->out, &storage, 0);
+uint32_t reference_output(const parameter_set *set, uint32_t key) {
+    ref_terms terms = set->terms;
+    terms.x = key_value(set->call.in, key);
+    return value_bits(set->call.out, ref_y(&set->call, &terms, NULL));
 }
 
 /* Adds keys up to `last`, to the last plateau if that has the same output. */
@@ -17,32 +15,24 @@ static void extend(plateau_list *list, uint32_t last, uint32_t output) {
         list->items[count - 1].last = last;
         return;
     }
-    if ((count & (count - 1)) == 0) {
-        plateau *larger = allocate(2 * count + 1, sizeof *larger);
-        if (count > 0)
-            memcpy(larger, list->items, count * sizeof *larger);
-        free(list->items);
-        list->items = larger;
-    }
+    list->items = grow_for_one(list->items, count, sizeof *list->items);
     list->items[list->count++] = (plateau){last, output};
 }
 
 /* Steps are nearly even, so each search starts one plateau's width on and widens from there. */
-static void bisect(key_function *function, const ref_call *call, key_range piece,
+static void bisect(key_function *function, const parameter_set *set, key_range piece,
                    plateau_list *list) {
-    const uint32_t final_output = function(call, piece.last);
-    uint32_t output = function(call, piece.first);
-    int64_t start = piece.first;
-    int64_t width = 0;
+    const uint32_t final_output = function(set, piece.last);
+    uint32_t output = function(set, piece.first);
+    int64_t start = piece.first, width = 0;
     while (output != final_output) {
-        int64_t inside = start;
-        int64_t beyond = piece.last;
+        int64_t inside = start, beyond = piece.last;
         uint32_t next_output = final_output;
         int64_t probe = start + width;
         for (int64_t reach = 1; beyond - inside > 1; reach *= reach < UINT32_MAX ? 2 : 1) {
             if (probe <= inside || probe >= beyond)
                 probe = inside + (beyond - inside) / 2;
-            const uint32_t found = function(call, (uint32_t)probe);
+            const uint32_t found = function(set, (uint32_t)probe);
             if (found == output) {
                 inside = probe;
                 probe += reach;
@@ -60,50 +50,49 @@ static void bisect(key_function *function, const ref_call *call, key_range piece
     extend(list, piece.last, output);
 }
 
-plateau_list find_plateaus(key_function *function, const ref_call *call, key_range piece) {
+plateau_list find_plateaus(key_function *function, const parameter_set *set, key_range piece) {
     plateau_list list = {0};
-    if (is_wide(call->in)) {
-        bisect(function, call, piece, &list);
-        return list;
-    }
-    for (uint32_t key = piece.first; key <= piece.last; key++)
-        extend(&list, key, function(call, key));
+    if (is_wide(set->call.in))
+        bisect(function, set, piece, &list);
+    else
+        for (uint32_t key = piece.first; key <= piece.last; key++)
+            extend(&list, key, function(set, key));
     return list;
 }
 
 /* Of the keys from `from` to `to`, the furthest that has the output of `from`. */
-static uint32_t plateau_end(const ref_call *call, int64_t from, int64_t to) {
-    const uint32_t output = reference_output(call, (uint32_t)from);
+static uint32_t plateau_end(const parameter_set *set, int64_t from, int64_t to) {
+    const uint32_t output = reference_output(set, (uint32_t)from);
     for (to += to < from ? -1 : 1; llabs(to - from) > 1;) {
         const int64_t middle = (from + to) / 2;
-        *(reference_output(call, (uint32_t)middle) == output ? &from : &to) = middle;
+        *(reference_output(set, (uint32_t)middle) == output ? &from : &to) = middle;
     }
     return (uint32_t)from;
 }
 
 /* Adds the key below each step of a piece. Where they are too many to list, it takes the next step
  * after each of MOST_STEPS keys that are spread between the first step and the last. */
-static void add_steps(const ref_call *call, key_range piece, plateau_list *below) {
-    if (!is_wide(call->in) || ref_type_of(call->out)->bits <= 8) {
-        const plateau_list all = find_plateaus(reference_output, call, piece);
+static void add_steps(const parameter_set *set, key_range piece, plateau_list *below) {
+    if (!is_wide(set->call.in) || ref_type_of(set->call.out)->bits <= 8) {
+        const plateau_list all = find_plateaus(reference_output, set, piece);
         for (size_t i = 0; i + 1 < all.count; i++)
             extend(below, all.items[i].last, all.items[i].last);
         free(all.items);
         return;
     }
-    const int64_t first = plateau_end(call, piece.first, piece.last);
-    const int64_t last = (int64_t)plateau_end(call, piece.last, piece.first) - 1;
+    const int64_t first = plateau_end(set, piece.first, piece.last);
+    const int64_t last = (int64_t)plateau_end(set, piece.last, piece.first) - 1;
     for (int64_t i = 0, next = first; i < MOST_STEPS && next <= last; i++) {
         const int64_t spread = first + (last - first) * i / (MOST_STEPS - 1);
-        const uint32_t key = plateau_end(call, spread > next ? spread : next, piece.last);
+        const uint32_t key = plateau_end(set, spread > next ? spread : next, piece.last);
         extend(below, key, key);
         next = (int64_t)key + 1;
     }
 }
 
-size_t find_step_sides(const ref_call *call, key_range keys, uint32_t sides[MOST_STEP_SIDES]) {
+size_t find_step_sides(const parameter_set *set, key_range keys, uint32_t sides[MOST_STEP_SIDES]) {
     key_range pieces[MAX_PIECES];
-    const size_t piece_count = cut_into_pieces(call, keys, pieces);
+    const size_t piece_count = cut_into_pieces(set, keys, pieces);
     plateau_list below = {0};
     size_t count = 0;
     for (const key_range *piece = pieces; piece < pieces + piece_count; piece++) {
@@ -112,7 +101,7 @@ size_t find_step_sides(const ref_call *call, key_range keys, uint32_t sides[MOST
         sides[count++] = piece->first + inwards;
         sides[count++] = piece->last - inwards;
         sides[count++] = piece->last;
-        add_steps(call, *piece, &below);
+        add_steps(set, *piece, &below);
     }
     const size_t taken = below.count < MOST_STEPS ? below.count : MOST_STEPS;
     for (size_t i = 0; i < taken; i++) {

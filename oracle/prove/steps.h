@@ -1,38 +1,61 @@
-/* A step is where a function of the input changes, and a plateau is what lies between two steps.
- * The function may rise or fall. Each call here has one set of parameters. */
+/* Keys number the bit patterns of an input type in ascending order of value: for floats, from the
+ * negative NaNs through -0 and +0 to the positive NaNs. A step is where a function of the key
+ * changes, up or down, and a plateau is what lies between two steps. */
 #ifndef ORACLE_PROVE_STEPS_H
 #define ORACLE_PROVE_STEPS_H
 
-#include "case/case.h"
-#include "prove/keys.h"
-#include "prove/sweep/sweep.h"
+#include "prove/sets.h"
+
+enum { MAX_PIECES = 4, MOST_STEPS = 256, MOST_STEP_SIDES = 2 * MOST_STEPS + 4 * MAX_PIECES };
+
+/* Whether a type has 32 bits: too many values to ask MPFR about each. */
+static inline bool is_wide(ref_type type) {
+    return ref_type_of(type)->bits == 32;
+}
+
+static inline uint64_t key_count(ref_type type) {
+    return UINT64_C(1) << ref_type_of(type)->bits;
+}
+
+static inline uint64_t range_size(key_range keys) {
+    return (uint64_t)keys.last - keys.first + 1;
+}
+
+uint32_t zero_key(ref_type type); /* of the value whose bits are all 0 */
+uint32_t key_bits(ref_type type, uint32_t key);
+double key_value(ref_type type, uint32_t key);
+double bits_value(ref_type type, uint32_t bits);
+uint32_t value_bits(ref_type type, double value);
+
+/* Cuts a range of the set's inputs at zero, at the zero point and at the NaNs. Within a piece,
+ * key ^ bits is constant, and inputs with equal outputs have only that output between them. */
+size_t cut_into_pieces(const parameter_set *set, key_range keys, key_range pieces[MAX_PIECES]);
 
 typedef struct plateau_list {
     plateau *items; /* the caller frees it */
     size_t count;
 } plateau_list;
 
-typedef uint32_t key_function(const ref_call *call, uint32_t key);
+typedef uint32_t key_function(const parameter_set *set, uint32_t key);
 
 /* The bits of MPFR's output. */
-uint32_t reference_output(const ref_call *call, uint32_t key);
+uint32_t reference_output(const parameter_set *set, uint32_t key);
 
 /* The plateaus of one piece: by bisection for wide inputs, and by trying each narrow one. */
-plateau_list find_plateaus(key_function *function, const ref_call *call, key_range piece);
-
-enum { MOST_STEPS = 256, MOST_STEP_SIDES = 2 * MOST_STEPS + 4 * MAX_PIECES };
+plateau_list find_plateaus(key_function *function, const parameter_set *set, key_range piece);
 
 /* Lists the keys on each side of the reference's steps in a range, or of MOST_STEPS spread ones if
  * there are more, and two keys at each end of each piece. Returns how many. */
-size_t find_step_sides(const ref_call *call, key_range keys, uint32_t sides[MOST_STEP_SIDES]);
+size_t find_step_sides(const parameter_set *set, key_range keys, uint32_t sides[MOST_STEP_SIDES]);
 
 /* Whether the outputs are too many to list as steps, so that an exact_model must give them. */
-bool needs_model(const ref_call *call);
-exact_model model_of(const ref_call *call);
+static inline bool needs_model(const parameter_set *set) {
+    return is_wide(set->call.in) && is_wide(set->call.out);
+}
 
-/* Compares the model with MPFR beside its steps and at even intervals, and adds the number of
+/* Compares the set's model with MPFR beside its steps and at even intervals, and adds the number of
  * inputs to `compared`. A difference is a fault in exactq. */
-bool model_matches_mpfr(const ref_call *call, const exact_model *model, key_range keys,
-                        uint64_t *compared, message *error);
+bool model_matches_mpfr(const parameter_set *set, key_range keys, uint64_t *compared,
+                        message *error);
 
 #endif

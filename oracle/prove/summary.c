@@ -1,17 +1,16 @@
-#include "prove/summary.h"
-
-#include "case/fields.h"
 #include "case/json.h"
 #include "case/names.h"
+#include "prove/scan.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { PRINTED_RANGES = 12 };
 
-totals add_up(const scan *plan, const set_result *results) {
+totals add_up(const scan *plan) {
+    const set_result *results = plan->results;
     totals sum = {0};
-    for (size_t i = 0; i < plan->set_count; i++) {
+    for (size_t i = 0; i < plan->sets.count; i++) {
         sum.judged += results[i].judged.inputs;
         sum.differing += results[i].judged.differing;
         sum.outside += results[i].outside;
@@ -42,11 +41,12 @@ static json_t *ranges_to_json(ref_type in, const tally *judged) {
 }
 
 /* A line for a file of parameter sets. */
-static json_t *parameters_to_json(const ref_call *call) {
-    uint64_t x = 0;
-    test_case item = {.call = *call};
-    item.call.x = &x;
-    json_t *object = case_to_json(&item);
+static json_t *parameters_to_json(const parameter_set *set) {
+    ref_call call = set->call;
+    call.shape = unit_shape(call.shape.rank);
+    call = call_of_sets(call, set, 1);
+    json_t *object = call_to_json(&call);
+    call_free(&call);
     json_object_del(object, "shape");
     json_object_del(object, "x");
     return object;
@@ -59,11 +59,12 @@ static json_t *counts_to_json(totals sum) {
                      "outside_domain_differing", (json_int_t)sum.outside_differing);
 }
 
-static json_t *set_to_json(const ref_call *call, const set_result *found) {
-    json_t *object = counts_to_json(add_up(&(scan){.set_count = 1}, found));
-    json_object_update_new(object, json_pack("{so sI so}", "parameters", parameters_to_json(call),
-                                             "range_count", (json_int_t)found->judged.range_count,
-                                             "ranges", ranges_to_json(call->in, &found->judged)));
+static json_t *set_to_json(const parameter_set *set, set_result *found) {
+    json_t *object = counts_to_json(add_up(&(scan){.sets.count = 1, .results = found}));
+    json_object_update_new(object,
+                           json_pack("{so sI so}", "parameters", parameters_to_json(set),
+                                     "range_count", (json_int_t)found->judged.range_count, "ranges",
+                                     ranges_to_json(set->call.in, &found->judged)));
     if (found->ending != OUTCOME_ANSWERED)
         json_object_set_new(object, found->ending == OUTCOME_SKIPPED ? "skipped" : "failure",
                             json_string(found->why.text));
@@ -75,93 +76,92 @@ static json_t *set_to_json(const ref_call *call, const set_result *found) {
     return object;
 }
 
-json_t *scan_to_json(const scan *plan, const set_result *results, scan_end end) {
-    const totals sum = add_up(plan, results);
+json_t *scan_to_json(const scan *plan) {
+    const totals sum = add_up(plan);
     json_t *sets = json_array();
-    for (size_t i = 0; i < plan->set_count; i++)
-        json_array_append_new(sets, set_to_json(&plan->sets[i].call, &results[i]));
+    for (size_t i = 0; i < plan->sets.count; i++)
+        json_array_append_new(sets, set_to_json(&plan->sets.items[i], &plan->results[i]));
     json_t *object = counts_to_json(sum);
-    json_object_update_new(object, json_pack("{sb sI sI sI so}", "complete", end == SCAN_COMPLETE,
-                                             "shard", (json_int_t)plan->shard, "shards",
-                                             (json_int_t)plan->shard_count, "skipped_sets",
-                                             (json_int_t)sum.skipped_sets, "sets", sets));
+    json_object_update_new(
+        object, json_pack("{sb sI sI sI so}", "complete", plan->end == SCAN_COMPLETE, "shard",
+                          (json_int_t)plan->shard, "shards", (json_int_t)plan->shard_count,
+                          "skipped_sets", (json_int_t)sum.skipped_sets, "sets", sets));
     if (plan->model_inputs > 0)
         json_object_set_new(object, "model_held_to_mpfr_on",
                             json_integer((json_int_t)plan->model_inputs));
     return object;
 }
 
-value_text describe_bits(ref_type type, uint32_t bits) {
-    value_text out;
+message describe_bits(ref_type type, uint32_t bits) {
+    message out;
     const double value = bits_value(type, bits);
     if (ref_type_of(type)->is_integer)
-        snprintf(out.text, sizeof out.text, "%.0f", value);
+        message_set(&out, "%.0f", value);
     else
-        snprintf(out.text, sizeof out.text, "%.9g (0x%0*" PRIx32 ")", isnan(value) ? NAN : value,
-                 ref_type_of(type)->bits / 4, bits);
+        message_set(&out, "%.9g (0x%0*" PRIx32 ")", isnan(value) ? NAN : value,
+                    ref_type_of(type)->bits / 4, bits);
     return out;
 }
 
-value_text describe_key(ref_type type, uint32_t key) {
+message describe_key(ref_type type, uint32_t key) {
     return describe_bits(type, key_bits(type, key));
 }
 
-value_text describe_count(uint64_t count) {
-    char digits[24];
-    value_text out = {{0}};
-    const int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    char *at = out.text;
-    for (int i = 0; i < length; i++) {
-        if (i > 0 && (length - i) % 3 == 0)
-            *at++ = ',';
-        *at++ = digits[i];
-    }
+message describe_count(uint64_t count) {
+    message out = {""};
+    for (; count >= 1000; count /= 1000)
+        message_set(&out, ",%03" PRIu64 "%s", count % 1000, out.text);
+    message_set(&out, "%" PRIu64 "%s", count, out.text);
     return out;
 }
 
-void print_set(FILE *out, const ref_call *call) {
-    fprintf(out, "%s %s, %s to %s", ref_op_name(call->op), ref_dialect_name(call->dialect),
-            ref_type_of(call->in)->name, ref_type_of(call->out)->name);
-    const param_fields fields = call_fields(call);
-    for (size_t i = 0; i < fields.count; i++)
-        fprintf(out, ", %s %.*g", fields.items[i].name, fields.items[i].type == REF_I32 ? 10 : 9,
-                field_get(&fields.items[i], call->params));
-    if (call->op == REF_REQUANTIZE)
-        fprintf(out, ", out_scale %.9g", call->out_scale);
-    if (call->op == REF_REQUANTIZE || call->op == REF_RESCALE)
-        fprintf(out, ", out_zero_point %" PRId32, call->out_zero_point);
-    if (call->layout == REF_PER_AXIS)
-        fprintf(out, ", axis %d", call->axis);
-    else if (call->layout != REF_PER_TENSOR)
-        fprintf(out, ", layout %s", layout_name(call->layout));
-    if (call->block)
-        fprintf(out, ", block %zu", call->block);
-    if (call->has_clamp)
-        fprintf(out, ", clamp %" PRId32 "..%" PRId32, call->out_min, call->out_max);
-    if (call->no_saturate)
-        fputs(", not saturating", out);
+message describe_duration(double seconds) {
+    message out;
+    message_set(&out, "%.1f h", seconds / 3600);
+    if (seconds < 6000)
+        message_set(&out, "%.0f %s", seconds / (seconds < 100 ? 1 : 60),
+                    seconds < 100 ? "s" : "min");
+    return out;
 }
 
-void print_ranges(FILE *out, ref_type in, const tally *judged) {
+void print_set(const parameter_set *set) {
+    const ref_call *call = &set->call;
+    printf("%s %s, %s to %s", ref_op_name(call->op), dialect_name(call->variant),
+           ref_type_of(call->in)->name, ref_type_of(call->out)->name);
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
+        const ref_field_info *info = ref_field_of(field);
+        if (!ref_is_given(call, field) || info->role == REF_ROLE_TYPE || field == REF_SHAPE)
+            continue;
+        const bool is_float =
+            ref_is_slot(field) && !ref_type_of(call->slots[field].type)->is_integer;
+        if (info->role == REF_ROLE_LAYOUT || info->role == REF_ROLE_NEGATED_FLAG)
+            printf(", %s %s", info->name,
+                   field == REF_LAYOUT ? layout_name(call->layout) : "false");
+        else
+            printf(", %s %.*g", info->name, is_float ? 9 : 17,
+                   ref_value(call, field, set->channel));
+    }
+}
+
+void print_ranges(ref_type in, const tally *judged) {
     const size_t printed = judged->listed < PRINTED_RANGES ? judged->listed : PRINTED_RANGES;
     for (size_t i = 0; i < printed; i++) {
         const key_range keys = judged->ranges[i];
-        fprintf(out, "    %s", describe_key(in, keys.first).text);
+        printf("    %s", describe_key(in, keys.first).text);
         if (keys.last != keys.first)
-            fprintf(out, " to %s: %s inputs", describe_key(in, keys.last).text,
-                    describe_count(range_size(keys)).text);
-        fputc('\n', out);
+            printf(" to %s: %s inputs", describe_key(in, keys.last).text,
+                   describe_count(range_size(keys)).text);
+        putchar('\n');
     }
     if (judged->range_count > printed)
-        fprintf(out, "    and %s more ranges; --json lists %s\n",
-                describe_count(judged->range_count - printed).text,
-                judged->listed == judged->range_count ? "them all" : "more of them");
+        printf("    and %s more ranges; --json lists %s\n",
+               describe_count(judged->range_count - printed).text,
+               judged->listed == judged->range_count ? "them all" : "more of them");
 }
 
-void print_model_note(FILE *out, const scan *plan) {
+void print_model_note(const scan *plan) {
     if (plan->model_inputs > 0)
-        fprintf(out,
-                "From 32 bits to 32, the expected bits come from an integer model. With these "
-                "parameters it matched MPFR on all %s inputs that were compared.\n",
-                describe_count(plan->model_inputs).text);
+        printf("From 32 bits to 32, the expected bits come from an integer model. With these "
+               "parameters it matched MPFR on all %s inputs that were compared.\n",
+               describe_count(plan->model_inputs).text);
 }

@@ -1,4 +1,4 @@
-#include "run/pieces.h"
+#include "run/run.h"
 
 static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
@@ -17,12 +17,11 @@ static size_t positions_from(const ref_call *whole, size_t position, size_t want
 /* Sees the tensor as [outer, length, inner], and takes whole slabs, whole rows or part of a row. */
 static void cut_around_axis(const ref_call *whole, size_t begin, size_t limit, size_t *shape) {
     const size_t axis = ref_axis_of(whole);
-    const size_t length = whole->shape[axis];
+    const size_t length = whole->shape.dims[axis];
     size_t inner = 1;
-    for (size_t i = axis + 1; i < whole->rank; i++)
-        inner *= whole->shape[i];
+    for (size_t i = axis + 1; i < whole->shape.rank; i++)
+        inner *= whole->shape.dims[i];
     const size_t position = begin / inner % length;
-    shape[0] = shape[1] = 1;
     shape[2] = least(limit, inner - begin % inner);
     if (length * inner <= limit) {
         shape[0] = least(limit, ref_element_count(whole) - begin) / (length * inner);
@@ -35,18 +34,25 @@ static void cut_around_axis(const ref_call *whole, size_t begin, size_t limit, s
 ref_call piece_at(const ref_call *whole, size_t begin, size_t limit) {
     ref_call piece = *whole;
     const size_t count = ref_element_count(whole);
-    piece.param_count = ref_channel_count(whole);
     if (count <= limit)
         return piece;
     if (whole->layout == REF_PER_TENSOR) {
-        piece.rank = 1;
-        piece.shape[0] = least(limit, count - begin);
+        piece.shape = (ref_shape){1, {least(limit, count - begin)}};
         return piece;
     }
-    cut_around_axis(whole, begin, limit, piece.shape);
-    piece.rank = 3;
+    piece.shape = (ref_shape){3, {1, 1}};
+    cut_around_axis(whole, begin, limit, piece.shape.dims);
     piece.layout = REF_PER_AXIS;
     piece.axis = 1;
-    piece.param_count = ref_channel_count(&piece);
     return piece;
+}
+
+void piece_borrow_params(ref_call *piece, const ref_call *owner, size_t first) {
+    for (ref_field slot = 0; slot < REF_X; slot++) {
+        ref_tensor *view = &piece->slots[slot];
+        *view = owner->slots[slot];
+        if (view->data && ref_op_of(piece->op)->takes[slot].grain == REF_EACH_CHANNEL)
+            *view = (ref_tensor){view->type, ref_channel_count(piece),
+                                 (char *)view->data + ref_bytes(view->type, first)};
+    }
 }

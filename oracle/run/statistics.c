@@ -1,83 +1,62 @@
-#include "run/statistics.h"
-
-#include "case/case.h"
+/* What an op did to a tensor. */
+#include "run/run.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Only the reference knows whether a result at the limit was clamped to it, and it is slow. But
- * the ops are monotone, so each of its answers also settles every input on one side. */
+/* Only the reference knows whether a result at a limit was clamped to it, and it is slow. But the
+ * ops are monotone, so each of its answers also settles every input on one side. */
 typedef struct frontier {
     bool has_inside, has_beyond;
     double inside, beyond; /* x, negated for the lower limit */
 } frontier;
 
-typedef struct limits {
-    double low, high;
-} limits;
-
-static limits limits_of(const ref_call *call) {
-    const ref_type_info *out = ref_type_of(call->out);
-    limits range = {out->min, out->max};
-    if (call->has_clamp)
-        range = (limits){call->out_min, call->out_max};
-    if (call->dialect == REF_ONE && call->op == REF_QUANTIZE)
-        range.low = fmax(range.low, -out->max);
-    return range;
-}
-
-static bool saturates(const ref_call *call, size_t channel, double x, double y, limits range,
-                      frontier *frontiers) {
-    if (y > range.low && y < range.high)
-        return false;
-    if (range.low == range.high)
-        return ref_saturates(call, &call->params[channel], x);
-    const bool is_high = isnan(y) ? x > 0 : y >= range.high;
-    frontier *known = &frontiers[2 * channel + is_high];
-    const double outward = is_high ? x : -x;
+static bool saturates(const ref_call *piece, size_t index, bool is_high, frontier *known) {
+    const double x = ref_get(&piece->x, index), outward = is_high ? x : -x;
     if (known->has_inside && outward <= known->inside)
         return false;
     if (known->has_beyond && outward >= known->beyond)
         return true;
-    const bool is_beyond = ref_saturates(call, &call->params[channel], x);
+    const ref_terms terms = ref_element_terms(piece, index);
+    const bool is_beyond = ref_saturates(piece, &terms);
     *(is_beyond ? &known->has_beyond : &known->has_inside) = true;
     *(is_beyond ? &known->beyond : &known->inside) = outward;
     return is_beyond;
 }
 
-static void add_error(statistics *total, const ref_call *call, const ref_params *params, double x,
-                      double y) {
-    const double real = call->has_nudged && call->out == REF_U8
-                            ? y * params->scale + params->nudged_min
-                            : (y - params->zero_point) * params->scale;
+static void add_error(tensor_run *run, const ref_call *piece, size_t channel, double x, double y) {
+    const double scale = ref_get(&piece->scale, channel);
+    const double real = piece->nudged_min.data && piece->out == REF_U8
+                            ? y * scale + ref_get(&piece->nudged_min, channel)
+                            : (y - ref_get(&piece->zero_point, channel)) * scale;
     const double error = fabs(real - x);
     if (!isfinite(error))
         return;
-    total->measured++;
-    total->squared_error += error * error;
-    if (error > total->max_error)
-        total->max_error = error;
+    run->measured++;
+    run->squared_error += error * error;
+    run->max_error = error > run->max_error ? error : run->max_error;
 }
 
-void statistics_add(statistics *total, const ref_call *piece, const void *y) {
-    const limits range = limits_of(piece);
-    frontier *frontiers = allocate(2 * piece->param_count, sizeof(frontier));
-    const size_t count = ref_element_count(piece);
-    for (size_t i = 0; i < count; i++) {
-        const double input = ref_load(piece->in, piece->x, i);
+void statistics_add(tensor_run *run, const ref_call *piece, const void *y) {
+    double low = ref_value_or_default(piece, REF_OUT_MIN);
+    const double high = ref_value_or_default(piece, REF_OUT_MAX);
+    if (ref_takes(piece, REF_NUDGED_MIN)) /* such limits are symmetric for a signed type */
+        low = fmax(low, -ref_type_of(piece->out)->max);
+    frontier(*frontiers)[2] = allocate(ref_channel_count(piece), sizeof *frontiers);
+    for (size_t i = 0; i < piece->x.count; i++) {
+        const double input = ref_get(&piece->x, i), output = ref_load(piece->out, y, i);
         if (isnan(input)) {
-            total->nans++;
+            run->nans++;
             continue;
         }
-        const double output = ref_load(piece->out, y, i);
         const size_t channel = ref_channel_of(piece, i);
-        total->saturated += saturates(piece, channel, input, output, range, frontiers);
+        const bool is_high = isnan(output) ? input > 0 : output >= high;
+        /* If the limits meet, the output does not say which side the input is on. */
+        if (is_high || isnan(output) || output <= low)
+            run->saturated += saturates(piece, i, is_high,
+                                        low < high ? &frontiers[channel][is_high] : &(frontier){0});
         if (piece->op == REF_QUANTIZE)
-            add_error(total, piece, &piece->params[channel], input, output);
+            add_error(run, piece, channel, input, output);
     }
     free(frontiers);
-}
-
-double statistics_rms_error(const statistics *total) {
-    return total->measured > 0 ? sqrt(total->squared_error / (double)total->measured) : 0;
 }

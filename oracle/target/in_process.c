@@ -9,11 +9,10 @@ static outcome run_reference(target *self, const ref_call *call, const modifiers
                              ref_result *result, message *why) {
     (void)self;
     (void)how;
-    const char *refusal = ref_evaluate(call, result);
-    if (!refusal)
-        return OUTCOME_ANSWERED;
-    message_set(why, "%s", refusal);
-    return OUTCOME_REFUSED;
+    if (!call_check(call, 0, why))
+        return OUTCOME_REFUSED;
+    ref_evaluate(call, result);
+    return OUTCOME_ANSWERED;
 }
 
 static void close_reference(target *self) {

@@ -113,10 +113,10 @@ target *target_open_worker(const char *name, const char *program, message *error
 }
 
 bool target_skips(const target *self, const ref_call *call, message *why) {
-    if (!self->third_party || support_includes(&self->supports, call))
-        return false;
-    message_set(why, "the case is outside what the kernel declares");
-    return true;
+    const char *field = self->third_party ? support_objection(&self->supports, call) : NULL;
+    if (field)
+        message_set(why, "the case's %s is outside what the kernel declares", field);
+    return field != NULL;
 }
 
 outcome target_run(target *self, const ref_call *call, const modifiers *how, ref_result *result,

@@ -5,10 +5,10 @@
 #define ORACLE_TARGET_TARGET_H
 
 #include "case/case.h"
-#include "target/feedback.h"
-#include "target/modifiers.h"
-#include "target/outcome.h"
-#include "target/support.h"
+#include "case/support.h"
+#include "worker/feedback.h"
+#include "worker/modifiers.h"
+#include "worker/outcome.h"
 
 typedef struct target target;
 struct sweep_request;

@@ -1,149 +1,182 @@
 #include "target/translate.h"
 
+#include "case/names.h"
+#include "worker/members.h"
+
 #include <assert.h>
-#include <math.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Both sides list these in one order. The library counts from 1, to keep 0 for "not set". */
-static_assert(EXACTQ_REQUANTIZE == REF_REQUANTIZE + 1, "ops");
 /* NOLINTBEGIN(readability-redundant-casting): gcc warns of comparing two enumerations. */
-static_assert(EXACTQ_XNNPACK_CVT == (int)REF_DIALECT_COUNT, "dialects");
-static_assert(EXACTQ_F4E2M1 == (int)REF_TYPE_COUNT, "types");
-static_assert(EXACTQ_OI == (int)REF_OI && EXACTQ_MAX_RANK == REF_MAX_RANK, "layouts");
+static_assert(EXACTQ_F4E2M1 == (int)REF_F4E2M1, "both sides number the types alike");
+static_assert(EXACTQ_OI == (int)REF_OI && EXACTQ_MAX_RANK == REF_MAX_RANK, "and the layouts");
 /* NOLINTEND(readability-redundant-casting) */
 
-static const int32_t *gather_integers(const ref_call *call, size_t field) {
-    int32_t *values = allocate(call->param_count, sizeof *values);
-    for (size_t i = 0; i < call->param_count; i++)
-        memcpy(&values[i], (const char *)&call->params[i] + field, sizeof *values);
-    return values;
-}
+/* The entry point that serves an op. */
+typedef struct entry_point {
+    job_kind kind;
+    exactq_op op;
+} entry_point;
 
-static const float *gather_floats(const ref_call *call, size_t field) {
-    float *values = allocate(call->param_count, sizeof *values);
-    for (size_t i = 0; i < call->param_count; i++) {
-        double value = 0;
-        memcpy(&value, (const char *)&call->params[i] + field, sizeof value);
-        values[i] = (float)value;
-    }
-    return values;
-}
-
-static const double *gather_wide_scales(const ref_call *call) {
-    double *values = allocate(call->param_count, sizeof *values);
-    for (size_t i = 0; i < call->param_count; i++)
-        values[i] = call->params[i].scale;
-    return values;
-}
-
-static void gather_params(const ref_call *call, exactq_desc *desc) {
-    desc->op = (exactq_op)(call->op + 1);
-    desc->param_count = desc->zero_point_count = call->param_count;
-    desc->zero_point = gather_integers(call, offsetof(ref_params, zero_point));
-    if (call->op == REF_RESCALE) {
-        desc->multiplier = gather_integers(call, offsetof(ref_params, multiplier));
-        desc->shift = gather_integers(call, offsetof(ref_params, shift));
-    } else if (call->in == REF_F64) {
-        desc->scale_f64 = gather_wide_scales(call);
-    } else {
-        desc->scale = gather_floats(call, offsetof(ref_params, scale));
-    }
-    if (call->has_nudged) {
-        desc->nudged_min = gather_floats(call, offsetof(ref_params, nudged_min));
-        desc->nudged_max = gather_floats(call, offsetof(ref_params, nudged_max));
-    }
-}
-
-static job_kind kind_of(ref_op op) {
+static entry_point entry_point_of(ref_op op) {
     switch (op) {
+    case REF_QUANTIZE:
+        return (entry_point){JOB_TENSOR, EXACTQ_QUANTIZE};
+    case REF_DEQUANTIZE:
+        return (entry_point){JOB_TENSOR, EXACTQ_DEQUANTIZE};
+    case REF_RESCALE:
+        return (entry_point){JOB_TENSOR, EXACTQ_RESCALE};
+    case REF_REQUANTIZE:
+        return (entry_point){JOB_TENSOR, EXACTQ_REQUANTIZE};
     case REF_SPLIT_MULTIPLIER:
-        return JOB_SPLIT_MULTIPLIER;
+        return (entry_point){JOB_SPLIT_MULTIPLIER, 0};
     case REF_CHOOSE_PARAMS:
-        return JOB_CHOOSE_PARAMS;
+        return (entry_point){JOB_CHOOSE_PARAMS, 0};
     case REF_DYNAMIC_QUANTIZE:
-        return JOB_DYNAMIC_QUANTIZE;
+        return (entry_point){JOB_DYNAMIC_QUANTIZE, 0};
     case REF_MIN_MAX:
-        return JOB_MIN_MAX;
-    default:
-        return JOB_TENSOR;
+        return (entry_point){JOB_MIN_MAX, 0};
+    case REF_OP_COUNT:
+        break;
     }
+    abort();
+}
+
+/* The library calls tflite-single TFLITE_SINGLE. */
+static bool is_same_name(const char *ours, const char *theirs) {
+    while (*ours && (*ours == '-' ? '_' : toupper((unsigned char)*ours)) == *theirs) {
+        ours++;
+        theirs++;
+    }
+    return *ours == *theirs;
+}
+
+exactq_dialect library_dialect(const ref_variant *variant) {
+    for (exactq_dialect at = 1; variant->dialect && exactq_dialect_name(at); at++)
+        if (is_same_name(variant->dialect, exactq_dialect_name(at)))
+            return at;
+    return 0;
+}
+
+static void store(storage stored, void *values, size_t index, double value) {
+    switch (stored) {
+    case AS_BOOL:
+        ((bool *)values)[index] = value != 0;
+        break;
+    case AS_INT32:
+        ((int32_t *)values)[index] = (int32_t)value;
+        break;
+    case AS_SIZE:
+        ((size_t *)values)[index] = (size_t)value;
+        break;
+    case AS_FLOAT:
+        ((float *)values)[index] = (float)value;
+        break;
+    case AS_DOUBLE:
+        ((double *)values)[index] = value;
+        break;
+    }
+}
+
+/* The field that a member carries in this call, or REF_FIELD_COUNT. */
+static ref_field field_of(const desc_member *member, const ref_call *call) {
+    static _Thread_local ref_field named[MAX_DESC_MEMBERS];
+    static _Thread_local bool are_known;
+    for (size_t i = 0; !are_known && i < desc_member_count; i++)
+        named[i] = field_named(desc_members[i].name);
+    are_known = true;
+    const bool has_wide_scales = call->scale.type == REF_F64;
+    if (member->offset == offsetof(exactq_desc, scale_f64))
+        return has_wide_scales ? REF_SCALE : REF_FIELD_COUNT;
+    const ref_field field = named[member - desc_members];
+    return field == REF_SCALE && has_wide_scales ? REF_FIELD_COUNT : field;
+}
+
+static void bind(const desc_member *member, const ref_call *call, exactq_desc *desc) {
+    const ref_field field = field_of(member, call);
+    if (field == REF_FIELD_COUNT || !ref_is_given(call, field))
+        return;
+    const size_t length = ref_length(call, field);
+    void *values = member_in(desc, member->offset);
+    if (member->count_offset) {
+        *array_in(desc, member) = values = allocate(length, storage_width(member->stored));
+        store(AS_SIZE, member_in(desc, member->count_offset), 0, (double)length);
+    }
+    for (size_t i = 0; i < length; i++)
+        store(member->stored, values, i, ref_value(call, field, i));
 }
 
 exactq_desc desc_from_call(const ref_call *call, exactq_isa isa) {
-    exactq_desc desc = {
-        .size = sizeof desc,
-        .dialect = (exactq_dialect)(call->dialect + 1),
-        .in = (exactq_type)(call->in + 1),
-        .out = (exactq_type)(call->out + 1),
-        .rank = call->rank,
-        .shape = memcpy(allocate(1, sizeof call->shape), call->shape, sizeof call->shape),
-        .layout = (exactq_layout)call->layout,
-        .axis = call->layout == REF_PER_AXIS ? call->axis : 0,
-        .block = call->block,
-        .out_scale = (float)call->out_scale,
-        .out_zero_point = call->out_zero_point,
-        .out_min = call->has_clamp ? call->out_min : 0,
-        .out_max = call->has_clamp ? call->out_max : 0,
-        .clamp = call->has_clamp,
-        .no_saturate = call->no_saturate,
-        .isa = isa,
-    };
-    job_kind kind = kind_of(call->op);
-    if (kind == JOB_TENSOR)
-        gather_params(call, &desc);
-    if (kind == JOB_DYNAMIC_QUANTIZE || kind == JOB_MIN_MAX)
+    exactq_desc desc = {.size = sizeof desc,
+                        .op = entry_point_of(call->op).op,
+                        .dialect = library_dialect(call->variant),
+                        .layout = (exactq_layout)call->layout,
+                        .clamp = ref_is_given(call, REF_OUT_MIN),
+                        .no_saturate = call->no_saturate,
+                        .isa = isa};
+    for (size_t i = 0; i < desc_member_count; i++)
+        bind(&desc_members[i], call, &desc);
+    if (!ref_is_elementwise(call->op))
         desc.param_count = ref_channel_count(call);
     return desc;
 }
 
 void desc_free(exactq_desc *desc) {
-    const void *arrays[] = {desc->shape, desc->scale,      desc->scale_f64,  desc->multiplier,
-                            desc->shift, desc->nudged_min, desc->nudged_max, desc->zero_point};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
-        free((void *)arrays[i]);
+    for (size_t i = 0; i < desc_member_count; i++)
+        if (desc_members[i].count_offset)
+            free((void *)*array_in(desc, &desc_members[i]));
     *desc = (exactq_desc){0};
 }
 
-static void narrow_to(exactq_limits limits, int32_t *min, int32_t *max) {
-    if (!limits.limited)
-        return;
-    *min = (int32_t)fmin(fmax(ceil(limits.min), *min), INT32_MAX);
-    *max = (int32_t)fmax(fmin(floor(limits.max), *max), INT32_MIN);
+static void declare_dialects(uint64_t declared, support *set) {
+    for (exactq_dialect at = 1; declared && exactq_dialect_name(at); at++) {
+        const ref_variant *variant = NULL;
+        message ignored;
+        for (ref_op op = 0; declared & EXACTQ_BIT(at) && !variant && op < REF_OP_COUNT; op++)
+            if (dialect_from_name("", op, exactq_dialect_name(at), &variant, &ignored))
+                set->dialects[set->dialect_count++] = variant->dialect;
+    }
 }
 
 support support_from_adapter(const exactq_adapter *adapter) {
     support set = support_everything();
-    set.ops &= adapter->ops >> 1;
-    set.in_types &= adapter->in_types >> 1;
-    set.out_types &= adapter->out_types >> 1;
-    if (adapter->dialects)
-        set.dialects &= adapter->dialects >> 1;
-    set.per_channel = adapter->takes & EXACTQ_TAKES_PER_CHANNEL;
-    set.blocks = adapter->takes & EXACTQ_TAKES_BLOCKS;
-    set.per_tensor = (adapter->takes & EXACTQ_TAKES_PER_TENSOR) || !(set.per_channel || set.blocks);
-    set.clamps = adapter->takes & EXACTQ_TAKES_CLAMP;
+    for (ref_op op = 0; op < REF_OP_COUNT; op++)
+        if (!entry_point_of(op).op || !(adapter->ops & EXACTQ_BIT(entry_point_of(op).op)))
+            set.ops &= ~REF_BIT(op);
+    set.in_types &= adapter->in_types;
+    set.out_types &= adapter->out_types;
+    declare_dialects(adapter->dialects, &set);
+    const uint32_t takes = adapter->takes;
+    set.per_channel = takes & EXACTQ_TAKES_PER_CHANNEL;
+    set.per_tensor = (takes & EXACTQ_TAKES_PER_TENSOR) ||
+                     !(takes & (EXACTQ_TAKES_PER_CHANNEL | EXACTQ_TAKES_BLOCKS));
+    if (!(takes & EXACTQ_TAKES_BLOCKS))
+        support_exclude(&set, REF_BLOCK);
+    if (!(takes & EXACTQ_TAKES_CLAMP))
+        support_exclude(&set, REF_OUT_MIN);
     if (adapter->max_elements)
         set.max_elements = adapter->max_elements;
-    if (adapter->scale.limited) {
-        set.min_scale = adapter->scale.min;
-        set.max_scale = adapter->scale.max;
-    }
-    narrow_to(adapter->zero_point, &set.min_zero_point, &set.max_zero_point);
-    narrow_to(adapter->out_zero_point, &set.min_out_zero_point, &set.max_out_zero_point);
-    narrow_to(adapter->multiplier, &set.min_multiplier, &set.max_multiplier);
-    narrow_to(adapter->shift, &set.min_shift, &set.max_shift);
+    const exactq_limits limits[REF_SLOT_COUNT] = {
+        [REF_SCALE] = adapter->scale,           [REF_OUT_SCALE] = adapter->scale,
+        [REF_ZERO_POINT] = adapter->zero_point, [REF_OUT_ZERO_POINT] = adapter->out_zero_point,
+        [REF_MULTIPLIER] = adapter->multiplier, [REF_SHIFT] = adapter->shift};
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
+        if (limits[slot].limited)
+            support_bound(&set, slot, (ref_interval){limits[slot].min, limits[slot].max});
     return set;
 }
 
 static job job_from_call(const ref_call *call, exactq_isa isa) {
-    job task = {.kind = kind_of(call->op),
+    job task = {.kind = entry_point_of(call->op).kind,
+                .in_bits = (uint32_t)ref_type_of(call->in)->bits,
+                .out_bits = (uint32_t)ref_type_of(call->out)->bits,
                 .desc = desc_from_call(call, isa),
-                .x = call->x,
-                .real = call->real,
-                .min = (float)call->min,
-                .max = (float)call->max};
-    memcpy(task.shape, call->shape, sizeof task.shape);
+                .x = call->x.data,
+                .real = ref_value_or_default(call, REF_REAL),
+                .min = ref_value_or_default(call, REF_MIN),
+                .max = ref_value_or_default(call, REF_MAX)};
+    memcpy(task.shape, call->shape.dims, sizeof task.shape);
     return task;
 }
 
@@ -159,20 +192,33 @@ static outcome execute(target *base, job *task, answer *reply, message *why) {
     return reply->outcome;
 }
 
+/* Rounding a parameter to its slot's type could hide a fault, so that is one. */
+static bool take_derived(const derived *given, size_t channel, ref_result *result, message *why) {
+#define AS_TERM(name) .name = given->name,
+    const ref_terms terms = {DERIVED(AS_TERM)};
+    for (ref_field slot = 0; slot < REF_X; slot++) {
+        const ref_tensor *values = &result->slots[slot];
+        if (!values->data)
+            continue;
+        ref_put(values, channel, terms.slots[slot]);
+        if (!same_value(ref_get(values, channel), terms.slots[slot]))
+            return message_fail(why, "%s[%zu] is %.17g, which is not a value of %s",
+                                ref_field_of(slot)->name, channel, terms.slots[slot],
+                                ref_type_of(values->type)->name);
+    }
+    return true;
+}
+
 static outcome run_call(target *base, const ref_call *call, const modifiers *how,
                         ref_result *result, message *why) {
     job task = job_from_call(call, ((job_target *)base)->isa);
     task.how = *how;
     size_t count = job_result_count(&task);
-    answer reply = {.y = result->y, .params = allocate(count, sizeof *reply.params)};
+    answer reply = {.y = result->y.data, .params = allocate(count, sizeof *reply.params)};
     outcome ending = execute(base, &task, &reply, why);
-    if (call->op == REF_SPLIT_MULTIPLIER)
-        result->params[0] = (ref_params){.multiplier = reply.multiplier, .shift = reply.shift};
-    for (size_t i = 0; i < count; i++)
-        result->params[i] = (ref_params){.scale = reply.params[i].scale,
-                                         .zero_point = reply.params[i].zero_point,
-                                         .nudged_min = reply.params[i].nudged_min,
-                                         .nudged_max = reply.params[i].nudged_max};
+    for (size_t i = 0; ending == OUTCOME_ANSWERED && i < count; i++)
+        if (!take_derived(&reply.params[i], i, result, why))
+            ending = OUTCOME_FAILED;
     free(reply.params);
     return ending;
 }

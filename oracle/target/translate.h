@@ -7,6 +7,9 @@
 
 #include <exactq/adapter.h>
 
+/* The library's name for a dialect, or 0 if it has none. */
+exactq_dialect library_dialect(const ref_variant *variant);
+
 /* Describes a call that the reference accepts. The result owns its shape
  * and parameter arrays until desc_free. */
 exactq_desc desc_from_call(const ref_call *call, exactq_isa isa);

@@ -107,7 +107,7 @@ static void execute_remotely(job_target *jobs, const job *task, answer *reply) {
     wire_begin_writing(&self->request);
     protocol_job(&self->request, &sent);
     wire_end_writing(&self->request);
-    size_t answer_bytes = job_y_bytes(task) + (job_result_count(task) * sizeof(exactq_params));
+    size_t answer_bytes = job_y_bytes(task) + (job_result_count(task) * sizeof(derived));
     if (self->request.overrun || answer_bytes > WIRE_MAX_BYTES / 2) {
         answer_set(reply, OUTCOME_BROKEN, "a worker takes up to 1 GiB a call, and gives 512 MiB");
         return;

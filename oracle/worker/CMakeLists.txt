@@ -1,7 +1,8 @@
 include(instrumentation.cmake)
 
-set(shared_sources arena.c crash.c float_state.c job.c protocol.c run_adapter.c serve.c stage.c wire.c)
-file(GLOB sweep_sources CONFIGURE_DEPENDS ../prove/sweep/*.c)
+set(shared_sources arena.c float_state.c job.c members.c platform_linux.c protocol.c run_adapter.c
+                   serve.c stage.c wire.c)
+file(GLOB sweep_sources CONFIGURE_DEPENDS sweep/*.c)
 
 if(EXACTQ_WORKER)
   include(program.cmake)
@@ -12,7 +13,7 @@ add_library(exactq_adapter INTERFACE)
 add_library(exactq::adapter ALIAS exactq_adapter)
 target_include_directories(exactq_adapter INTERFACE include ${PROJECT_SOURCE_DIR}/optimized/include)
 
-target_sources(oracle PRIVATE ${shared_sources} run_library.c)
+target_sources(oracle PRIVATE ${shared_sources} ${sweep_sources} run_library.c)
 target_link_libraries(oracle PUBLIC exactq::adapter)
 
 include(sub_builds.cmake)
@@ -37,6 +38,4 @@ install(PROGRAMS package/run-fuzz DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/exactq
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT tools)
 install(FILES ${adapter_sources} ${worker_headers}
         DESTINATION ${source_folder}/worker COMPONENT tools)
-install(FILES ../target/feedback.h ../target/modifiers.h ../target/outcome.h
-        DESTINATION ${source_folder}/target COMPONENT tools)
-install(DIRECTORY ../prove/sweep DESTINATION ${source_folder}/prove COMPONENT tools)
+install(DIRECTORY sweep DESTINATION ${source_folder}/worker COMPONENT tools)

@@ -1,27 +1,16 @@
 #include "worker/arena.h"
 
+#include "worker/platform.h"
 #include <endian.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 
-/* A multiple of every page size in use. */
-static const size_t guard_bytes = (size_t)64 << 10;
+#include <string.h>
+
 enum { CANARY = 0xc3, CANARY_BYTES = 256 };
 
 static void grow(arena *self, size_t bytes) {
     arena_free(self);
-    size_t capacity = (bytes + (bytes / 4) + guard_bytes) / guard_bytes * guard_bytes;
-    uint8_t *mapping =
-        mmap(NULL, capacity + (2 * guard_bytes), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED ||
-        mprotect(mapping + guard_bytes, capacity, PROT_READ | PROT_WRITE) != 0) {
-        perror("exactq: cannot map a guarded buffer");
-        exit(2);
-    }
-    self->start = mapping + guard_bytes;
-    self->capacity = capacity;
+    self->capacity = (bytes + (bytes / 4) + GUARD_BYTES) / GUARD_BYTES * GUARD_BYTES;
+    self->start = platform_map_guarded(self->capacity);
 }
 
 static size_t canaries_before(const arena *self) {
@@ -49,7 +38,7 @@ void *arena_place(arena *self, size_t bytes, placement where) {
 
 void arena_free(arena *self) {
     if (self->start)
-        munmap(self->start - guard_bytes, self->capacity + (2 * guard_bytes));
+        platform_unmap_guarded(self->start, self->capacity);
     *self = (arena){0};
 }
 
@@ -84,6 +73,6 @@ const uint8_t *arena_damage(const arena *self) {
 }
 
 bool arena_holds(const arena *self, uintptr_t address) {
-    uintptr_t mapping = (uintptr_t)self->start - guard_bytes;
-    return self->start && address - mapping < self->capacity + (2 * guard_bytes);
+    uintptr_t mapping = (uintptr_t)self->start - GUARD_BYTES;
+    return self->start && address - mapping < self->capacity + (2 * (size_t)GUARD_BYTES);
 }

@@ -3,7 +3,7 @@
 #ifndef ORACLE_WORKER_COVERAGE_H
 #define ORACLE_WORKER_COVERAGE_H
 
-#include "target/feedback.h"
+#include "worker/feedback.h"
 
 /* What ran since the last call. The arrays are valid until more instrumented code runs. */
 feedback coverage_collect(void);

@@ -27,6 +27,9 @@ uint64_t float_state_read(void) {
 void float_state_write(uint64_t state) {
     uint32_t mxcsr = (uint32_t)state;
     __asm__ volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
+    /* fesetround sets the x87 unit's mode too, and that is the one that fegetround reads. */
+    uint16_t x87 = (uint16_t)(0x37f | ((mxcsr & 0x6000) >> 3));
+    __asm__ volatile("fldcw %0" : : "m"(x87) : "memory");
 }
 
 #elif defined(__aarch64__) || defined(__arm__)

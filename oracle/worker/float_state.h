@@ -3,7 +3,7 @@
 #ifndef ORACLE_WORKER_FLOAT_STATE_H
 #define ORACLE_WORKER_FLOAT_STATE_H
 
-#include "target/modifiers.h"
+#include "worker/modifiers.h"
 
 uint64_t float_state_read(void);
 void float_state_write(uint64_t state);

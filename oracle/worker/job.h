@@ -3,9 +3,9 @@
 #ifndef ORACLE_WORKER_JOB_H
 #define ORACLE_WORKER_JOB_H
 
-#include "prove/sweep/sweep.h"
-#include "target/modifiers.h"
-#include "target/outcome.h"
+#include "worker/modifiers.h"
+#include "worker/outcome.h"
+#include "worker/sweep/sweep.h"
 
 #include <exactq/exactq.h>
 
@@ -21,13 +21,23 @@ typedef enum job_kind {
 typedef struct job {
     job_kind kind;
     modifiers how;
-    exactq_desc desc; /* its `shape` is the array below */
-    size_t shape[EXACTQ_MAX_RANK];
+    uint32_t in_bits, out_bits; /* of an element of `x` and `y`, or 0 where there is none */
+    exactq_desc desc;
+    size_t shape[EXACTQ_MAX_RANK]; /* takes the place of the descriptor's */
     const void *x;
-    double real;
-    float min, max;
+    double real, min, max;
     sweep_request sweep;
 } job;
+
+/* The parameters that the library derives for one channel. Each member has the name of its slot. */
+#define DERIVED(ROW)                                                                               \
+    ROW(scale)                                                                                     \
+    ROW(zero_point) ROW(multiplier) ROW(shift) ROW(nudged_min) ROW(nudged_max) ROW(min) ROW(max)
+#define DERIVED_MEMBER(name) double name;
+
+typedef struct derived {
+    DERIVED(DERIVED_MEMBER)
+} derived;
 
 enum { ANSWER_WHY_SIZE = 256 };
 
@@ -35,20 +45,19 @@ typedef struct answer {
     outcome outcome;
     char why[ANSWER_WHY_SIZE];
     char kernel[EXACTQ_KERNEL_NAME_SIZE];
-    int32_t multiplier, shift;
-    /* The caller provides these, and a sweep's ranges. min_max answers in the nudged limits. */
+    /* The caller provides these, and a sweep's ranges. */
     tally swept;
     void *y;
-    exactq_params *params;
+    derived *params;
 } answer;
 
-size_t type_bits(exactq_type type);
-size_t type_bytes(exactq_type type, size_t count);
+size_t packed_bytes(uint32_t bits, size_t count);
 
 /* The bytes of an element; 1 for packed types. */
-size_t type_width(exactq_type type);
+size_t element_width(uint32_t bits);
 
 size_t job_element_count(const job *task);
+size_t job_x_bytes(const job *task);
 size_t job_y_bytes(const job *task);
 size_t job_result_count(const job *task); /* of `params` */
 

@@ -1,9 +1,6 @@
 #include "worker/protocol.h"
 
-#include <assert.h>
-
-static_assert(sizeof(exactq_op) == 4 && sizeof(int) == 4 && sizeof(bool) == 1,
-              "fields go on the wire at their own width");
+#include "worker/members.h"
 
 static void limits(wire *frame, exactq_limits *range) {
     uint8_t limited = range->limited;
@@ -45,33 +42,19 @@ static void job_modifiers(wire *frame, modifiers *how) {
     WIRE_FIELD(frame, how->sticky_flags);
 }
 
+/* Sizes differ in width from machine to machine, so protocol_job sends the shape by itself. */
 static void job_desc(wire *frame, exactq_desc *desc) {
     desc->size = sizeof *desc;
-    WIRE_FIELD(frame, desc->op);
-    WIRE_FIELD(frame, desc->dialect);
-    WIRE_FIELD(frame, desc->in);
-    WIRE_FIELD(frame, desc->out);
-    WIRE_FIELD(frame, desc->layout);
-    WIRE_FIELD(frame, desc->axis);
-    WIRE_FIELD(frame, desc->out_scale);
-    WIRE_FIELD(frame, desc->out_zero_point);
-    WIRE_FIELD(frame, desc->out_min);
-    WIRE_FIELD(frame, desc->out_max);
-    WIRE_FIELD(frame, desc->isa);
-    WIRE_FIELD(frame, desc->clamp);
-    WIRE_FIELD(frame, desc->no_saturate);
-    wire_size(frame, &desc->rank);
-    wire_size(frame, &desc->block);
-    wire_size(frame, &desc->param_count);
-    wire_size(frame, &desc->zero_point_count);
-    size_t count = desc->param_count;
-    desc->scale = wire_array(frame, desc->scale, count, sizeof(float));
-    desc->scale_f64 = wire_array(frame, desc->scale_f64, count, sizeof(double));
-    desc->multiplier = wire_array(frame, desc->multiplier, count, sizeof(int32_t));
-    desc->shift = wire_array(frame, desc->shift, count, sizeof(int32_t));
-    desc->nudged_min = wire_array(frame, desc->nudged_min, count, sizeof(float));
-    desc->nudged_max = wire_array(frame, desc->nudged_max, count, sizeof(float));
-    desc->zero_point = wire_array(frame, desc->zero_point, desc->zero_point_count, sizeof(int32_t));
+    for (const desc_member *at = desc_members; at < desc_members + desc_member_count - 1; at++) {
+        const size_t width = storage_width(at->stored);
+        if (at->count_offset)
+            *array_in(desc, at) =
+                wire_array(frame, *array_in(desc, at), array_length(desc, at), width);
+        else if (at->stored == AS_SIZE)
+            wire_size(frame, member_in(desc, at->offset));
+        else
+            wire_values(frame, member_in(desc, at->offset), 1, width);
+    }
 }
 
 /* An array of structs that hold only 32-bit words. */
@@ -112,6 +95,8 @@ static void answer_tally(wire *frame, tally *swept) {
 
 void protocol_job(wire *frame, job *task) {
     WIRE_FIELD(frame, task->kind);
+    WIRE_FIELD(frame, task->in_bits);
+    WIRE_FIELD(frame, task->out_bits);
     job_modifiers(frame, &task->how);
     job_desc(frame, &task->desc);
     if (task->desc.rank > EXACTQ_MAX_RANK) {
@@ -120,9 +105,8 @@ void protocol_job(wire *frame, job *task) {
     }
     for (size_t i = 0; i < task->desc.rank; i++)
         wire_size(frame, &task->shape[i]);
-    size_t width = type_width(task->desc.in);
-    size_t x_bytes = type_bytes(task->desc.in, job_element_count(task));
-    task->x = wire_array(frame, task->x, x_bytes / width, width);
+    size_t width = element_width(task->in_bits);
+    task->x = wire_array(frame, task->x, job_x_bytes(task) / width, width);
     WIRE_FIELD(frame, task->real);
     WIRE_FIELD(frame, task->min);
     WIRE_FIELD(frame, task->max);
@@ -137,18 +121,12 @@ void protocol_answer(wire *frame, const job *task, answer *reply) {
     frame->overrun |= (unsigned)reply->outcome > OUTCOME_BROKEN;
     if (reply->outcome != OUTCOME_ANSWERED)
         return;
-    WIRE_FIELD(frame, reply->multiplier);
-    WIRE_FIELD(frame, reply->shift);
     if (task->kind == JOB_SWEEP)
         answer_tally(frame, &reply->swept);
-    size_t width = type_width(task->desc.out);
+    size_t width = element_width(task->out_bits);
     wire_values(frame, reply->y, job_y_bytes(task) / width, width);
-    for (size_t i = 0; i < job_result_count(task); i++) {
-        WIRE_FIELD(frame, reply->params[i].scale);
-        WIRE_FIELD(frame, reply->params[i].zero_point);
-        WIRE_FIELD(frame, reply->params[i].nudged_min);
-        WIRE_FIELD(frame, reply->params[i].nudged_max);
-    }
+    wire_values(frame, reply->params, job_result_count(task) * (sizeof(derived) / sizeof(double)),
+                sizeof(double));
 }
 
 void protocol_feedback(wire *frame, feedback *seen) {

@@ -3,7 +3,7 @@
 #ifndef ORACLE_WORKER_PROTOCOL_H
 #define ORACLE_WORKER_PROTOCOL_H
 
-#include "target/feedback.h"
+#include "worker/feedback.h"
 #include "worker/job.h"
 #include "worker/wire.h"
 

@@ -79,8 +79,8 @@ static void run_one_range(stage *self, const exactq_plan *plan, tensors data, si
     size_t all = job_y_bytes(&self->task);
     if (all == 0)
         return;
-    size_t first = type_bytes(self->task.desc.out, begin);
-    size_t bytes = type_bytes(self->task.desc.out, end) - first;
+    size_t first = packed_bytes(self->task.out_bits, begin);
+    size_t bytes = packed_bytes(self->task.out_bits, end) - first;
     memcpy((uint8_t *)self->reply->y + first, y + first, bytes);
     bool untouched = false;
     if (data.y == data.x) {
@@ -146,6 +146,32 @@ static void run_sweep(stage *self) {
         stage_sweep(self, &(sweep_kernel){call.data.x, call.data.y, run_planned_call, &call});
 }
 
+static derived derived_from(const exactq_params *params) {
+    return (derived){.scale = params->scale,
+                     .zero_point = params->zero_point,
+                     .nudged_min = params->nudged_min,
+                     .nudged_max = params->nudged_max};
+}
+
+static void run_split_multiplier(stage *self) {
+    int32_t *split = stage_output(self, BUFFER_PARAMS, 2 * sizeof *split, sizeof *split);
+    stage_enter(self);
+    if (leave(self, exactq_split_multiplier(self->task.desc.dialect, self->task.real, &split[0],
+                                            &split[1])))
+        *self->reply->params = (derived){.multiplier = split[0], .shift = split[1]};
+}
+
+static void run_choose_params(stage *self) {
+    const exactq_desc *desc = &self->task.desc;
+    exactq_params *params =
+        stage_output(self, BUFFER_PARAMS, sizeof *params, alignof(exactq_params));
+    /* Volatile, so that the conversions are done before the floating-point mode changes. */
+    const volatile float min = (float)self->task.min, max = (float)self->task.max;
+    stage_enter(self);
+    if (leave(self, exactq_choose_params(desc->dialect, desc->out, min, max, params)))
+        *self->reply->params = derived_from(params);
+}
+
 static void run_dynamic_quantize(stage *self) {
     exactq_desc desc = stage_desc(self);
     tensors data = stage_tensors(self);
@@ -155,7 +181,8 @@ static void run_dynamic_quantize(stage *self) {
     if (!leave(self, exactq_dynamic_quantize(&desc, data.x, data.y, params)))
         return;
     copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
-    copy_out(self->reply->params, params, bytes);
+    for (size_t i = 0; i < desc.param_count; i++)
+        self->reply->params[i] = derived_from(&params[i]);
 }
 
 static void run_min_max(stage *self) {
@@ -167,13 +194,11 @@ static void run_min_max(stage *self) {
     if (!leave(self, exactq_min_max(&desc, data.x, min, max)))
         return;
     for (size_t i = 0; i < desc.param_count; i++)
-        self->reply->params[i] = (exactq_params){.nudged_min = min[i], .nudged_max = max[i]};
+        self->reply->params[i] = (derived){.min = min[i], .max = max[i]};
 }
 
 void run_library(stage *self) {
-    const job *task = &self->task;
-    answer *reply = self->reply;
-    switch (task->kind) {
+    switch (self->task.kind) {
     case JOB_TENSOR:
         run_tensor(self);
         break;
@@ -181,15 +206,10 @@ void run_library(stage *self) {
         run_sweep(self);
         break;
     case JOB_SPLIT_MULTIPLIER:
-        stage_enter(self);
-        leave(self, exactq_split_multiplier(task->desc.dialect, task->real, &reply->multiplier,
-                                            &reply->shift));
+        run_split_multiplier(self);
         break;
     case JOB_CHOOSE_PARAMS:
-        memset(reply->params, STAGE_FILL, sizeof *reply->params);
-        stage_enter(self);
-        leave(self, exactq_choose_params(task->desc.dialect, task->desc.out, task->min, task->max,
-                                         reply->params));
+        run_choose_params(self);
         break;
     case JOB_DYNAMIC_QUANTIZE:
         run_dynamic_quantize(self);

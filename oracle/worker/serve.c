@@ -1,22 +1,15 @@
 #include "worker/serve.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include "worker/platform.h"
+
 #include <stdalign.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { MAX_DECLARED_BYTES = 4096 };
 
 server server_create(void) {
-    server self = {.input = dup(STDIN_FILENO), .output = dup(STDOUT_FILENO)};
-    int nothing = open("/dev/null", O_RDONLY);
-    if (nothing >= 0) {
-        dup2(nothing, STDIN_FILENO);
-        close(nothing);
-    }
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    return self;
+    platform_open_link();
+    return (server){0};
 }
 
 static const char *limits_problem(const exactq_adapter *adapter) {
@@ -36,10 +29,11 @@ static const char *limits_problem(const exactq_adapter *adapter) {
 
 static const char *adapter_problem(const exactq_adapter *adapter) {
     if (adapter->version != EXACTQ_ADAPTER_VERSION)
-        return "version: set it to the EXACTQ_ADAPTER_VERSION of this exactq's adapter.h";
+        return "version: it was not built with this exactq's adapter.h; rebuild it, with .version "
+               "set to EXACTQ_ADAPTER_VERSION";
     if (!adapter->run)
         return "run: it is NULL";
-    uint32_t ops = EXACTQ_BIT(EXACTQ_QUANTIZE) | EXACTQ_BIT(EXACTQ_DEQUANTIZE) |
+    uint64_t ops = EXACTQ_BIT(EXACTQ_QUANTIZE) | EXACTQ_BIT(EXACTQ_DEQUANTIZE) |
                    EXACTQ_BIT(EXACTQ_RESCALE) | EXACTQ_BIT(EXACTQ_REQUANTIZE);
     if (!adapter->ops || (adapter->ops & ~ops))
         return "ops: give a set such as EXACTQ_BIT(EXACTQ_QUANTIZE)";
@@ -70,22 +64,9 @@ void server_adopt(server *self, const exactq_adapter *adapter) {
     self->on.adapter = adapter;
 }
 
-static bool transfer(int file, uint8_t *bytes, size_t count, bool writing) {
-    while (count) {
-        ssize_t moved = writing ? write(file, bytes, count) : read(file, bytes, count);
-        if (moved < 0 && errno == EINTR)
-            continue;
-        if (moved <= 0)
-            return false;
-        bytes += moved;
-        count -= (size_t)moved;
-    }
-    return true;
-}
-
-static bool send_frame(const server *self, wire *frame) {
+static bool send_frame(wire *frame) {
     wire_end_writing(frame);
-    return transfer(self->output, frame->bytes, frame->length, true);
+    return platform_write(frame->bytes, frame->length);
 }
 
 /* Memory that is kept from job to job. */
@@ -97,8 +78,7 @@ typedef struct session {
 static bool serve_job(server *self, session *memory, const uint8_t *header) {
     wire *request = &memory->request;
     if (!wire_begin_reading(request, header) ||
-        !transfer(self->input, request->bytes + WIRE_HEADER_BYTES,
-                  request->length - WIRE_HEADER_BYTES, false))
+        !platform_read(request->bytes + WIRE_HEADER_BYTES, request->length - WIRE_HEADER_BYTES))
         return false;
     job task = {0};
     key_range ranges[SWEEP_REPLY_RANGES];
@@ -107,7 +87,7 @@ static bool serve_job(server *self, session *memory, const uint8_t *header) {
     if (request->too_wide) {
         answer_set(&reply, OUTCOME_SKIPPED, "a dimension or block does not fit a 32-bit size_t");
     } else if (wire_end_reading(request)) {
-        placement where = {.at_start = true, .alignment = alignof(exactq_params)};
+        placement where = {.at_start = true, .alignment = alignof(derived)};
         reply.y = arena_place(&memory->y, job_y_bytes(&task), where);
         reply.params =
             arena_place(&memory->params, job_result_count(&task) * sizeof *reply.params, where);
@@ -119,18 +99,18 @@ static bool serve_job(server *self, session *memory, const uint8_t *header) {
     wire_begin_writing(&memory->response);
     protocol_answer(&memory->response, &task, &reply);
     protocol_feedback(&memory->response, &seen);
-    return send_frame(self, &memory->response);
+    return send_frame(&memory->response);
 }
 
 int server_run(server *self) {
     session memory = {0};
     wire_begin_writing(&memory.response);
     protocol_greeting(&memory.response, &self->hello);
-    bool well = send_frame(self, &memory.response);
+    bool well = send_frame(&memory.response);
     if (self->collect)
         self->collect();
     uint8_t header[WIRE_HEADER_BYTES];
-    while (well && self->on.run && transfer(self->input, header, sizeof header, false))
+    while (well && self->on.run && platform_read(header, sizeof header))
         well = serve_job(self, &memory, header);
     if (!well)
         (void)fputs("exactq worker: the link to the host is closed or garbled\n", stderr);

@@ -6,7 +6,6 @@
 #include "worker/stage.h"
 
 typedef struct server {
-    int input, output;
     greeting hello;
     stage on;
     feedback (*collect)(void); /* what ran since it was last called; may be NULL */

@@ -1,36 +1,30 @@
 #include "worker/stage.h"
 
-#include "worker/crash.h"
 #include "worker/float_state.h"
+#include "worker/platform.h"
 
 #include <signal.h>
 #include <string.h>
 
-static const char *const buffer_names[BUFFER_COUNT] = {
-    [BUFFER_X] = "x",
-    [BUFFER_Y] = "y",
-    [BUFFER_PLAN] = "the plan",
-    [BUFFER_SHAPE] = "shape",
-    [BUFFER_SCALE] = "scale",
-    [BUFFER_ZERO_POINT] = "zero_point",
-    [BUFFER_MULTIPLIER] = "multiplier",
-    [BUFFER_SHIFT] = "shift",
-    [BUFFER_NUDGED_MIN] = "nudged_min",
-    [BUFFER_NUDGED_MAX] = "nudged_max",
-    [BUFFER_PARAMS] = "params",
-    [BUFFER_MIN] = "min",
-    [BUFFER_MAX] = "max",
-    [BUFFER_PLAN_COPY] = "a copy of the plan",
-};
+static const char *buffer_name(buffer_id id) {
+    static const char *const names[BUFFER_MEMBERS] = {[BUFFER_X] = "x",
+                                                      [BUFFER_Y] = "y",
+                                                      [BUFFER_PLAN] = "the plan",
+                                                      [BUFFER_PARAMS] = "params",
+                                                      [BUFFER_MIN] = "min",
+                                                      [BUFFER_MAX] = "max",
+                                                      [BUFFER_PLAN_COPY] = "a copy of the plan"};
+    return id < BUFFER_MEMBERS ? names[id] : desc_members[id - BUFFER_MEMBERS].name;
+}
 
 /* Placing ------------------------------------------------------------------------------------ */
 
 /* A buffer that `x_offset` or `y_offset` moves keeps only the alignment that the kernel needs. */
-static size_t tensor_alignment(const stage *self, exactq_type type) {
+static size_t tensor_alignment(const stage *self, uint32_t bits) {
     if (!self->adapter)
         return 1;
     size_t declared = self->adapter->alignment;
-    return declared > type_width(type) ? declared : type_width(type);
+    return declared > element_width(bits) ? declared : element_width(bits);
 }
 
 static void *place(stage *self, buffer_id id, size_t bytes, size_t gap, size_t alignment) {
@@ -59,39 +53,31 @@ void *stage_output(stage *self, buffer_id id, size_t bytes, size_t alignment) {
 
 tensors stage_tensors(stage *self) {
     const job *task = &self->task;
-    exactq_type in = task->desc.in;
-    exactq_type out = task->desc.out;
-    size_t count = job_element_count(task);
-    void *x =
-        place_input(self, BUFFER_X, task->x, type_bytes(in, count), tensor_alignment(self, in));
-    if (task->kind == JOB_MIN_MAX)
+    void *x = place_input(self, BUFFER_X, task->x, job_x_bytes(task),
+                          tensor_alignment(self, task->in_bits));
+    if (task->out_bits == 0)
         return (tensors){x, NULL};
-    bool in_place = task->how.in_place && type_bits(in) == type_bits(out);
+    bool in_place = task->how.in_place && task->in_bits == task->out_bits;
     if (in_place || task->kind == JOB_SWEEP)
         self->buffers[BUFFER_X].must_equal = NULL;
     if (in_place)
         return (tensors){x, x};
-    size_t y_bytes = type_bytes(out, count);
-    return (tensors){x, stage_output(self, BUFFER_Y, y_bytes, tensor_alignment(self, out))};
-}
-
-static const void *place_array(stage *self, buffer_id id, const void *source, size_t count,
-                               size_t width) {
-    return source ? place_input(self, id, source, count * width, width) : NULL;
+    size_t y_bytes = packed_bytes(task->out_bits, job_element_count(task));
+    return (tensors){x,
+                     stage_output(self, BUFFER_Y, y_bytes, tensor_alignment(self, task->out_bits))};
 }
 
 exactq_desc stage_desc(stage *self) {
     exactq_desc desc = self->task.desc;
-    size_t count = desc.param_count;
-    desc.shape = place_array(self, BUFFER_SHAPE, self->task.shape, desc.rank, sizeof(size_t));
-    desc.scale = place_array(self, BUFFER_SCALE, desc.scale, count, sizeof(float));
-    desc.scale_f64 = place_array(self, BUFFER_SCALE, desc.scale_f64, count, sizeof(double));
-    desc.multiplier = place_array(self, BUFFER_MULTIPLIER, desc.multiplier, count, sizeof(int32_t));
-    desc.shift = place_array(self, BUFFER_SHIFT, desc.shift, count, sizeof(int32_t));
-    desc.nudged_min = place_array(self, BUFFER_NUDGED_MIN, desc.nudged_min, count, sizeof(float));
-    desc.nudged_max = place_array(self, BUFFER_NUDGED_MAX, desc.nudged_max, count, sizeof(float));
-    desc.zero_point = place_array(self, BUFFER_ZERO_POINT, desc.zero_point, desc.zero_point_count,
-                                  sizeof(int32_t));
+    desc.shape = self->task.shape;
+    for (size_t i = 0; i < desc_member_count; i++) {
+        const desc_member *member = &desc_members[i];
+        const void **array = array_in(&desc, member);
+        const size_t width = storage_width(member->stored);
+        if (member->count_offset && *array)
+            *array = place_input(self, (buffer_id)(BUFFER_MEMBERS + i), *array,
+                                 array_length(&desc, member) * width, width);
+    }
     return desc;
 }
 
@@ -100,7 +86,7 @@ exactq_desc stage_desc(stage *self) {
 static void report_access(stage *self, const char *verb, buffer_id id, uintptr_t address) {
     const arena *memory = &self->buffers[id].memory;
     answer_set(self->reply, OUTCOME_FAILED, "%s outside %s: at byte %td of a buffer of %zu", verb,
-               buffer_names[id], (ptrdiff_t)(address - (uintptr_t)memory->data), memory->bytes);
+               buffer_name(id), (ptrdiff_t)(address - (uintptr_t)memory->data), memory->bytes);
 }
 
 static void check_buffer(stage *self, buffer_id id) {
@@ -112,12 +98,12 @@ static void check_buffer(stage *self, buffer_id id) {
         report_access(self, "wrote", id, (uintptr_t)damage);
     if (buffer->must_equal &&
         !bytes_equal(buffer->memory.data, buffer->must_equal, buffer->memory.bytes))
-        answer_set(self->reply, OUTCOME_FAILED, "changed its input, %s", buffer_names[id]);
+        answer_set(self->reply, OUTCOME_FAILED, "changed its input, %s", buffer_name(id));
     buffer->in_use = false;
 }
 
 void stage_spoil_desc(stage *self) {
-    for (buffer_id id = BUFFER_SHAPE; id <= BUFFER_NUDGED_MAX; id++) {
+    for (buffer_id id = BUFFER_MEMBERS; id < BUFFER_COUNT; id++) {
         if (!self->buffers[id].in_use)
             continue;
         check_buffer(self, id);
@@ -166,11 +152,11 @@ static void run_backend(void *context) {
 
 void stage_execute(stage *self, const job *task, answer *reply) {
     if (!self->reply)
-        crash_prepare(); /* on the first call, by when a fuzzer or test runner has set its own */
+        platform_watch_crashes(); /* only now, after a fuzzer or test runner has set its own */
     self->task = *task;
     self->reply = reply;
     self->own_float_state = float_state_read();
-    crash event = crash_catch(run_backend, self);
+    crash event = platform_catch_crash(run_backend, self);
     if (event.signal) {
         float_state_write(self->own_float_state);
         report_crash(self, event);

@@ -5,25 +5,21 @@
 
 #include "worker/arena.h"
 #include "worker/job.h"
+#include "worker/members.h"
 
 #include <exactq/adapter.h>
 
+/* NOLINTNEXTLINE(cert-int09-c,readability-enum-initial-value): some follow from a count. */
 typedef enum buffer_id {
     BUFFER_X,
     BUFFER_Y,
     BUFFER_PLAN,
-    BUFFER_SHAPE,
-    BUFFER_SCALE,
-    BUFFER_ZERO_POINT,
-    BUFFER_MULTIPLIER,
-    BUFFER_SHIFT,
-    BUFFER_NUDGED_MIN,
-    BUFFER_NUDGED_MAX,
     BUFFER_PARAMS,
     BUFFER_MIN,
     BUFFER_MAX,
     BUFFER_PLAN_COPY,
-    BUFFER_COUNT
+    BUFFER_MEMBERS, /* the first of one for each member of the descriptor */
+    BUFFER_COUNT = BUFFER_MEMBERS + MAX_DESC_MEMBERS
 } buffer_id;
 
 /* What an output holds before the call. */

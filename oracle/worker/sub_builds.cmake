@@ -7,9 +7,8 @@ find_program(EXACTQ_WORKER_CLANG NAMES clang-19 clang)
 file(GLOB_RECURSE worker_inputs CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/optimized/* ${PROJECT_SOURCE_DIR}/cmake/toolchains/*
      ${PROJECT_SOURCE_DIR}/cmake/targets.*
-     ${CMAKE_CURRENT_SOURCE_DIR}/*.[ch] ${PROJECT_SOURCE_DIR}/oracle/prove/sweep/*)
-list(APPEND worker_inputs program.cmake instrumentation.cmake
-     ../target/feedback.h ../target/modifiers.h ../target/outcome.h)
+     ${CMAKE_CURRENT_SOURCE_DIR}/*.[ch])
+list(APPEND worker_inputs program.cmake instrumentation.cmake)
 
 function(add_worker flavour architecture compiler)
   set(folder ${PROJECT_BINARY_DIR}/workers/${flavour}/${architecture})

@@ -6,8 +6,8 @@
 #include <cmocka.h>
 
 static difference compare_y(ref_type out, size_t count, void *a, void *b, bool any_nan) {
-    const ref_call call = {.op = REF_DEQUANTIZE, .out = out, .rank = 1, .shape = {count}};
-    return result_compare(&call, &(ref_result){.y = a}, &(ref_result){.y = b}, any_nan);
+    return result_compare(&(ref_result){.y = {out, count, a}}, &(ref_result){.y = {out, count, b}},
+                          any_nan);
 }
 
 static void test_signed_zeros_and_nans_are_bits(void **state) {
@@ -31,12 +31,12 @@ static void test_spare_bits_count(void **state) {
 
 static void test_parameters_are_named(void **state) {
     (void)state;
-    const ref_call call = {.op = REF_MIN_MAX};
-    ref_params expected[2] = {0}, actual[2] = {[1].nudged_max = -0.0};
-    const difference found = result_compare(&call, &(ref_result){NULL, 2, expected},
-                                            &(ref_result){NULL, 2, actual}, false);
+    float zeros[2] = {0}, signed_zeros[2] = {0, -0.0F};
+    const ref_result expected = {.min = {REF_F32, 2, zeros}, .max = {REF_F32, 2, zeros}};
+    const ref_result actual = {.min = {REF_F32, 2, zeros}, .max = {REF_F32, 2, signed_zeros}};
+    const difference found = result_compare(&expected, &actual, false);
     assert_int_equal(found.count, 1);
-    assert_string_equal(found.field, "max");
+    assert_int_equal(found.field, REF_MAX);
     assert_int_equal(found.index, 1);
 }
 

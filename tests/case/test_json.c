@@ -59,7 +59,7 @@ static void test_full_cases_are_written_as_they_were_read(void **state) {
     (void)state;
     static const char *const cases[] = {
         "{'op':'quantize','dialect':'onnx','in':'f64','out':'f8e5m2','shape':[1],'axis':0,"
-        "'block':4,'scale':[4.9406564584124654e-324],'zero_point':[0],'saturate':false,'x':['nan'],"
+        "'block':4,'saturate':false,'scale':[4.9406564584124654e-324],'zero_point':[0],'x':['nan'],"
         "'expect':{'y':['nan']},'note':'n','source':'s'}",
         "{'op':'rescale','dialect':'tflite','in':'i32','out':'u8','shape':[1,1],'layout':'OI',"
         "'multiplier':[5],'shift':[-2147483648],'zero_point':[-1],'out_zero_point':3,'x':[7]}",
@@ -85,7 +85,7 @@ static void test_long_integers_are_floats_too(void **state) {
     test_case item;
     message error;
     assert_true(read_case(ONE_VALUE "'x':[1267650600228229401496703205376]}", &item, &error));
-    assert_true(ref_load(REF_F32, item.call.x, 0) == 0x1p100);
+    assert_true(ref_get(&item.call.x, 0) == 0x1p100);
     case_free(&item);
 }
 
@@ -102,10 +102,11 @@ static void test_errors_start_with_the_field(void **state) {
         {"{'op':'quantize'}", "dialect: missing"},
         {"{'op':'split_multiplier','dialect':'onnx'}", "dialect: \"onnx\" is not one of tflite"},
         {"{'op':'quantize','dialect':'tvm','in':'float8'}", "in: \"float8\" is not one of f64"},
-        {"{'op':'quantize','dialect':'tvm','in':'f32','out':'i4'}", "in, out: tvm quantize"},
+        {"{'op':'quantize','dialect':'tvm','in':'f32','out':'i4','shape':[]}",
+         "in, out: tvm quantize"},
         {"{'op':'choose_params','dialect':'onnx','out':'i8'}", "out: onnx choose_params"},
         {"{'op':'choose_params','dialect':'onnx','out':'u8','min':0,'max':1e39}", "max:"},
-        {"{'op':'min_max','in':'f16'}", "in: min_max"},
+        {"{'op':'min_max','in':'f16','shape':[]}", "in: min_max"},
         {"{'op':'min_max','in':'f32','shape':[0,1e15],'axis':1,'x':[]}", "shape: an empty"},
         {ONE_VALUE "'x':[1],'axes':0}", "axes: not a field"},
         {ONE_VALUE "'x':[1],'shift':[0]}", "shift: not a field of quantize"},
@@ -119,10 +120,10 @@ static void test_errors_start_with_the_field(void **state) {
         {QUANTIZE "'shape':[1e15],'axis':0,'scale':[1]}", "scale: needs 1000000000000000 values"},
         {QUANTIZE "'shape':[2],'scale':[1,2]}", "scale: needs 1 value (there is no axis)"},
         {QUANTIZE "'shape':[3],'axis':0,'scale':[1,2,3],'zero_point':[0,0]}", "zero_point: needs"},
-        {QUANTIZE "'shape':[1],'scale':[1e-50]}", "scale: must be positive"},
-        {QUANTIZE "'shape':[3],'axis':0,'scale':[1,1e-50,0]}",
+        {QUANTIZE "'shape':[1],'scale':[1e-50],'x':[1]}", "scale: must be positive"},
+        {QUANTIZE "'shape':[3],'axis':0,'scale':[1,1e-50,0],'x':[1,2,3]}",
          "scale: must be positive and finite in its type; scale[1] is 0 in f32"},
-        {QUANTIZE "'shape':[2],'axis':0,'scale':[1,1],'zero_point':[0,128]}",
+        {QUANTIZE "'shape':[2],'axis':0,'scale':[1,1],'zero_point':[0,128],'x':[1,2]}",
          "zero_point: outside its type; zero_point[1] is 128"},
         {QUANTIZE "'shape':[1],'scale':['1']}", "scale[0]: must be a number"},
         {ONE_VALUE "'axis':0,'layout':'OI'}", "layout:"},

@@ -93,6 +93,14 @@ def test_the_explanation(exactq, monkeypatch):
     assert exactq.run("", *replay[1:]).returncode == 1
 
 
+def test_the_explanation_of_a_chooser_has_steps(exactq):
+    case = {"op": "choose_params", "dialect": "onnx", "out": "u8", "min": -51, "max": 459}
+    text = json.dumps(case | {"expect": {"scale": [2], "zero_point": [25]}})
+    said = " ".join(exactq.run("replay - --target reference", text=text).stdout.split())
+    assert "s = f32(w / 255) = 2 t = f32(-a / s) = 25.5" in said
+    assert "expected 26 (i32 0x0000001a) actual 25" in said
+
+
 def test_the_explanation_names_the_channel_that_was_used(exactq):
     report = exactq.json(1, CHECK, *python_zoo("channels_4"))
     assert "the parameters of channel 0" in report["explanation"]

@@ -123,3 +123,33 @@ def test_integers_read_as_bits_are_announced(exactq):
     y, said = quantize_with(exactq, "--scale 1,1 --in f16", x=np.int16([0x3C00, 0x4000]))
     assert y.tolist() == [1, 2]
     assert "x.npy: its integers were read as the bits of f16" in said
+
+
+@pytest.mark.parametrize(
+    ("words", "dtype", "types"),
+    [
+        ("quantize --dialect onnx --scale 1", "f4", "f32 i8"),
+        ("dequantize --dialect onnx --scale 1", "u1", "u8 f32"),
+        ("requantize --dialect onnx --scale 1 --out-scale 1", "u1", "u8 i8"),
+        ("requantize --dialect xnnpack-cvt --scale 1 --out-scale 1", "u1", "u8 u8"),
+        ("dynamic_quantize --dialect tflite", "f4", "f32 u8"),
+    ],
+)
+def test_default_types(exactq, words, dtype, types):
+    np.save(exactq.folder / "x.npy", np.ones(2, dtype))
+    seen = exactq.json(0, f"run {words} x.npy -o y.npy")
+    assert [seen["in"], seen["out"]] == types.split()
+
+
+def test_the_reference_page_holds_each_formula_as_text(exactq):
+    page = exactq.run("dialects --markdown").stdout
+    assert "r = f32(1 / s)" in page
+    assert "## min\\_max" in page
+    assert not re.search(r"(?<!\\)[*_<>\[\]]", re.sub(r"`[^`]*`", "", page))
+    text = re.sub(r"\\(.)", r"\1", page)
+    listed = exactq.json(0, "dialects")["dialects"]
+    for row in listed:
+        assert "| {formula} | {domain} | {upstream} |".format(**row) in text
+    [cvt] = [row for row in listed if row["dialect"] == "xnnpack-cvt"]
+    assert cvt["types"] == [{"in": [name], "out": [name]} for name in ("i8", "u8")]
+    assert "| `xnnpack-cvt` | i8 to i8; u8 to u8 |" in page

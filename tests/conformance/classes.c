@@ -1,7 +1,5 @@
 #include "classes.h"
 
-#include "case/case.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,20 +49,15 @@ static bool is_midway(ref_type type, double value) {
 }
 
 static bool is_subnormal(ref_type type, double x) {
-    static const int least_normal_exponent[REF_TYPE_COUNT] = {
-        [REF_F64] = -1022,   [REF_F32] = -126,      [REF_F16] = -14,    [REF_BF16] = -126,
-        [REF_F8E4M3FN] = -6, [REF_F8E4M3FNUZ] = -7, [REF_F8E5M2] = -14, [REF_F8E5M2FNUZ] = -15};
-    return x != 0 && !ref_type_of(type)->is_integer &&
-           fabs(x) < ldexp(1, least_normal_exponent[type]);
+    return x != 0 && !ref_type_of(type)->is_integer && fabs(x) < ref_normal_range_of(type).min;
 }
 
-static uint32_t classes_of_result(const ref_call *call, const ref_params *params, double x) {
+static uint32_t classes_of_result(const ref_call *call, const ref_terms *terms) {
     const ref_type_info *out = ref_type_of(call->out);
-    steps_seen seen = {.multiplier = params->multiplier, .shift = params->shift};
-    const double y = ref_element(call, params, x, &(ref_trace){see_step, &seen});
-    const bool saturates = ref_saturates(call, params, x);
-    const double middle =
-        (call->has_clamp ? (double)call->out_min + call->out_max : out->min + out->max) / 2;
+    steps_seen seen = {.multiplier = terms->multiplier, .shift = terms->shift};
+    const double y = ref_y(call, terms, &(ref_trace){see_step, &seen});
+    const bool saturates = ref_saturates(call, terms);
+    const double middle = (terms->out_min + terms->out_max) / 2;
     return bit_if(out->is_integer ? seen.half : is_midway(call->out, seen.last), CLASS_TIE) |
            bit_if(is_subnormal(call->out, y), CLASS_SUBNORMAL) |
            bit_if(saturates, seen.last < middle ? CLASS_LOW : CLASS_HIGH) |
@@ -85,14 +78,16 @@ static input_class layout_of(const ref_call *call) {
 }
 
 uint32_t classes_of(const ref_call *call) {
-    const size_t count = op_takes_tensor(call->op) ? ref_element_count(call) : 0;
+    const size_t count = ref_element_count(call);
     uint32_t found = count > 0 ? 1U << layout_of(call) : 0;
     for (size_t i = 0; i < count && i < ELEMENTS_LOOKED_AT; i++) {
-        const double x = ref_load(call->in, call->x, i);
+        const double x = ref_get(&call->x, i);
         found |= bit_if(isnan(x), CLASS_NAN) | bit_if(isinf(x), CLASS_INFINITY) |
                  bit_if(is_subnormal(call->in, x), CLASS_SUBNORMAL);
-        if (op_takes_params(call->op))
-            found |= classes_of_result(call, &call->params[ref_channel_of(call, i)], x);
+        if (ref_is_elementwise(call->op)) {
+            const ref_terms terms = ref_element_terms(call, i);
+            found |= classes_of_result(call, &terms);
+        }
     }
     return found;
 }

@@ -109,7 +109,7 @@ static void expect_right(target *judged, const ref_call *call, const modifiers *
     message why = {"wrong answer"};
     ref_result actual = result_allocate(call);
     const bool answered = target_run(judged, call, how, &actual, &why) == OUTCOME_ANSWERED;
-    if (!answered || result_compare(call, expected, &actual, false).count > 0) {
+    if (!answered || result_compare(expected, &actual, false).count > 0) {
         if (answered)
             explain_difference(stderr, call, expected, &actual, false);
         const test_case item = {.call = *call, .has_expect = true, .expect = *expected};
@@ -121,8 +121,8 @@ static void expect_right(target *judged, const ref_call *call, const modifiers *
 
 /* Runs a call on a set of targets, and returns those on which it met a new kernel. */
 static uint32_t run_on(rig *self, uint32_t targets, const ref_call *call, const modifiers *how) {
-    ref_result expected = result_allocate(call);
-    assert_null(ref_evaluate(call, &expected));
+    assert_true(ref_accepts(call));
+    ref_result expected = result_of(call);
     const uint32_t classes = self->record_path ? classes_of(call) : 0;
     uint32_t met_new = 0;
     for (size_t i = 0; i < self->target_count; i++) {
@@ -130,7 +130,7 @@ static uint32_t run_on(rig *self, uint32_t targets, const ref_call *call, const 
             continue;
         expect_right(self->targets[i], call, how, &expected);
         count(json_object_get(self->records[i], "tests"), self->test);
-        if (op_takes_tensor(call->op))
+        if (ref_op_takes(call->op, REF_X))
             met_new |= (uint32_t)count_kernels(self->records[i], self->targets[i]->kernel, call,
                                                classes, how)
                        << i;
@@ -144,11 +144,8 @@ static uint32_t run_on(rig *self, uint32_t targets, const ref_call *call, const 
 static void run_every_tail(rig *self, uint32_t targets, const ref_call *model, rng random) {
     for (size_t length = 1; length <= LONGEST_STEP; length++) {
         ref_call call = *model;
-        call.rank = 1;
-        call.shape[0] = length + LONGEST_STEP * rng_below(&random, 2);
-        call_allocate(&call);
-        if (call.param_count > 0)
-            call.params[0] = model->params[0];
+        call.shape = (ref_shape){1, {length + LONGEST_STEP * rng_below(&random, 2)}};
+        call = call_like(&call);
         generate_values(&random, false, &call);
         run_on(self, targets, &call, &(modifiers){0});
         call_free(&call);
@@ -156,13 +153,14 @@ static void run_every_tail(rig *self, uint32_t targets, const ref_call *model, r
 }
 
 /* Neighbours differ by powers of two, which seldom changes the kernel that planning chooses. */
-static void spread_params(const ref_params *model, ref_call *call) {
-    for (size_t i = 0; i < call->param_count; i++) {
+static void spread_params(ref_terms model, ref_call *call) {
+    for (size_t i = 0; i < ref_channel_count(call); i++) {
         const int halvings = (int)(i % 3);
-        call->params[i] = *model;
-        call->params[i].scale = ldexp(model->scale, -halvings);
-        if (call->op == REF_RESCALE && model->shift > -28)
-            call->params[i].shift -= halvings;
+        ref_terms terms = model;
+        terms.scale = ldexp(model.scale, -halvings);
+        if (model.shift > -28)
+            terms.shift -= halvings;
+        call_put_channel(call, i, &terms);
     }
 }
 
@@ -181,16 +179,15 @@ static void run_every_layout(rig *self, uint32_t targets, const ref_call *model,
                    {70, 32, 0, 63000}}; /* longer than any tile, and cut inside a run */
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         ref_call call = *model;
-        call.rank = 3;
-        memcpy(call.shape, (size_t[]){2, layouts[i].channels, layouts[i].run}, 3 * sizeof(size_t));
+        call.shape = (ref_shape){3, {2, layouts[i].channels, layouts[i].run}};
         call.layout = REF_PER_AXIS;
         call.axis = 1;
         call.block = layouts[i].block;
-        if (ref_form_refusal(&call))
+        if (ref_check_attributes(&call).reason)
             continue;
-        call_allocate(&call);
-        spread_params(model->params, &call);
-        if (!ref_refusal(&call)) {
+        call = call_like(&call);
+        spread_params(ref_channel_terms(model, 0), &call);
+        if (ref_accepts(&call)) {
             generate_values(&random, false, &call);
             run_on(self, targets, &call, &(modifiers){.splits = {layouts[i].split}});
         }
@@ -225,15 +222,27 @@ static void run_generated(rig *self, const family *calls, const generator_option
 static void run_each_type_pair(rig *self, const family *calls, generator_options options,
                                rng *random) {
     const support all = options.within;
-    for (ref_type in = 0; in < REF_TYPE_COUNT; in++) {
-        for (ref_type out = 0; out < REF_TYPE_COUNT; out++) {
-            options.within.in_types = all.in_types & 1U << in;
-            options.within.out_types = all.out_types & 1U << out;
+    for (ref_type in = REF_FIRST_TYPE; in < REF_TYPE_COUNT; in++) {
+        for (ref_type out = REF_FIRST_TYPE; out < REF_TYPE_COUNT; out++) {
+            options.within.in_types = all.in_types & REF_BIT(in);
+            options.within.out_types = all.out_types & REF_BIT(out);
             if (options.within.in_types && options.within.out_types &&
-                ref_has_types(options.op, options.dialect, in, out))
+                ref_takes_types(&(ref_call){options.op, options.variant, .in = in, .out = out}))
                 run_generated(self, calls, &options, CALLS_PER_TYPE_PAIR, random);
         }
     }
+}
+
+/* NULL past the last one. */
+static const ref_variant *variant_of(const family *calls, size_t nth) {
+    const ref_op_info *op = ref_op_of(calls->op);
+    if (!calls->dialects[0])
+        return nth < op->variant_count ? &op->variants[nth] : NULL;
+    if (!calls->dialects[nth])
+        return NULL;
+    const ref_variant *variant = ref_variant_named(calls->op, calls->dialects[nth]);
+    assert_non_null(variant);
+    return variant;
 }
 
 void conform(void *state, family calls) {
@@ -244,15 +253,13 @@ void conform(void *state, family calls) {
         random.state = rng_next(&random) + (unsigned char)*letter;
     generator_options options = {
         .op = calls.op, .within = support_everything(), .inside_domain = calls.inside_domain};
-    options.within.in_types &= calls.in_types ? calls.in_types : UINT32_MAX;
-    options.within.out_types &= calls.out_types ? calls.out_types : UINT32_MAX;
+    options.within.in_types &= calls.in_types ? calls.in_types : UINT64_MAX;
+    options.within.out_types &= calls.out_types ? calls.out_types : UINT64_MAX;
     if (calls.max_elements)
         options.within.max_elements = calls.max_elements;
-    assert_true(self->target_count > 0 && calls.dialects != 0);
-    for (options.dialect = 0; options.dialect < REF_DIALECT_COUNT; options.dialect++) {
-        if (!(calls.dialects >> options.dialect & 1))
-            continue;
-        if (op_takes_params(calls.op))
+    assert_true(self->target_count > 0);
+    for (size_t i = 0; (options.variant = variant_of(&calls, i)); i++) {
+        if (ref_is_elementwise(calls.op))
             run_each_type_pair(self, &calls, options, &random);
         run_generated(self, &calls, &options, calls.calls, &random);
     }

@@ -6,13 +6,14 @@
 #include "generate/rng.h"
 #include "reference.h"
 
-#define SET(name) (UINT32_C(1) << REF_##name)
+#define SET(name) REF_BIT(REF_##name)
 
 /* Some calls of one op. A set of types that is left as 0 allows them all. */
 typedef struct family {
     const char *name; /* of the test; it also seeds the calls */
     ref_op op;
-    uint32_t dialects, in_types, out_types;
+    const char *dialects[6]; /* with none, all that the op has */
+    ref_set in_types, out_types;
     size_t calls;                      /* for each dialect, besides a few for each pair of types */
     size_t max_elements;               /* 0: the generator's own limit */
     bool inside_domain;                /* ordinary parameters, which the fast kernels take */

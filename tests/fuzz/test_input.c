@@ -1,4 +1,5 @@
 /* Stored inputs keep their meaning. */
+#include "engine/damage.h"
 #include "engine/input.h"
 #include "engine/mutate.h"
 
@@ -8,9 +9,9 @@
 
 #include <cmocka.h>
 
-/* Written from the layout in docs/fuzzing.md. Never change these bytes without INPUT_VERSION. */
+/* One input in both versions, written from docs/fuzzing.md. Never change these bytes. */
 // clang-format off
-static const uint8_t stored[] = {
+static const uint8_t version_1[] = {
     1, 2, 9, 5, 7,                            /* version, rescale, tvm-upward, i16 to i8 */
     1, 0, 1, 0, 1, 0, 1, 3, 4, 2,             /* flags, offsets, rounding */
     0, 0x80, 0, 0, 1, 0,                      /* splits */
@@ -21,92 +22,180 @@ static const uint8_t stored[] = {
     0, 0, 0, 0x40, 0xfe, 0xff, 0xff, 0xff, 5, 0, 0, 0,  /* multiplier, shift, zero point */
     1, 0, 0, 0x60, 1, 0, 0, 0, 6, 0, 0, 0,
     0x34, 0x12, 0xfe, 0xff};                  /* x */
+static const uint8_t version_2[] =
+    "\2" "\1\0\1\0\1\0\1\3\4\2" "\0\x80\0\0\1\0" "rescale\0" "tvm-upward\0"
+    "multiplier\0"     "i32\0" "\2\0\0\0" "\0\0\0\x40" "\1\0\0\x60"
+    "shift\0"          "i32\0" "\2\0\0\0" "\xfe\xff\xff\xff" "\1\0\0\0"
+    "zero_point\0"     "i32\0" "\2\0\0\0" "\5\0\0\0" "\6\0\0\0"
+    "out_zero_point\0" "i32\0" "\1\0\0\0" "\7\0\0\0"
+    "out_min\0"        "i32\0" "\1\0\0\0" "\xfb\xff\xff\xff"
+    "out_max\0"        "i32\0" "\1\0\0\0" "\x64\0\0\0"
+    "x\0"              "i16\0" "\2\0\0\0" "\x34\x12" "\xfe\xff"
+    "in\0"             "i16\0" "\0\0\0\0"
+    "out\0"            "i8\0"  "\0\0\0\0"
+    "shape\0"          "f64\0" "\2\0\0\0" "\0\0\0\0\0\0\xf0\x3f" "\0\0\0\0\0\0\0\x40"
+    "axis\0"           "f64\0" "\1\0\0\0" "\0\0\0\0\0\0\xf0\xbf";
 // clang-format on
-enum { HEAD_BYTES = 52, OP_AT = 1, OUT_AT = 4, LAYOUT_AT = 30 };
+enum { HEAD_BYTES = 52, OP_AT = 1, OUT_AT = 4, LAYOUT_AT = 30 }; /* in version 1 */
 
-static void a_stored_input_decodes_to_its_call_and_back(void **state) {
-    (void)state;
-    fuzz_input input;
-    assert_true(input_decode(stored, sizeof stored, &input));
+static message why;
+
+static void expect_the_stored_call(const uint8_t *stored, size_t size) {
+    test_case input;
+    assert_true(input_decode(stored, size, &input, &why));
     const ref_call call = input.call;
     const modifiers how = input.how;
-    assert_true(call.op == REF_RESCALE && call.dialect == REF_TVM_UPWARD);
+    assert_true(call.op == REF_RESCALE && strcmp(call.variant->dialect, "tvm-upward") == 0);
     assert_true(call.in == REF_I16 && call.out == REF_I8);
     assert_true(how.guard_before && how.one_call && how.flush_to_zero && how.sticky_flags);
     assert_false(how.in_place || how.reverse_ranges || how.traps);
     assert_true(how.x_offset == 3 && how.y_offset == 4 && how.rounding == 2);
     assert_true(how.splits[0] == 0x8000 && how.splits[1] == 0 && how.splits[2] == 1);
-    assert_true(call.rank == 2 && call.shape[0] == 1 && call.shape[1] == 2);
+    assert_true(call.shape.rank == 2 && call.shape.dims[0] == 1 && call.shape.dims[1] == 2);
     assert_true(call.layout == REF_PER_AXIS && call.axis == -1 && call.block == 0);
-    assert_true(call.out_min == -5 && call.out_max == 100 && call.out_zero_point == 7);
-    assert_true(call.params[0].multiplier == 1 << 30 && call.params[0].shift == -2);
-    assert_true(call.params[1].multiplier == 0x60000001 && call.params[1].zero_point == 6);
-    assert_true(ref_load(REF_I16, call.x, 0) == 0x1234 && ref_load(REF_I16, call.x, 1) == -2);
+    const ref_terms first = ref_element_terms(&call, 0), second = ref_element_terms(&call, 1);
+    assert_true(first.out_min == -5 && first.out_max == 100 && first.out_zero_point == 7);
+    assert_true(first.multiplier == 1 << 30 && first.shift == -2 && first.zero_point == 5);
+    assert_true(second.multiplier == 0x60000001 && second.shift == 1 && second.zero_point == 6);
+    assert_true(first.x == 0x1234 && second.x == -2);
 
-    uint8_t bytes[sizeof stored];
-    assert_int_equal(input_encode(&input, bytes, sizeof bytes), sizeof stored);
-    assert_memory_equal(bytes, stored, sizeof stored);
-    assert_int_equal(input_encode(&input, bytes, sizeof bytes - 1), 0);
+    uint8_t bytes[sizeof version_2];
+    assert_int_equal(input_encode(&call, how, bytes, sizeof bytes), sizeof bytes);
+    assert_memory_equal(bytes, version_2, sizeof bytes);
+    assert_int_equal(input_encode(&call, how, bytes, sizeof bytes - 1), 0);
     call_free(&input.call);
 }
 
-static message refusal_with(size_t position, uint8_t value) {
-    uint8_t bytes[sizeof stored];
-    memcpy(bytes, stored, sizeof stored);
+static void both_versions_decode_to_their_call_and_encode_as_version_2(void **state) {
+    (void)state;
+    expect_the_stored_call(version_1, sizeof version_1);
+    expect_the_stored_call(version_2, sizeof version_2);
+}
+
+static bool decodes(const uint8_t *bytes, size_t size) {
+    test_case input;
+    const bool is_decoded = input_decode(bytes, size, &input, &why);
+    call_free(&input.call);
+    return is_decoded;
+}
+
+static bool decodes_with(const uint8_t *stored, size_t size, size_t position, uint8_t value) {
+    uint8_t bytes[sizeof version_2];
+    memcpy(bytes, stored, size);
     bytes[position] = value;
-    fuzz_input input;
-    assert_false(input_decode(bytes, sizeof bytes, &input));
-    return input_refusal(bytes, sizeof bytes);
+    return decodes(bytes, size);
+}
+
+static size_t place_of(const char *text) {
+    return (size_t)((uint8_t *)memmem(version_2, sizeof version_2, text, strlen(text) + 1) -
+                    version_2);
 }
 
 static void another_version_is_refused_by_its_number(void **state) {
     (void)state;
-    const message why = refusal_with(0, 2);
-    assert_string_equal(why.text, "its encoding is version 2, and this exactq reads version 1");
+    assert_false(decodes_with(version_2, sizeof version_2, 0, 3));
+    assert_string_equal(why.text, "its encoding is version 3, and this exactq reads 1 and 2");
 }
 
-static void a_code_from_a_later_list_is_never_taken_for_another(void **state) {
+static void an_unknown_code_or_name_is_never_taken_for_another(void **state) {
     (void)state;
     for (size_t position = OP_AT; position <= OUT_AT; position++)
-        refusal_with(position, 200);
-    refusal_with(OP_AT, REF_OP_COUNT + REF_RESCALE);
-    refusal_with(LAYOUT_AT, 200);
+        assert_false(decodes_with(version_1, sizeof version_1, position, 200));
+    assert_false(decodes_with(version_1, sizeof version_1, OP_AT, 8 + 2));
+    assert_false(decodes_with(version_1, sizeof version_1, LAYOUT_AT, 200));
+    const char *const names[] = {"rescale", "tvm-upward", "out_zero_point", "i32", "i8", "axis"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        assert_false(decodes_with(version_2, sizeof version_2, place_of(names[i]), 'q'));
 }
 
-static void a_cut_head_is_refused(void **state) {
+static void a_cut_input_is_refused_unless_version_1_has_its_head(void **state) {
     (void)state;
-    fuzz_input input;
-    for (size_t size = 0; size < HEAD_BYTES; size++)
-        assert_false(input_decode(stored, size, &input));
-    assert_true(input_decode(stored, HEAD_BYTES, &input));
-    call_free(&input.call);
+    for (size_t size = 0; size <= HEAD_BYTES; size++)
+        assert_int_equal(decodes(version_1, size), size == HEAD_BYTES);
+    for (size_t size = 0; size < sizeof version_2; size++)
+        assert_false(decodes(version_2, size));
+}
+
+static bool decodes_without(const char *field, const char *next) {
+    uint8_t bytes[sizeof version_2];
+    const size_t start = place_of(field), rest = sizeof version_2 - place_of(next);
+    memcpy(bytes, version_2, start);
+    memcpy(bytes + start, version_2 + place_of(next), rest);
+    return decodes(bytes, start + rest);
+}
+
+static void only_a_slot_with_a_default_may_be_missing(void **state) {
+    (void)state;
+    assert_true(decodes_without("out_zero_point", "out_min"));
+    assert_false(decodes_without("shift", "zero_point"));
+    assert_false(decodes_without("out_min", "out_max"));
+}
+
+static void a_spoiled_byte_is_refused_or_gives_a_call_that_can_be_evaluated(void **state) {
+    (void)state;
+    size_t refused = 0;
+    for (size_t i = 0; i < sizeof version_2 * 8; i++) {
+        uint8_t bytes[sizeof version_2];
+        memcpy(bytes, version_2, sizeof bytes);
+        bytes[i / 8] ^= 1 << i % 8;
+        test_case input;
+        if (input_decode(bytes, sizeof bytes, &input, &why)) {
+            assert_int_equal(input.call.x.count, ref_element_count(&input.call));
+            input.expect = result_of(&input.call);
+        } else {
+            refused++;
+        }
+        case_free(&input);
+    }
+    assert_true(refused > sizeof version_2 * 4);
+}
+
+static void a_damage_of_version_1_keeps_its_meaning(void **state) {
+    (void)state;
+    enum { OUT = 2, AXIS = 6, CLAMP = 8, FACTOR = 9, NUDGED = 11, OUTPUT = 12, CODES = 20 };
+    const damage stored[] = {{FACTOR, 3, 9, ""}, {FACTOR + CODES, 0, 77, ""}, {CLAMP, 1, 300, ""},
+                             {OUTPUT, 1, 4, ""}, {NUDGED, 0, 1, ""},          {CODES - 1, 0, 1, ""},
+                             {AXIS, 0, 5, ""},   {OUT, 0, 18 + 8, ""}};
+    test_case input;
+    assert_true(input_decode(version_1, sizeof version_1, &input, &why));
+    ref_call *call = &input.call;
+    for (size_t i = 0; i < sizeof stored / sizeof *stored; i++)
+        damage_apply(damage_from_version_1(stored[i], call), call);
+    assert_true(ref_get(&call->shift, 0) == -2 && ref_get(&call->shift, 1) == 9);
+    assert_true(ref_get(&call->multiplier, 0) == 77 && ref_get(&call->out_max, 0) == 300);
+    assert_true(ref_get(&call->out_zero_point, 0) == 4 && !ref_is_given(call, REF_NUDGED_MIN));
+    assert_true(call->axis == 5 && call->out == REF_U8);
+    call_free(call);
 }
 
 static void every_mutation_decodes_and_encodes_to_the_same_bytes(void **state) {
     (void)state;
     static uint8_t bytes[INPUT_MAX_BYTES];
     static uint8_t again[INPUT_MAX_BYTES];
-    const call_filter calls = {support_everything(), false};
+    const generator_options calls = {.within = support_everything()};
     size_t size = 0;
-    uint32_t ops = 0;
+    ref_set ops = 0;
     for (unsigned seed = 1; seed <= 3000; seed++) {
         size = mutate(&calls, bytes, size, sizeof bytes, seed);
-        fuzz_input input;
-        assert_true(input_decode(bytes, size, &input));
-        assert_int_equal(input_encode(&input, again, sizeof again), size);
+        test_case input;
+        assert_true(input_decode(bytes, size, &input, &why));
+        assert_int_equal(input_encode(&input.call, input.how, again, sizeof again), size);
         assert_memory_equal(bytes, again, size);
-        ops |= UINT32_C(1) << input.call.op;
+        ops |= REF_BIT(input.call.op);
         call_free(&input.call);
     }
-    assert_int_equal(ops, (1U << REF_OP_COUNT) - 1);
+    assert_int_equal(ops, REF_BIT(REF_OP_COUNT) - 1);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_stored_input_decodes_to_its_call_and_back),
+        cmocka_unit_test(both_versions_decode_to_their_call_and_encode_as_version_2),
         cmocka_unit_test(another_version_is_refused_by_its_number),
-        cmocka_unit_test(a_code_from_a_later_list_is_never_taken_for_another),
-        cmocka_unit_test(a_cut_head_is_refused),
+        cmocka_unit_test(an_unknown_code_or_name_is_never_taken_for_another),
+        cmocka_unit_test(a_cut_input_is_refused_unless_version_1_has_its_head),
+        cmocka_unit_test(only_a_slot_with_a_default_may_be_missing),
+        cmocka_unit_test(a_spoiled_byte_is_refused_or_gives_a_call_that_can_be_evaluated),
+        cmocka_unit_test(a_damage_of_version_1_keeps_its_meaning),
         cmocka_unit_test(every_mutation_decodes_and_encodes_to_the_same_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

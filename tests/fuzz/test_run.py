@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from helpers import BUILD, EXACTQ, run
+from helpers import BUILD, EXACTQ, SOURCE, run
 
 from scripts.fuzz.seeds import SEEDS, inputs_in
 
@@ -84,11 +84,25 @@ def test_every_seed_is_a_case_of_its_harness():
             assert {json.loads(line)["op"] for line in lines} == {folder.name}
 
 
+def test_version_1_inputs_decode_as_they_did_when_it_was_current(tmp_path):
+    stored = (SOURCE / "tests/fuzz/version_1.jsonl").read_text()
+    rows = [json.loads(line) for line in stored.splitlines()]
+    assert len({row["case"]["op"] for row in rows}) == 8
+    for row in rows:
+        (tmp_path / "input").write_bytes(bytes.fromhex(row["input"]))
+        # The decoder of that time printed neither a NaN's payload nor a byte's spare bits.
+        text = run(BUILD / "exactq-fuzz-decode", tmp_path / "input")
+        case = json.loads(re.sub("nan:0x[0-9a-f]+", "nan", text))
+        case.pop("how", None)
+        # As text, -0.0 differs from 0.0.
+        assert json.dumps(case, sort_keys=True) == json.dumps(row["case"], sort_keys=True)
+
+
 @pytest.fixture
 def from_the_future(tmp_path):
     path = tmp_path / "corpus/min_max/future"
     path.parent.mkdir(parents=True)
-    path.write_bytes(b"\x02" + min((SEEDS / "min_max").iterdir()).read_bytes()[1:])
+    path.write_bytes(b"\x03" + min((SEEDS / "min_max").iterdir()).read_bytes()[1:])
     return path
 
 
@@ -96,7 +110,7 @@ def from_the_future(tmp_path):
 def test_a_reproducer_of_another_version_does_not_pass(script, from_the_future, program):
     done = script(BUILD / program, from_the_future)
     assert done.returncode == 2
-    assert "its encoding is version 2, and this exactq reads version 1" in done.stderr
+    assert "its encoding is version 3, and this exactq reads 1 and 2" in done.stderr
 
 
 def test_a_reproducer_of_another_op_does_not_pass(script):
@@ -108,7 +122,7 @@ def test_a_reproducer_of_another_op_does_not_pass(script):
 def test_a_corpus_of_another_version_is_reported_and_kept(script, from_the_future):
     done = script("run", **BRIEF)
     assert done.returncode == 0
-    assert re.search("min_max: passed over 1 of the stored inputs.* version 2", done.stderr)
+    assert re.search("min_max: passed over 1 of the stored inputs.* version 3", done.stderr)
     assert from_the_future.exists()
 
 

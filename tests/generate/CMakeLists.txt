@@ -1,2 +1,1 @@
 exactq_c_test(generate)
-exactq_c_test(domain)

@@ -7,8 +7,9 @@
 
 #include <cmocka.h>
 
-static generator_options options_for(ref_op op, ref_dialect dialect, size_t max_elements) {
-    generator_options options = {.op = op, .dialect = dialect, .within = support_everything()};
+static generator_options options_for(ref_op op, const char *dialect, size_t max_elements) {
+    generator_options options = {
+        .op = op, .variant = ref_variant_named(op, dialect), .within = support_everything()};
     options.within.max_elements = max_elements;
     return options;
 }
@@ -21,6 +22,11 @@ static ref_call next_call(rng *random, const generator_options *options) {
     return call;
 }
 
+static void fix(generator_options *options, ref_field field, size_t count, const double *values) {
+    options->within.fields[field].count = count;
+    options->within.fields[field].values = values;
+}
+
 static void expect_error(const generator_options *options, const char *words) {
     ref_call call;
     message error;
@@ -29,33 +35,37 @@ static void expect_error(const generator_options *options, const char *words) {
         fail_msg("\"%s\" lacks \"%s\"", error.text, words);
 }
 
-static void every_dialect_gets_valid_calls_inside_its_domain_or_not(void **state) {
-    (void)state;
-    rng random = {1};
-    for (int i = 0; i < REF_OP_COUNT * REF_DIALECT_COUNT * 100; i++) {
-        generator_options options =
-            options_for(i % REF_OP_COUNT, i / REF_OP_COUNT % REF_DIALECT_COUNT, 300);
-        if (!ref_has_dialect(options.op, options.dialect))
-            continue;
-        options.inside_domain = rng_percent(&random, 50);
-        ref_call call = next_call(&random, &options);
-        assert_null(ref_refusal(&call));
+static void expect_valid_calls(rng *random, ref_op op, const ref_variant *variant) {
+    generator_options options = {.op = op, .variant = variant, .within = support_everything()};
+    options.within.max_elements = 300;
+    for (int i = 0; i < 100; i++) {
+        options.inside_domain = rng_percent(random, 50);
+        ref_call call = next_call(random, &options);
+        assert_true(ref_accepts(&call));
         assert_true(support_includes(&options.within, &call));
-        assert_true(!options.inside_domain || domain_has_call(&call));
+        assert_true(!options.inside_domain || ref_call_in_domain(&call));
         call_free(&call);
     }
 }
 
+static void every_dialect_gets_valid_calls_inside_its_domain_or_not(void **state) {
+    (void)state;
+    rng random = {1};
+    for (ref_op op = 0; op < REF_OP_COUNT; op++)
+        for (size_t i = 0; i < ref_op_of(op)->variant_count; i++)
+            expect_valid_calls(&random, op, &ref_op_of(op)->variants[i]);
+}
+
 static void a_seed_gives_the_same_calls(void **state) {
     (void)state;
-    const generator_options options = options_for(REF_QUANTIZE, REF_ONNX, 300);
+    const generator_options options = options_for(REF_QUANTIZE, "onnx", 300);
     rng first = {7};
     rng second = {7};
     for (int i = 0; i < 100; i++) {
         ref_call a = next_call(&first, &options);
         ref_call b = next_call(&second, &options);
-        assert_memory_equal(a.shape, b.shape, sizeof a.shape);
-        assert_memory_equal(a.x, b.x, ref_bytes(a.in, ref_element_count(&a)));
+        assert_memory_equal(&a.shape, &b.shape, sizeof a.shape);
+        assert_memory_equal(a.x.data, b.x.data, ref_bytes(a.in, ref_element_count(&a)));
         call_free(&a);
         call_free(&b);
     }
@@ -63,21 +73,22 @@ static void a_seed_gives_the_same_calls(void **state) {
 
 static void a_narrow_support_is_kept(void **state) {
     (void)state;
-    generator_options options = options_for(REF_RESCALE, REF_TVM_UPWARD, 16);
-    options.within.in_types = 1 << REF_I32;
-    options.within.per_channel = options.within.clamps = false;
-    options.within.min_zero_point = options.within.max_zero_point = 5;
-    options.within.min_multiplier = options.within.max_multiplier = 1 << 30;
-    options.within.min_shift = -20;
-    options.within.max_shift = -19;
+    generator_options options = options_for(REF_RESCALE, "tvm-upward", 16);
+    options.within.in_types = REF_BIT(REF_I32);
+    options.within.per_channel = false;
+    support_exclude(&options.within, REF_OUT_MIN);
+    support_bound(&options.within, REF_ZERO_POINT, (ref_interval){5, 5});
+    support_bound(&options.within, REF_MULTIPLIER, (ref_interval){1 << 30, 1 << 30});
+    support_bound(&options.within, REF_SHIFT, (ref_interval){-20, -19});
     rng random = {1};
     for (int i = 0; i < 200; i++) {
         ref_call call = next_call(&random, &options);
-        assert_true(call.in == REF_I32 && call.layout == REF_PER_TENSOR && !call.has_clamp);
+        assert_true(call.in == REF_I32 && call.layout == REF_PER_TENSOR);
+        assert_false(ref_is_given(&call, REF_OUT_MIN));
         assert_in_range(ref_element_count(&call), 0, 16);
-        assert_int_equal(call.params[0].zero_point, 5);
-        assert_int_equal(call.params[0].multiplier, 1 << 30);
-        assert_in_range(-call.params[0].shift, 19, 20);
+        assert_int_equal(ref_get(&call.zero_point, 0), 5);
+        assert_int_equal(ref_get(&call.multiplier, 0), 1 << 30);
+        assert_in_range(-ref_get(&call.shift, 0), 19, 20);
         call_free(&call);
     }
 }
@@ -85,20 +96,21 @@ static void a_narrow_support_is_kept(void **state) {
 static void fixed_lists_set_the_channels(void **state) {
     (void)state;
     static const double scales[] = {0.5, 2, 7}, zero_point = 200, axis = -2, block = 4;
-    generator_options options = options_for(REF_QUANTIZE, REF_ONNX, 300);
-    options.fixed = (fixed_params){.scale = {3, scales}, .zero_point = {1, &zero_point}};
-    options.fixed.axis = (fixed_list){1, &axis};
-    options.within.blocks = false;
+    generator_options options = options_for(REF_QUANTIZE, "onnx", 300);
+    fix(&options, REF_SCALE, 3, scales);
+    fix(&options, REF_ZERO_POINT, 1, &zero_point);
+    fix(&options, REF_AXIS, 1, &axis);
     rng random = {1};
     for (size_t i = 0; i < 200; i++) {
-        options.fixed.block = (fixed_list){i % 2, &block};
+        fix(&options, REF_BLOCK, i % 2, &block);
+        options.within.fields[REF_BLOCK].is_excluded = i % 2 == 0;
         ref_call call = next_call(&random, &options);
         assert_int_equal(call.axis, -2);
         assert_int_equal(call.block, i % 2 * 4);
-        assert_int_equal(call.param_count, 3);
+        assert_int_equal(ref_channel_count(&call), 3);
         for (size_t channel = 0; channel < 3; channel++)
-            assert_true(call.params[channel].scale == scales[channel] &&
-                        call.params[channel].zero_point == 200);
+            assert_true(ref_get(&call.scale, channel) == scales[channel] &&
+                        ref_get(&call.zero_point, channel) == 200);
         call_free(&call);
     }
 }
@@ -106,23 +118,22 @@ static void fixed_lists_set_the_channels(void **state) {
 static void impossible_options_name_their_cause(void **state) {
     (void)state;
     static const double forty = 40, negative = -1;
-    generator_options options = options_for(REF_RESCALE, REF_ONNX, 16);
-    expect_error(&options, "dialect");
-    options.dialect = REF_TFLITE;
-    options.within.in_types = 1 << REF_F32;
+    generator_options options = options_for(REF_RESCALE, "tflite", 16);
+    options.within.in_types = REF_BIT(REF_F32);
     expect_error(&options, "types");
-    options.within.in_types = 1 << REF_I32;
-    options.fixed.multiplier = (fixed_list){1, &negative};
+    options.within.in_types = REF_BIT(REF_I32);
+    fix(&options, REF_MULTIPLIER, 1, &negative);
     expect_error(&options, "multiplier");
-    options.fixed = (fixed_params){.shift = {1, &forty}};
+    fix(&options, REF_MULTIPLIER, 0, NULL);
+    fix(&options, REF_SHIFT, 1, &forty);
     options.inside_domain = true;
-    options.within.per_channel = options.within.blocks = false;
+    options.within.per_channel = false;
     expect_error(&options, "domain");
 }
 
 static void three_thousand_cases_reach_every_kind_of_shape(void **state) {
     (void)state;
-    const generator_options options = options_for(REF_DEQUANTIZE, REF_ONNX, SIZE_MAX);
+    const generator_options options = options_for(REF_DEQUANTIZE, "onnx", SIZE_MAX);
     uint64_t tails = 0;
     unsigned ranks = 0;
     size_t total = 0, longest = 0, empty = 0, squares = 0, many_channels = 0, ragged = 0;
@@ -134,10 +145,11 @@ static void three_thousand_cases_reach_every_kind_of_shape(void **state) {
         longest = count > longest ? count : longest;
         empty += count == 0;
         tails |= (uint64_t)(count > 64) << count % 64;
-        ranks |= 1U << call.rank;
-        squares += call.param_count > 1 && call.rank == 2 && call.shape[0] == call.shape[1];
-        many_channels += !call.block && call.param_count > 256;
-        ragged += call.block && call.shape[ref_axis_of(&call)] % call.block;
+        ranks |= 1U << call.shape.rank;
+        squares += ref_channel_count(&call) > 1 && call.shape.rank == 2 &&
+                   call.shape.dims[0] == call.shape.dims[1];
+        many_channels += !call.block && ref_channel_count(&call) > 256;
+        ragged += call.block && call.shape.dims[ref_axis_of(&call)] % call.block;
         call_free(&call);
     }
     assert_int_equal(tails, UINT64_MAX);
@@ -148,15 +160,15 @@ static void three_thousand_cases_reach_every_kind_of_shape(void **state) {
 
 static void quantize_inputs_sit_on_ties(void **state) {
     (void)state;
-    generator_options options = options_for(REF_QUANTIZE, REF_TFLITE, 300);
-    options.within.out_types = 1 << REF_I8;
+    generator_options options = options_for(REF_QUANTIZE, "tflite", 300);
+    options.within.out_types = REF_BIT(REF_I8);
     size_t total = 0, ties = 0;
     rng random = {1};
     for (int i = 0; i < 300; i++) {
         ref_call call = next_call(&random, &options);
         for (size_t at = 0; at < ref_element_count(&call); at++, total++) {
-            const float quotient = (float)(ref_load(REF_F32, call.x, at) /
-                                           call.params[ref_channel_of(&call, at)].scale);
+            const ref_terms terms = ref_element_terms(&call, at);
+            const float quotient = (float)(terms.x / terms.scale);
             ties += quotient - floorf(quotient) == 0.5F;
         }
         call_free(&call);

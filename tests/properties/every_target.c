@@ -37,7 +37,7 @@ static void print_call(const ref_call *call) {
     if (ref_element_count(call) <= PRINTED_ELEMENTS)
         json_write_line(stderr, case_to_json(&(test_case){.call = *call}));
     else
-        print_error("%s, %s, %s to %s\n", ref_op_name(call->op), ref_dialect_name(call->dialect),
+        print_error("%s, %s, %s to %s\n", ref_op_name(call->op), dialect_name(call->variant),
                     ref_type_of(call->in)->name, ref_type_of(call->out)->name);
 }
 
@@ -54,24 +54,24 @@ ref_result answer_of(target *judged, const ref_call *call, const modifiers *how)
 void expect_answer(target *judged, const ref_call *call, const modifiers *how,
                    const ref_result *expected) {
     ref_result actual = answer_of(judged, call, how);
-    const difference found = result_compare(call, expected, &actual, false);
+    const difference found = result_compare(expected, &actual, false);
     result_free(&actual);
     if (found.count) {
         print_call(call);
         fail_msg("%s (%s) differs in %zu places, first at %s[%zu]", judged->name, judged->kernel,
-                 found.count, found.field, found.index);
+                 found.count, ref_field_of(found.field)->name, found.index);
     }
 }
 
 void expect_reference_everywhere(const ref_call *call, const modifiers *how) {
-    ref_result expected = result_allocate(call);
-    assert_null(ref_evaluate(call, &expected));
+    assert_true(ref_accepts(call));
+    ref_result expected = result_of(call);
     for (target **judged = targets; *judged; judged++)
         expect_answer(*judged, call, how, &expected);
     result_free(&expected);
 }
 
-support calls_of(uint32_t ops, size_t max_elements) {
+support calls_of(ref_set ops, size_t max_elements) {
     support within = support_everything();
     within.ops = ops;
     within.max_elements = max_elements;
@@ -82,11 +82,11 @@ void for_generated_calls(support within, int count, void (*property)(rng *random
     rng random = {1};
     int made = 0;
     for (ref_op op = 0; op < REF_OP_COUNT; op++) {
-        for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
-            if (!(within.ops >> op & 1) || !ref_has_dialect(op, dialect))
-                continue;
-            const generator_options options = {.op = op, .dialect = dialect, .within = within};
-            const bool has_most_types = dialect == REF_ONNX && op <= REF_DEQUANTIZE;
+        for (size_t i = 0; ref_set_has(within.ops, op) && i < ref_op_of(op)->variant_count; i++) {
+            const ref_variant *variant = &ref_op_of(op)->variants[i];
+            const generator_options options = {.op = op, .variant = variant, .within = within};
+            const bool has_most_types =
+                op <= REF_DEQUANTIZE && variant == ref_variant_named(op, "onnx");
             for (int left = has_most_types ? 8 * count : count; left > 0; left--, made++) {
                 ref_call call;
                 message error;

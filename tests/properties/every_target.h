@@ -28,6 +28,6 @@ void expect_reference_everywhere(const ref_call *call, const modifiers *how);
 void for_generated_calls(support within, int count, void (*property)(rng *random, ref_call *call));
 
 /* Every call of the given ops, as a set of bits, with at most this many elements. */
-support calls_of(uint32_t ops, size_t max_elements);
+support calls_of(ref_set ops, size_t max_elements);
 
 #endif

@@ -2,22 +2,20 @@
 
 static int sweep(rng *random, ref_call call) {
     const bool to_float8 = !ref_type_of(call.out)->is_integer && ref_type_of(call.out)->bits == 8;
-    call.rank = 1;
-    call.shape[0] = (size_t)1 << ref_type_of(call.in)->bits;
+    call.shape = (ref_shape){1, {(size_t)1 << ref_type_of(call.in)->bits}};
     call_allocate(&call);
-    for (size_t i = 0; i < call.shape[0]; i++)
-        ref_store_bits(call.in, call.x, i, i);
-    generator_options options = {call.op, call.dialect, support_everything(),
+    for (size_t i = 0; i < call.x.count; i++)
+        ref_store_bits(call.in, call.x.data, i, i);
+    generator_options options = {call.op, call.variant, support_everything(),
                                  .inside_domain = false};
     /* Extreme scales and clamps would give nearly every input one answer. */
-    options.within.clamps = false;
-    options.within.min_scale = 0x1p-6;
-    options.within.max_scale = 4;
-    options.within.min_shift = -10;
-    options.within.max_shift = 2;
+    support_exclude(&options.within, REF_OUT_MIN);
+    support_bound(&options.within, REF_SCALE, (ref_interval){0x1p-6, 4});
+    support_bound(&options.within, REF_OUT_SCALE, (ref_interval){0x1p-6, 4});
+    support_bound(&options.within, REF_SHIFT, (ref_interval){-10, 2});
     do
         generate_params(random, &options, &call);
-    while (ref_refusal(&call));
+    while (!ref_accepts(&call));
     for (int turn = 0; turn <= to_float8; turn++) {
         call.no_saturate = turn;
         expect_reference_everywhere(&call, NULL);
@@ -26,22 +24,25 @@ static int sweep(rng *random, ref_call call) {
     return 1 + to_float8;
 }
 
-static int sweep_types(rng *random, const support *within, ref_op op, ref_dialect dialect) {
+static int sweep_types(rng *random, const support *within, ref_call call) {
     int calls = 0;
-    for (ref_type in = 0; in < REF_TYPE_COUNT; in++)
-        for (ref_type out = 0; out < REF_TYPE_COUNT; out++)
-            if (ref_type_of(in)->bits <= 16 && within->in_types >> in & 1 &&
-                within->out_types >> out & 1 && ref_has_types(op, dialect, in, out))
-                calls += sweep(random, (ref_call){op, dialect, in, out, .rank = 0});
+    for (call.in = REF_FIRST_TYPE; call.in < REF_TYPE_COUNT; call.in++)
+        for (call.out = REF_FIRST_TYPE; call.out < REF_TYPE_COUNT; call.out++)
+            if (ref_type_of(call.in)->bits <= 16 && ref_set_has(within->in_types, call.in) &&
+                ref_set_has(within->out_types, call.out) && ref_takes_types(&call))
+                calls += sweep(random, call);
     return calls;
 }
 
 int expect_every_value(support within, uint64_t seed) {
     rng random = {seed};
     int calls = 0;
-    for (ref_op op = 0; op < REF_OP_COUNT; op++)
-        for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++)
-            if (within.ops >> op & 1 && within.dialects >> dialect & 1)
-                calls += sweep_types(&random, &within, op, dialect);
+    for (ref_op op = 0; op < REF_OP_COUNT; op++) {
+        for (size_t i = 0; ref_set_has(within.ops, op) && i < ref_op_of(op)->variant_count; i++) {
+            const ref_call call = {.op = op, .variant = &ref_op_of(op)->variants[i]};
+            if (support_has_variant(&within, call.variant))
+                calls += sweep_types(&random, &within, call);
+        }
+    }
     return calls;
 }

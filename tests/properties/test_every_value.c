@@ -1,30 +1,30 @@
 /* Every value of each input type of 16 bits or fewer. test_at_length.c has the remaining pairs. */
 #include "every_value.h"
 
-enum { WIDE_INTEGERS = 1 << REF_I16 | 1 << REF_U16 };
+enum { WIDE_INTEGERS = REF_BIT(REF_I16) | REF_BIT(REF_U16) };
 
 // Verifies: QUANT-1, QUANT-2, QUANT-3, RULE-3
 static void every_f16_and_bf16_quantizes(void **state) {
     (void)state;
-    support within = calls_of(1 << REF_QUANTIZE, SIZE_MAX);
-    within.out_types =
-        1 << REF_I16 | 1 << REF_U8 | 1 << REF_I4 | 1 << REF_F8E4M3FN | 1 << REF_F4E2M1;
+    support within = calls_of(REF_BIT(REF_QUANTIZE), SIZE_MAX);
+    within.out_types = REF_BIT(REF_I16) | REF_BIT(REF_U8) | REF_BIT(REF_I4) |
+                       REF_BIT(REF_F8E4M3FN) | REF_BIT(REF_F4E2M1);
     assert_int_equal(expect_every_value(within, 1), 2 * 6);
 }
 
 // Verifies: DEQUANT-1, DEQUANT-2, DEQUANT-3, RULE-6
 static void every_value_of_8_bits_or_fewer_dequantizes(void **state) {
     (void)state;
-    support within = calls_of(1 << REF_DEQUANTIZE, SIZE_MAX);
-    within.in_types &= ~(uint32_t)WIDE_INTEGERS;
+    support within = calls_of(REF_BIT(REF_DEQUANTIZE), SIZE_MAX);
+    within.in_types &= ~(ref_set)WIDE_INTEGERS;
     assert_int_equal(expect_every_value(within, 1), 11 * 3 + 5 * 2);
 }
 
 // Verifies: DEQUANT-1
 static void every_16_bit_integer_dequantizes_to_each_float(void **state) {
     (void)state;
-    support within = calls_of(1 << REF_DEQUANTIZE, SIZE_MAX);
-    within.dialects = 1 << REF_ONNX;
+    support within = calls_of(REF_BIT(REF_DEQUANTIZE), SIZE_MAX);
+    within.dialects[within.dialect_count++] = "onnx";
     within.in_types = WIDE_INTEGERS;
     assert_int_equal(expect_every_value(within, 1), 2 * 3);
 }
@@ -33,8 +33,8 @@ static void every_16_bit_integer_dequantizes_to_each_float(void **state) {
 // REQUANT-5
 static void every_byte_rescales_and_requantizes(void **state) {
     (void)state;
-    support within = calls_of(1 << REF_RESCALE | 1 << REF_REQUANTIZE, SIZE_MAX);
-    within.in_types = 1 << REF_I8 | 1 << REF_U8;
+    support within = calls_of(REF_BIT(REF_RESCALE) | REF_BIT(REF_REQUANTIZE), SIZE_MAX);
+    within.in_types = REF_BIT(REF_I8) | REF_BIT(REF_U8);
     assert_int_equal(expect_every_value(within, 1), 16 * 2 * 5 + 2);
 }
 

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    ELEMENTWISE = 1 << REF_QUANTIZE | 1 << REF_DEQUANTIZE | 1 << REF_RESCALE | 1 << REF_REQUANTIZE,
+    ELEMENTWISE = REF_BIT(REF_QUANTIZE) | REF_BIT(REF_DEQUANTIZE) | REF_BIT(REF_RESCALE) |
+                  REF_BIT(REF_REQUANTIZE),
     EVERY_OP = (1 << REF_OP_COUNT) - 1,
     PAST_TWO_CHUNKS = 9000
 };
@@ -29,12 +30,12 @@ static void sort_input(ref_call *call) {
     const size_t count = ref_element_count(call);
     double *values = allocate(count, sizeof *values);
     for (size_t i = 0; i < count; i++) {
-        const double value = ref_load(call->in, call->x, i);
+        const double value = ref_get(&call->x, i);
         values[i] = isnan(value) ? 0 : value;
     }
     qsort(values, count, sizeof *values, by_value);
     for (size_t i = 0; i < count; i++)
-        ref_store(call->in, call->x, i, values[i]);
+        ref_put(&call->x, i, values[i]);
     free(values);
 }
 
@@ -45,9 +46,9 @@ static void is_monotone(rng *random, ref_call *call) {
     for (target **judged = targets; *judged; judged++) {
         ref_result result = answer_of(*judged, call, NULL);
         for (size_t i = 1; i < ref_element_count(call); i++)
-            if (!(ref_load(call->out, result.y, i - 1) <= ref_load(call->out, result.y, i)))
-                fail_msg("%s: %s falls at x = %a", (*judged)->kernel,
-                         ref_dialect_name(call->dialect), ref_load(call->in, call->x, i));
+            if (!(ref_get(&result.y, i - 1) <= ref_get(&result.y, i)))
+                fail_msg("%s: %s falls at x = %a", (*judged)->kernel, dialect_name(call->variant),
+                         ref_get(&call->x, i));
         result_free(&result);
     }
 }
@@ -55,26 +56,22 @@ static void is_monotone(rng *random, ref_call *call) {
 // Verifies: RULE-1, RULE-2, RULE-4
 static void output_never_falls_as_x_rises(void **state) {
     (void)state;
-    support within = calls_of(ELEMENTWISE & ~(1U << REF_DEQUANTIZE), 300);
-    within.per_channel = within.blocks = false;
+    support within = calls_of(ELEMENTWISE & ~REF_BIT(REF_DEQUANTIZE), 300);
+    within.per_channel = false;
+    support_exclude(&within, REF_BLOCK);
     for_generated_calls(within, 25, is_monotone);
 }
 
 /* The elements of one channel or block, as a per-tensor call. */
 static ref_call slice_of(const ref_call *call, size_t channel, size_t *places) {
-    ref_call slice = *call;
-    slice.layout = REF_PER_TENSOR;
-    slice.axis = 0;
-    slice.block = 0;
-    slice.rank = 1;
-    slice.shape[0] = 0;
+    size_t count = 0;
     for (size_t i = 0; i < ref_element_count(call); i++)
         if (ref_channel_of(call, i) == channel)
-            places[slice.shape[0]++] = i;
-    call_allocate(&slice);
-    slice.params[0] = call->params[channel];
-    for (size_t i = 0; i < slice.shape[0]; i++)
-        ref_store_bits(call->in, slice.x, i, ref_load_bits(call->in, call->x, places[i]));
+            places[count++] = i;
+    const ref_terms terms = ref_channel_terms(call, channel);
+    const ref_call slice = call_with_terms(call, &terms, count);
+    for (size_t i = 0; i < slice.x.count; i++)
+        ref_store_bits(call->in, slice.x.data, i, ref_load_bits(call->in, call->x.data, places[i]));
     return slice;
 }
 
@@ -83,12 +80,12 @@ static void equals_its_slices(rng *random, ref_call *call) {
     size_t *places = allocate(ref_element_count(call), sizeof *places);
     for (target **judged = targets; *judged; judged++) {
         ref_result assembled = result_allocate(call);
-        for (size_t channel = 0; channel < call->param_count; channel++) {
+        for (size_t channel = 0; channel < ref_channel_count(call); channel++) {
             ref_call slice = slice_of(call, channel, places);
             ref_result part = answer_of(*judged, &slice, NULL);
-            for (size_t i = 0; i < slice.shape[0]; i++)
-                ref_store_bits(call->out, assembled.y, places[i],
-                               ref_load_bits(call->out, part.y, i));
+            for (size_t i = 0; i < slice.x.count; i++)
+                ref_store_bits(call->out, assembled.y.data, places[i],
+                               ref_load_bits(call->out, part.y.data, i));
             result_free(&part);
             call_free(&slice);
         }

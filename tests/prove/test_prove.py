@@ -167,6 +167,12 @@ def test_an_op_picks_its_lines_from_a_file(exactq):
     assert report["inputs"] == 16 + 16 + 256
 
 
+def test_the_first_list_of_a_line_counts_its_channels(exactq):
+    line = {"op": "rescale", "dialect": "tflite", "in": "i8", "out": "i8", "shift": [-1, -2]}
+    text = json.dumps(line | {"multiplier": [2**30, 2**30]})
+    assert exactq.json(0, "prove --sets -", text=text)["inputs"] == 2 * 256
+
+
 def test_the_text_says_what_was_and_was_not_proved(exactq):
     text = exactq.run("prove dequantize --dialect tflite --scale 0.5,2").stdout
     assert "Proved" in text

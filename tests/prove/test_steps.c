@@ -1,10 +1,11 @@
 /* The two short cuts of a proof, bisection and the integer model, against MPFR input by input. */
 #include "generate/generate.h"
-#include "prove/request.h"
+#include "prove/proof.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -23,8 +24,8 @@ static uint32_t key_within(rng *random, key_range keys) {
 }
 
 /* A key that the generator aimed at a tie or a limit of the call's parameters. */
-static uint32_t aimed_key(const ref_call *call, size_t index) {
-    return key_of(call->in, (uint32_t)ref_load_bits(call->in, call->x, index));
+static uint32_t aimed_key(const parameter_set *set, size_t index) {
+    return key_of(set->call.in, (uint32_t)ref_load_bits(set->call.in, set->call.x.data, index));
 }
 
 static uint32_t output_of_steps(const plateau_list *list, uint32_t key) {
@@ -39,96 +40,113 @@ static uint32_t output_of_steps(const plateau_list *list, uint32_t key) {
     return list->items[low].output;
 }
 
-static void check_steps_of_piece(rng *random, const ref_call *call, key_range piece) {
-    const plateau_list list = find_plateaus(reference_output, call, piece);
+static void check_steps_of_piece(rng *random, const parameter_set *set, key_range piece) {
+    const plateau_list list = find_plateaus(reference_output, set, piece);
     assert_int_equal(list.items[list.count - 1].last, piece.last);
     for (size_t i = 0; i < 400; i++) {
         const uint32_t edge = list.items[rng_below(random, list.count)].last;
         const uint32_t keys[] = {key_within(random, piece),
                                  edge + (uint32_t)rng_below(random, 4) - 1,
-                                 aimed_key(call, i % ref_element_count(call))};
+                                 aimed_key(set, i % ref_element_count(&set->call))};
         for (size_t k = 0; k < 3; k++)
             if (piece.first <= keys[k] && keys[k] <= piece.last)
-                assert_int_equal(output_of_steps(&list, keys[k]), reference_output(call, keys[k]));
+                assert_int_equal(output_of_steps(&list, keys[k]), reference_output(set, keys[k]));
     }
     free(list.items);
 }
 
-static void check_steps(rng *random, const ref_call *call) {
+static void check_steps(rng *random, const parameter_set *set) {
     key_range pieces[MAX_PIECES];
-    const size_t count = cut_into_pieces(call, every_key, pieces);
+    const size_t count = cut_into_pieces(set, every_key, pieces);
     for (size_t i = 0; i < count; i++)
-        check_steps_of_piece(random, call, pieces[i]);
+        check_steps_of_piece(random, set, pieces[i]);
 }
 
 /* A stretch of inputs at once, so that filling in between equal outputs is checked too. */
-static void check_model_near(rng *random, const ref_call *call, uint32_t key) {
+static void check_model_near(rng *random, const parameter_set *set, uint32_t key) {
     enum { COUNT = 11 };
-    const exact_model model = model_of(call);
     const uint32_t stride = 1U << (rng_below(random, 2) ? 0 : rng_below(random, 24));
     const uint64_t last = key + (uint64_t)(COUNT - 1) * stride;
     key_range pieces[MAX_PIECES];
-    cut_into_pieces(call, (key_range){key, last < UINT32_MAX ? (uint32_t)last : UINT32_MAX},
-                    pieces);
+    cut_into_pieces(set, (key_range){key, last < UINT32_MAX ? (uint32_t)last : UINT32_MAX}, pieces);
     const size_t count = (pieces[0].last - key) / stride + 1;
     uint32_t inputs[COUNT] = {0};
     uint32_t outputs[COUNT];
     for (uint32_t i = 0; i < count; i++)
-        inputs[i] = key_bits(call->in, key + i * stride);
-    exact_outputs(&model, inputs, count, outputs);
+        inputs[i] = key_bits(set->call.in, key + i * stride);
+    exact_outputs(&set->model, inputs, count, outputs);
     for (uint32_t i = 0; i < count; i++)
-        assert_int_equal(outputs[i], reference_output(call, key + i * stride));
+        assert_int_equal(outputs[i], reference_output(set, key + i * stride));
 }
 
-static void check_model(rng *random, const ref_call *call) {
-    assert_true(needs_model(call));
-    for (size_t i = 0; i < ref_element_count(call); i++) {
-        check_model_near(random, call, aimed_key(call, i) - (uint32_t)rng_below(random, 2));
-        check_model_near(random, call, key_within(random, every_key));
+static void check_model(rng *random, const parameter_set *set) {
+    assert_true(needs_model(set));
+    for (size_t i = 0; i < ref_element_count(&set->call); i++) {
+        check_model_near(random, set, aimed_key(set, i) - (uint32_t)rng_below(random, 2));
+        check_model_near(random, set, key_within(random, every_key));
     }
 }
 
-static bool takes_any(ref_op op, ref_dialect dialect, uint32_t out_types) {
-    const ref_type in = op == REF_QUANTIZE ? REF_F32 : REF_I32;
-    for (ref_type out = 0; out < REF_TYPE_COUNT; out++)
-        if ((out_types >> out & 1) && ref_has_types(op, dialect, in, out))
+static parameter_set set_of(ref_call call) {
+    parameter_set set = {.call = call};
+    message error;
+    if (!set_prepare(&set, &error))
+        fail_msg("%s", error.text);
+    return set;
+}
+
+static parameter_set onnx_quantize(ref_type out, float *scale) {
+    return set_of((ref_call){.op = REF_QUANTIZE,
+                             .variant = ref_variant_named(REF_QUANTIZE, "onnx"),
+                             .in = REF_F32,
+                             .out = out,
+                             .scale = {REF_F32, 1, scale}});
+}
+
+static ref_set types_of_width(int least, int most) {
+    ref_set types = 0;
+    for (ref_type type = REF_FIRST_TYPE; type < REF_TYPE_COUNT; type++)
+        if (ref_type_of(type)->bits >= least && ref_type_of(type)->bits <= most)
+            types |= REF_BIT(type);
+    return types;
+}
+
+static bool takes_any(const ref_variant *variant, const support *within) {
+    for (size_t i = 0; i < sizeof variant->types / sizeof *variant->types; i++)
+        if (variant->types[i].in & within->in_types && variant->types[i].out & within->out_types)
             return true;
     return false;
 }
 
 /* Runs `check` on generated calls of every op and dialect with a 32-bit input. */
-static void for_generated_calls(uint32_t out_types, size_t calls_each,
-                                void (*check)(rng *, const ref_call *)) {
+static void for_generated_calls(ref_set out_types, size_t calls_each,
+                                void (*check)(rng *, const parameter_set *)) {
     rng random = {1};
     size_t checked = 0;
     generator_options options = {.within = support_everything()};
+    options.within.in_types = types_of_width(32, 32);
     options.within.out_types = out_types;
-    options.within.per_channel = options.within.blocks = false;
+    options.within.per_channel = false;
+    support_exclude(&options.within, REF_BLOCK);
     options.within.max_elements = 48;
-    for (size_t i = 0; i < (REF_REQUANTIZE + 1) * REF_DIALECT_COUNT * calls_each; i++) {
-        options.op = (ref_op)(i % (REF_REQUANTIZE + 1));
-        options.dialect = (ref_dialect)(i / (REF_REQUANTIZE + 1) % REF_DIALECT_COUNT);
-        options.within.in_types = 1U << (options.op == REF_QUANTIZE ? REF_F32 : REF_I32);
-        if (!takes_any(options.op, options.dialect, out_types))
-            continue;
-        ref_call call;
-        message error;
-        assert_true(generate_call(&random, &options, &call, &error));
-        if (ref_element_count(&call) > 0) {
-            check(&random, &call);
-            checked++;
+    for (options.op = 0; options.op < REF_OP_COUNT; options.op++) {
+        const ref_op_info *op = ref_op_of(options.op);
+        for (size_t i = 0; i < op->variant_count * calls_each; i++) {
+            options.variant = &op->variants[i / calls_each];
+            if (!ref_is_elementwise(options.op) || !takes_any(options.variant, &options.within))
+                continue;
+            ref_call call;
+            message error;
+            assert_true(generate_call(&random, &options, &call, &error));
+            const parameter_set set = set_of(call);
+            if (ref_element_count(&call) > 0) {
+                check(&random, &set);
+                checked++;
+            }
+            call_free(&call);
         }
-        call_free(&call);
     }
     assert_true(checked >= calls_each);
-}
-
-static uint32_t types_of_width(int least, int most) {
-    uint32_t types = 0;
-    for (ref_type type = 0; type < REF_TYPE_COUNT; type++)
-        types |= (uint32_t)(ref_type_of(type)->bits >= least && ref_type_of(type)->bits <= most)
-                 << type;
-    return types;
 }
 
 static void steps_of_8_bit_outputs_match_mpfr(void **state) {
@@ -144,7 +162,7 @@ static void steps_of_16_bit_outputs_match_mpfr(void **state) {
 static void steps_of_every_onnx_type_match_mpfr(void **state) {
     (void)state;
     for (ref_type out = REF_I4; out < REF_TYPE_COUNT; out++)
-        for_generated_calls(1U << out, CALLS_EACH / 2, check_steps);
+        for_generated_calls(REF_BIT(out), CALLS_EACH / 2, check_steps);
 }
 
 static void the_integer_model_matches_mpfr(void **state) {
@@ -152,39 +170,57 @@ static void the_integer_model_matches_mpfr(void **state) {
     for_generated_calls(types_of_width(32, 32), 10 * CALLS_EACH, check_model);
 }
 
+static void check_has_model(rng *random, const parameter_set *set) {
+    (void)random;
+    assert_true(needs_model(set)); /* set_of has failed already if there is no row */
+}
+
+static void every_variant_from_32_bits_to_32_has_a_model(void **state) {
+    (void)state;
+    for_generated_calls(types_of_width(32, 32), 1, check_has_model);
+}
+
+static void a_variant_with_no_model_is_refused_by_name(void **state) {
+    (void)state;
+    parameter_set set = onnx_quantize(REF_I32, &(float){0.25F});
+    ref_variant unknown = *set.call.variant;
+    unknown.dialect = "unheard-of";
+    set.call.variant = &unknown;
+    message error;
+    assert_false(set_prepare(&set, &error));
+    assert_non_null(strstr(error.text, "quantize unheard-of"));
+}
+
 static void a_wrong_model_is_noticed(void **state) {
     (void)state;
-    ref_params params = {.scale = 0.25};
-    const ref_call call = {.op = REF_QUANTIZE, .in = REF_F32, .out = REF_I32, .params = &params};
-    exact_model model = model_of(&call);
+    parameter_set set = onnx_quantize(REF_I32, &(float){0.25F});
     uint64_t compared = 0;
     message error;
-    assert_true(model_matches_mpfr(&call, &model, every_key, &compared, &error));
-    model.ties = TIES_AWAY;
-    assert_false(model_matches_mpfr(&call, &model, every_key, &compared, &error));
+    assert_true(model_matches_mpfr(&set, every_key, &compared, &error));
+    set.model.ties = TIES_AWAY;
+    assert_false(model_matches_mpfr(&set, every_key, &compared, &error));
 }
 
 static void both_sides_of_every_step_are_listed(void **state) {
     (void)state;
-    ref_params params = {.scale = 0.0235F};
     for (ref_type out = REF_I32; out <= REF_I8; out++) {
-        const ref_call call = {.op = REF_QUANTIZE, .in = REF_F32, .out = out, .params = &params};
+        const parameter_set set = onnx_quantize(out, &(float){0.0235F});
         uint32_t sides[MOST_STEP_SIDES];
-        const size_t count = find_step_sides(&call, every_key, sides);
+        const size_t count = find_step_sides(&set, every_key, sides);
         const size_t ends = 4 * (size_t)MAX_PIECES;
         assert_int_equal(count - ends, out == REF_I8 ? 2 * 255 : 2 * MOST_STEPS);
         for (size_t i = ends; i < count; i += 2) {
             assert_true(i == ends || sides[i] > sides[i - 2]);
             assert_int_equal(sides[i + 1], sides[i] + 1);
-            assert_int_not_equal(reference_output(&call, sides[i]),
-                                 reference_output(&call, sides[i + 1]));
+            assert_int_not_equal(reference_output(&set, sides[i]),
+                                 reference_output(&set, sides[i + 1]));
         }
     }
 }
 
 static void keys_ascend_and_name_each_pattern_once(void **state) {
     (void)state;
-    for (ref_type type = 0; type < REF_TYPE_COUNT; type++) {
+    for (ref_type type = REF_FIRST_TYPE; type < REF_TYPE_COUNT; type++) {
         if (ref_type_of(type)->bits > 16)
             continue;
         bool *seen = allocate(key_count(type), sizeof *seen);
@@ -199,10 +235,9 @@ static void keys_ascend_and_name_each_pattern_once(void **state) {
 
 static void a_sample_surrounds_every_step_and_repeats_no_input(void **state) {
     (void)state;
-    ref_params params = {.scale = 0.25};
-    const ref_call call = {.op = REF_QUANTIZE, .in = REF_F32, .out = REF_I8, .params = &params};
+    const parameter_set set = onnx_quantize(REF_I8, &(float){0.25F});
     const key_range piece = {0x80000000U, 0xff800000U};
-    sweep_request request = request_for(&call, piece, true, false);
+    sweep_request request = request_for(&set, SWEEP_BATCH, piece, true, false);
     assert_int_equal(request.plateau_count, 128);
     size_t steps_met = 0;
     uint64_t next = piece.first;
@@ -224,6 +259,8 @@ int main(void) {
         cmocka_unit_test(steps_of_16_bit_outputs_match_mpfr),
         cmocka_unit_test(steps_of_every_onnx_type_match_mpfr),
         cmocka_unit_test(the_integer_model_matches_mpfr),
+        cmocka_unit_test(every_variant_from_32_bits_to_32_has_a_model),
+        cmocka_unit_test(a_variant_with_no_model_is_refused_by_name),
         cmocka_unit_test(a_wrong_model_is_noticed),
         cmocka_unit_test(both_sides_of_every_step_are_listed),
         cmocka_unit_test(keys_ascend_and_name_each_pattern_once),

@@ -12,13 +12,12 @@ static void expect_all_cases(const char *path) {
     assert_true(lines_open(&reader, path, &error));
     size_t count = 0;
     for (test_case item; lines_next_case(&reader, &item, &error) == LINE_READ; count++) {
-        ref_result result = result_allocate(&item.call);
+        ref_result result = result_of(&item.call);
         assert_true(item.has_expect);
-        assert_null(ref_evaluate(&item.call, &result));
-        const difference found = result_compare(&item.call, &item.expect, &result, false);
+        const difference found = result_compare(&item.expect, &result, false);
         if (found.count > 0)
-            fail_msg("%s:%zu: %s[%zu]: %s", path, reader.number, found.field, found.index,
-                     item.note);
+            fail_msg("%s:%zu: %s[%zu]: %s", path, reader.number, ref_field_of(found.field)->name,
+                     found.index, item.note);
         result_free(&result);
         case_free(&item);
     }

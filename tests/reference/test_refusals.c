@@ -1,5 +1,5 @@
 /* Each test starts from a valid call, and spoils one field at a time. */
-#include "reference.h"
+#include "case/call.h"
 
 #include <float.h>
 #include <math.h>
@@ -10,58 +10,52 @@
 #include <cmocka.h>
 
 static ref_call call;
-static ref_params params[2];
-static float x[4];
 
 static void expect_accepted(void) {
-    assert_null(ref_refusal(&call));
+    assert_true(ref_accepts(&call));
 }
 
-static void start(ref_op op, ref_dialect dialect, ref_type in, ref_type out) {
-    params[0] = params[1] = (ref_params){.scale = 1};
-    memset(x, 0, sizeof x);
-    call = (ref_call){.op = op,
-                      .dialect = dialect,
-                      .in = in,
-                      .out = out,
-                      .rank = 2,
-                      .shape = {2, 2},
-                      .layout = REF_PER_AXIS,
-                      .param_count = 2,
-                      .params = params,
-                      .out_scale = 1,
-                      .x = x};
+/* An op that takes a tensor gets two channels of two elements. */
+static void start(ref_op op, const char *dialect, ref_type in, ref_type out) {
+    call_free(&call);
+    call = (ref_call){op, ref_variant_named(op, dialect), .in = in, .out = out};
+    if (ref_op_takes(op, REF_X)) {
+        call.shape = (ref_shape){2, {2, 2}};
+        call.layout = REF_PER_AXIS;
+    }
+    call_allocate(&call);
     expect_accepted();
 }
 
 static void start_quantize(void) {
-    start(REF_QUANTIZE, REF_ONNX, REF_F32, REF_I8);
+    start(REF_QUANTIZE, "onnx", REF_F32, REF_I8);
 }
 
-/* The result has no room at all, so a write before the refusal would crash. */
-static void expect_refused(const char *field) {
-    const char *refusal = ref_evaluate(&call, &(ref_result){0});
-    assert_non_null(refusal);
-    if (strncmp(refusal, field, strlen(field)) != 0)
-        fail_msg("\"%s\" does not start with \"%s\"", refusal, field);
+static void expect_refused(const char *start_of_message) {
+    message error;
+    assert_false(ref_accepts(&call));
+    assert_false(call_check(&call, 0, &error));
+    if (strstr(error.text, start_of_message) != error.text)
+        fail_msg("\"%s\" does not start with \"%s\"", error.text, start_of_message);
 }
 
 /* Verifies: REFUSE-1, REFUSE-16 */
 static void test_scale(void **state) {
     (void)state;
-    static const double bad[] = {0, -0.0, -1, INFINITY, NAN, 0x1p128, 0x1p-150, 0.1};
+    static const double bad[] = {0, -0.0, -1, INFINITY, NAN, 0x1p128, 0x1p-150};
     for (size_t i = 0; i < sizeof bad / sizeof bad[0]; i++) {
         start_quantize();
-        params[1].scale = bad[i];
+        ref_put(&call.scale, 1, bad[i]);
         expect_refused("scale:");
-        start(REF_REQUANTIZE, REF_TFLITE, REF_I32, REF_I8);
-        call.out_scale = bad[i];
+        start(REF_REQUANTIZE, "tflite", REF_I32, REF_I8);
+        ref_put(&call.out_scale, 0, bad[i]);
         expect_refused("out_scale:");
     }
-    start(REF_DEQUANTIZE, REF_ONNX, REF_I8, REF_F32);
-    params[0].scale = 65536;
+    start(REF_DEQUANTIZE, "onnx", REF_I8, REF_F32);
+    ref_put(&call.scale, 0, 65536);
     expect_accepted();
-    call.out = REF_F16;
+    start(REF_DEQUANTIZE, "onnx", REF_I8, REF_F16);
+    ref_put(&call.scale, 0, 65536);
     expect_refused("scale:");
 }
 
@@ -69,19 +63,19 @@ static void test_scale(void **state) {
 static void test_zero_point(void **state) {
     (void)state;
     start_quantize();
-    params[1].zero_point = 128;
+    ref_put(&call.zero_point, 1, 128);
     expect_refused("zero_point:");
-    params[1].zero_point = -129;
+    ref_put(&call.zero_point, 1, -129);
     expect_refused("zero_point:");
-    params[1].zero_point = 1;
+    ref_put(&call.zero_point, 1, 1);
     expect_accepted();
-    call.dialect = REF_ONE;
+    call.variant = ref_variant_named(call.op, "one");
     expect_refused("zero_point:");
-    start(REF_DEQUANTIZE, REF_ONNX, REF_F8E5M2, REF_F32);
-    params[0].zero_point = 1;
+    start(REF_DEQUANTIZE, "onnx", REF_F8E5M2, REF_F32);
+    ref_put(&call.zero_point, 0, 1);
     expect_refused("zero_point:");
-    start(REF_RESCALE, REF_TFLITE, REF_I32, REF_U8);
-    call.out_zero_point = -1;
+    start(REF_RESCALE, "tflite", REF_I32, REF_U8);
+    ref_put(&call.out_zero_point, 0, -1);
     expect_refused("out_zero_point:");
 }
 
@@ -89,23 +83,25 @@ static void test_zero_point(void **state) {
 static void test_clamp(void **state) {
     (void)state;
     start_quantize();
-    call.has_clamp = true;
+    call_add(&call, REF_OUT_MIN);
+    ref_put(&call.out_min, 0, 0);
+    ref_put(&call.out_max, 0, 0);
     expect_accepted();
-    call.out_min = -129;
+    ref_put(&call.out_min, 0, -129);
     expect_refused("out_min:");
-    call.out_min = 1;
+    ref_put(&call.out_min, 0, 1);
     expect_refused("out_min:");
-    call.out_max = 128;
+    ref_put(&call.out_max, 0, 128);
     expect_refused("out_max:");
     call.out = REF_F8E4M3FN;
-    expect_refused("out_min, out_max:");
+    expect_refused("out_min: only an integer output");
 }
 
 /* Verifies: REFUSE-4 */
 static void test_multiplier(void **state) {
     (void)state;
-    start(REF_RESCALE, REF_TVM_UPWARD, REF_I32, REF_I8);
-    params[1].multiplier = -1;
+    start(REF_RESCALE, "tvm-upward", REF_I32, REF_I8);
+    ref_put(&call.multiplier, 1, -1);
     expect_refused("multiplier:");
 }
 
@@ -122,7 +118,7 @@ static void test_axis(void **state) {
     call.layout = REF_PER_TENSOR;
     expect_refused("axis:");
     start_quantize();
-    call.rank = 0;
+    call.shape.rank = 0;
     expect_refused("axis:");
 }
 
@@ -132,21 +128,29 @@ static void test_parameter_count(void **state) {
     start_quantize();
     call.block = 1;
     expect_refused("scale:");
-    start(REF_RESCALE, REF_TFLITE, REF_I32, REF_I8);
-    call.param_count = 1;
+    start(REF_RESCALE, "tflite", REF_I32, REF_I8);
+    call.multiplier.count = 1;
     expect_refused("multiplier:");
+    call_remove(&call, REF_MULTIPLIER);
+    expect_refused("multiplier: missing");
+    start_quantize();
+    call_remove(&call, REF_ZERO_POINT);
+    expect_refused("zero_point: missing");
+    start_quantize();
+    call.out_max = (ref_tensor){REF_I32, 1, allocate(1, sizeof(int32_t))};
+    expect_refused("out_min: missing");
 }
 
 /* Verifies: REFUSE-7 */
 static void test_shape(void **state) {
     (void)state;
     start_quantize();
-    call.rank = REF_MAX_RANK + 1;
+    call.shape.rank = REF_MAX_RANK + 1;
     expect_refused("shape:");
-    call.rank = 3;
-    call.shape[1] = call.shape[2] = (size_t)1 << (4 * sizeof(size_t));
+    call.shape.rank = 3;
+    call.shape.dims[1] = call.shape.dims[2] = (size_t)1 << (4 * sizeof(size_t));
     expect_refused("shape:");
-    call.rank = 4; /* the new dimension is 0, and so is the count */
+    call.shape.rank = 4; /* the new dimension is 0, and so is the count */
     expect_accepted();
 }
 
@@ -155,40 +159,48 @@ static void test_op_dialect_and_types(void **state) {
     (void)state;
     static const struct {
         ref_op op;
-        ref_dialect dialect;
+        const char *dialect;
         ref_type in, out;
-        const char *field;
     } bad[] = {
-        {REF_OP_COUNT, REF_ONNX, REF_F32, REF_I8, "op:"},
-        {REF_QUANTIZE, REF_DIALECT_COUNT, REF_F32, REF_I8, "dialect:"},
-        {REF_QUANTIZE, REF_TVM_UPWARD, REF_F32, REF_I8, "dialect:"},
-        {REF_QUANTIZE, REF_ONNX, REF_TYPE_COUNT, REF_I8, "in, out:"},
-        {REF_QUANTIZE, REF_ONNX, REF_F32, REF_TYPE_COUNT, "in, out:"},
-        {REF_QUANTIZE, REF_PYTORCH, REF_F16, REF_I8, "in, out:"},
-        {REF_QUANTIZE, REF_TVM, REF_F32, REF_I4, "in, out:"},
-        {REF_QUANTIZE, REF_ONE, REF_F32, REF_U16, "in, out:"},
-        {REF_DEQUANTIZE, REF_ONNX, REF_I8, REF_F64, "in, out:"},
-        {REF_REQUANTIZE, REF_XNNPACK_CVT, REF_I8, REF_U8, "in, out:"},
-        {REF_DYNAMIC_QUANTIZE, REF_ONNX, REF_F32, REF_I8, "in, out:"},
+        {REF_QUANTIZE, "onnx", REF_TYPE_COUNT, REF_I8},
+        {REF_QUANTIZE, "onnx", REF_F32, REF_TYPE_COUNT},
+        {REF_QUANTIZE, "pytorch", REF_F16, REF_I8},
+        {REF_QUANTIZE, "tvm", REF_F32, REF_I4},
+        {REF_QUANTIZE, "one", REF_F32, REF_U16},
+        {REF_DEQUANTIZE, "onnx", REF_I8, REF_F64},
+        {REF_REQUANTIZE, "xnnpack-cvt", REF_I8, REF_U8},
+        {REF_DYNAMIC_QUANTIZE, "onnx", REF_F32, REF_I8},
+        {REF_CHOOSE_PARAMS, "onnx", REF_F32, REF_U8},
+        {REF_SPLIT_MULTIPLIER, "tvm", REF_NO_TYPE, REF_U8},
     };
     for (size_t i = 0; i < sizeof bad / sizeof bad[0]; i++) {
         start_quantize();
         call.op = bad[i].op;
-        call.dialect = bad[i].dialect;
+        call.variant = ref_variant_named(call.op, bad[i].dialect);
         call.in = bad[i].in;
         call.out = bad[i].out;
-        expect_refused(bad[i].field);
+        const ref_refusal refusal = ref_check(&call);
+        assert_non_null(refusal.reason);
+        assert_int_equal(refusal.field, ref_op_takes(call.op, REF_IN) ? REF_IN : REF_OUT);
     }
+    assert_null(ref_variant_named(REF_QUANTIZE, "tvm-upward"));
+    assert_null(ref_variant_named(REF_MIN_MAX, "onnx"));
 }
 
 /* Verifies: REFUSE-9 */
 static void test_cvt_ratio(void **state) {
     (void)state;
-    start(REF_REQUANTIZE, REF_XNNPACK_CVT, REF_U8, REF_U8);
-    params[1].scale = nextafterf(0x1p-8F, 0);
-    expect_refused("scale, out_scale:");
-    params[1].scale = nextafterf(128, 256);
-    expect_refused("scale, out_scale:");
+    start(REF_REQUANTIZE, "xnnpack-cvt", REF_U8, REF_U8);
+    ref_put(&call.scale, 1, nextafterf(0x1p-8F, 0));
+    expect_refused("scale: xnnpack-cvt needs a ratio");
+    ref_put(&call.scale, 1, nextafterf(128, 256));
+    expect_refused("scale: xnnpack-cvt needs a ratio");
+    static ref_variant with_any_ratio;
+    static const ref_extras no_extras;
+    with_any_ratio = *call.variant;
+    with_any_ratio.extras = &no_extras;
+    call.variant = &with_any_ratio;
+    expect_accepted();
 }
 
 /* Verifies: REFUSE-10 */
@@ -196,7 +208,8 @@ static void test_real(void **state) {
     (void)state;
     static const double bad[] = {-DBL_TRUE_MIN, INFINITY, NAN};
     for (size_t i = 0; i < sizeof bad / sizeof bad[0]; i++) {
-        call = (ref_call){.op = REF_SPLIT_MULTIPLIER, .dialect = REF_TVM, .real = bad[i]};
+        start(REF_SPLIT_MULTIPLIER, "tvm", REF_NO_TYPE, REF_NO_TYPE);
+        ref_put(&call.real, 0, bad[i]);
         expect_refused("real:");
     }
 }
@@ -207,22 +220,27 @@ static void test_range(void **state) {
     static const struct {
         double min, max;
         const char *field;
-    } bad[] = {{-INFINITY, 0, "min:"}, {NAN, 0, "min:"}, {0, INFINITY, "max:"},
-               {0, NAN, "max:"},       {2, 1, "min:"},   {-FLT_MAX, FLT_MAX, "min, max:"}};
+    } bad[] = {{-INFINITY, 0, "min:"}, {NAN, 0, "min:"},
+               {0, INFINITY, "max:"},  {0, NAN, "max:"},
+               {2, 1, "min:"},         {-FLT_MAX, FLT_MAX, "min: the scale of the range"}};
     for (size_t i = 0; i < sizeof bad / sizeof bad[0]; i++) {
-        call = (ref_call){
-            .op = REF_CHOOSE_PARAMS, .out = REF_U8, .min = bad[i].min, .max = bad[i].max};
+        start(REF_CHOOSE_PARAMS, "onnx", REF_NO_TYPE, REF_U8);
+        ref_put(&call.min, 0, bad[i].min);
+        ref_put(&call.max, 0, bad[i].max);
         expect_refused(bad[i].field);
     }
-    start(REF_DYNAMIC_QUANTIZE, REF_ONNX, REF_F32, REF_U8);
-    x[3] = INFINITY;
+    start(REF_DYNAMIC_QUANTIZE, "onnx", REF_F32, REF_U8);
+    ref_put(&call.x, 3, INFINITY);
     expect_refused("x:");
-    x[3] = -INFINITY;
+    ref_put(&call.x, 3, -INFINITY);
     expect_refused("x:");
-    x[3] = x[0] = FLT_MAX;
-    x[2] = -FLT_MAX;
+    ref_put(&call.x, 0, FLT_MAX);
+    ref_put(&call.x, 3, FLT_MAX);
+    ref_put(&call.x, 2, -FLT_MAX);
     expect_refused("x:");
-    call.dialect = REF_TFLITE;
+    call.variant = ref_variant_named(call.op, "tflite");
+    expect_accepted();
+    call_remove(&call, REF_X); /* a call may be checked before its input is read */
     expect_accepted();
 }
 
@@ -239,12 +257,12 @@ static void test_layout_and_blocks(void **state) {
     call.layout = REF_OI;
     call.block = 2;
     expect_refused("block:");
-    call.rank = 1;
+    call.shape.rank = 1;
     expect_refused("layout:");
-    start(REF_QUANTIZE, REF_TFLITE, REF_F32, REF_I8);
+    start(REF_QUANTIZE, "tflite", REF_F32, REF_I8);
     call.block = 2;
     expect_refused("block:");
-    start(REF_REQUANTIZE, REF_ONNX, REF_I32, REF_I8);
+    start(REF_REQUANTIZE, "onnx", REF_I32, REF_I8);
     call.block = 2;
     expect_refused("block:");
 }
@@ -252,19 +270,19 @@ static void test_layout_and_blocks(void **state) {
 /* Verifies: REFUSE-14 */
 static void test_nudged_limits(void **state) {
     (void)state;
-    start(REF_QUANTIZE, REF_ONE, REF_F32, REF_U8);
-    call.has_nudged = true;
+    start(REF_QUANTIZE, "one", REF_F32, REF_U8);
+    call_add(&call, REF_NUDGED_MIN);
     expect_accepted();
-    params[1].nudged_min = 1;
+    ref_put(&call.nudged_min, 1, 1);
     expect_refused("nudged_min:");
-    params[1].nudged_max = NAN;
+    ref_put(&call.nudged_max, 1, NAN);
     expect_refused("nudged_max:");
-    params[1].nudged_min = NAN;
+    ref_put(&call.nudged_min, 1, NAN);
     expect_refused("nudged_min:");
-    params[0].zero_point = 256;
+    ref_put(&call.zero_point, 0, 256);
     expect_refused("zero_point:");
-    call.dialect = REF_ONNX;
-    expect_refused("nudged_min, nudged_max:");
+    call.variant = ref_variant_named(call.op, "onnx");
+    expect_refused("nudged_min: this op does not have it");
 }
 
 int main(void) {

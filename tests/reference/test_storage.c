@@ -56,7 +56,7 @@ static void test_every_narrow_code_survives_a_round_trip(void **state) {
     static const size_t nan_codes[REF_TYPE_COUNT] = {
         [REF_F16] = 2046,     [REF_BF16] = 254, [REF_F8E4M3FN] = 2,
         [REF_F8E4M3FNUZ] = 1, [REF_F8E5M2] = 6, [REF_F8E5M2FNUZ] = 1};
-    for (ref_type type = 0; type < REF_TYPE_COUNT; type++) {
+    for (ref_type type = REF_FIRST_TYPE; type < REF_TYPE_COUNT; type++) {
         const int bits = ref_type_of(type)->bits;
         size_t nans = 0;
         for (uint64_t code = 0; bits <= 16 && code < UINT64_C(1) << bits; code++) {
@@ -73,7 +73,7 @@ static void test_every_narrow_code_survives_a_round_trip(void **state) {
 /* Verifies: QUANT-2, QUANT-3, RULE-2 */
 static void test_every_narrow_tie_goes_to_the_even_code(void **state) {
     (void)state;
-    for (ref_type type = 0; type < REF_TYPE_COUNT; type++) {
+    for (ref_type type = REF_FIRST_TYPE; type < REF_TYPE_COUNT; type++) {
         const ref_type_info *info = ref_type_of(type);
         if (info->is_integer || info->bits > 16)
             continue;
@@ -112,6 +112,9 @@ static void test_rounding_always_gives_a_value_of_the_type(void **state) {
     expect_same(ref_round_to(REF_F8E5M2, -1e9), -INFINITY);
     expect_same(ref_round_to(REF_F4E2M1, NAN), 0);
     expect_same(ref_round_to(REF_F64, DBL_TRUE_MIN), DBL_TRUE_MIN);
+    assert_int_equal(ref_precision_of(REF_F32), FLT_MANT_DIG);
+    expect_same(ref_positive_range_of(REF_F32).min, FLT_TRUE_MIN);
+    expect_same(ref_normal_range_of(REF_F32).min, FLT_MIN);
 }
 
 /* Verifies: LAYOUT-4 */

@@ -5,18 +5,20 @@ target_link_libraries(target_probe PUBLIC oracle PkgConfig::CMOCKA)
 
 add_library(misbehaving MODULE misbehaving.c)
 add_library(modest MODULE misbehaving.c)
+add_library(outdated MODULE outdated.c)
 add_library(without_adapter MODULE ${PROJECT_SOURCE_DIR}/examples/rescale/rescale.c)
 target_compile_definitions(modest PRIVATE MODEST)
 target_link_libraries(misbehaving PRIVATE exactq::adapter m)
 target_link_libraries(modest PRIVATE exactq::adapter m)
 
-foreach(name adapter command launchers library_rules)
+foreach(name adapter command dialects launchers library_rules)
   exactq_c_test(${name})
   target_link_libraries(test_targets_${name} PRIVATE target_probe)
 endforeach()
-add_dependencies(test_targets_adapter misbehaving modest without_adapter)
+add_dependencies(test_targets_adapter misbehaving modest outdated without_adapter)
 target_compile_definitions(test_targets_adapter PRIVATE
   MISBEHAVING_KERNEL="$<TARGET_FILE:misbehaving>" MODEST_KERNEL="$<TARGET_FILE:modest>"
+  OUTDATED_KERNEL="$<TARGET_FILE:outdated>"
   KERNEL_WITHOUT_ADAPTER="$<TARGET_FILE:without_adapter>")
 target_link_options(test_targets_library_rules PRIVATE
   LINKER:--wrap=exactq_plan_init,--wrap=exactq_run_range)

@@ -17,6 +17,10 @@ static void observe(const exactq_call *call) {
     volatile float above = one + small;
     volatile float below = -one - small;
     y[SEEN_ROUNDING] = above > 1 ? (below < -1 ? 0 : 2) : (below < -1 ? 1 : 3);
+    static const int modes[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
+    for (int i = 0; i < 4; i++)
+        if (fegetround() == modes[i])
+            y[SEEN_FEGETROUND] = i;
     sink = least_normal / 2;
     y[SEEN_FLUSH] = sink == 0;
     y[SEEN_IN_PLACE] = call->x == call->y;

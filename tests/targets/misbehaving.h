@@ -23,7 +23,8 @@ typedef enum fault {
 } fault;
 
 enum {
-    SEEN_ROUNDING, /* 0 to nearest, 1 down, 2 up, 3 towards zero */
+    SEEN_ROUNDING,   /* 0 to nearest, 1 down, 2 up, 3 towards zero */
+    SEEN_FEGETROUND, /* the same, as libc reports it */
     SEEN_FLUSH,
     SEEN_FLAGS,
     SEEN_IN_PLACE,

@@ -6,15 +6,14 @@
 
 probe probe_rescale(size_t count) {
     probe self = {.call = {.op = REF_RESCALE,
-                           .dialect = REF_TFLITE,
+                           .variant = ref_variant_named(REF_RESCALE, "tflite"),
                            .in = REF_I32,
                            .out = REF_I32,
-                           .rank = 1,
-                           .shape = {count}}};
+                           .shape = {1, {count}}}};
     call_allocate(&self.call);
-    self.call.params[0] = (ref_params){.multiplier = 1 << 30, .shift = 1};
+    call_put_channel(&self.call, 0, &(ref_terms){.multiplier = 1 << 30, .shift = 1});
     for (size_t i = 0; i < count; i++)
-        ref_store(REF_I32, self.call.x, i, (double)(i + 0x1020304));
+        ref_put(&self.call.x, i, (double)(i + 0x1020304));
     self.result = result_allocate(&self.call);
     return self;
 }
@@ -39,11 +38,11 @@ void probe_expect(probe *self, target *on, const modifiers *how, outcome ending,
 }
 
 void assert_agrees(target *on, const ref_call *call, const modifiers *how) {
-    ref_result expected = result_allocate(call);
-    assert_null(ref_evaluate(call, &expected));
+    assert_true(ref_accepts(call));
+    ref_result expected = result_of(call);
     probe actual = {.call = *call, .result = result_allocate(call)};
     probe_expect(&actual, on, how, OUTCOME_ANSWERED, NULL);
-    assert_int_equal(result_compare(call, &expected, &actual.result, false).count, 0);
+    assert_int_equal(result_compare(&expected, &actual.result, false).count, 0);
     result_free(&expected);
     result_free(&actual.result);
 }

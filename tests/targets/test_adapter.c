@@ -17,19 +17,19 @@ static void calls_outside_the_declaration_are_skipped(void **state) {
     ref_call inside = attempt.call;
     ref_call outside[] = {inside, inside, inside, inside, inside, inside, inside};
     outside[0].op = REF_REQUANTIZE;
-    outside[1].dialect = REF_TVM_UPWARD;
+    outside[1].variant = ref_variant_named(REF_RESCALE, "tvm-upward");
     outside[2].in = REF_I8;
     outside[3].out = REF_I8;
     outside[4].layout = REF_PER_AXIS;
-    outside[5].has_clamp = true;
-    outside[6].shape[0] = 101;
+    outside[5].out_min = outside[5].out_max = inside.out_zero_point;
+    outside[6].shape.dims[0] = 101;
     for (size_t i = 0; i < sizeof outside / sizeof *outside; i++) {
         attempt.call = outside[i];
         probe_expect(&attempt, kernel, NULL, OUTCOME_SKIPPED, "outside what the kernel declares");
     }
     attempt.call = inside;
     for (int shift = -4; shift <= 21; shift++) {
-        attempt.call.params[0].shift = shift;
+        ref_put(&attempt.call.shift, 0, shift);
         bool declared = shift >= -3 && shift <= 20;
         probe_expect(&attempt, kernel, NULL, declared ? OUTCOME_ANSWERED : OUTCOME_SKIPPED, NULL);
     }
@@ -41,10 +41,10 @@ static void the_declared_over_read_is_allowed_and_no_more(void **state) {
     (void)state;
     target *kernel = open_kernel(MODEST_KERNEL);
     probe attempt = probe_rescale(PROBE_COUNT);
-    attempt.call.out_zero_point = READ_PAST_X;
-    attempt.call.params[0].shift = MODEST_OVER_READ - 1;
+    ref_put(&attempt.call.out_zero_point, 0, READ_PAST_X);
+    ref_put(&attempt.call.shift, 0, MODEST_OVER_READ - 1);
     probe_expect(&attempt, kernel, NULL, OUTCOME_ANSWERED, NULL);
-    attempt.call.params[0].shift = MODEST_OVER_READ;
+    ref_put(&attempt.call.shift, 0, MODEST_OVER_READ);
     probe_expect(&attempt, kernel, NULL, OUTCOME_FAILED, "outside x");
     probe_free(&attempt);
     target_close(kernel);
@@ -54,7 +54,7 @@ static void undeclared_modifiers_are_dropped(void **state) {
     (void)state;
     target *kernel = open_kernel(MODEST_KERNEL);
     probe attempt = probe_rescale(PROBE_COUNT + 1);
-    attempt.call.out_zero_point = OBSERVE;
+    ref_put(&attempt.call.out_zero_point, 0, OBSERVE);
     modifiers how = {.x_offset = 5,
                      .y_offset = 7,
                      .in_place = true,
@@ -63,7 +63,7 @@ static void undeclared_modifiers_are_dropped(void **state) {
                      .traps = true,
                      .sticky_flags = true};
     probe_expect(&attempt, kernel, &how, OUTCOME_ANSWERED, NULL);
-    const int32_t *seen = attempt.result.y;
+    const int32_t *seen = attempt.result.y.data;
     assert_false(seen[SEEN_ROUNDING] || seen[SEEN_FLUSH] || seen[SEEN_FLAGS] ||
                  seen[SEEN_IN_PLACE]);
     assert_int_equal((seen[SEEN_X_ADDRESS] | seen[SEEN_Y_ADDRESS]) % MODEST_ALIGNMENT, 0);
@@ -84,18 +84,17 @@ static void every_layout_arrives_as_a_plain_axis(void **state) {
     target *kernel = open_kernel(MISBEHAVING_KERNEL);
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         probe attempt = {.call = {.op = REF_RESCALE,
-                                  .dialect = REF_TFLITE,
+                                  .variant = ref_variant_named(REF_RESCALE, "tflite"),
                                   .in = REF_I32,
                                   .out = REF_I32,
-                                  .rank = 4,
-                                  .shape = {2, 3, 5, 7},
+                                  .shape = {4, {2, 3, 5, 7}},
                                   .layout = rows[i].layout,
-                                  .axis = rows[i].axis,
-                                  .out_zero_point = OBSERVE}};
+                                  .axis = rows[i].axis}};
         call_allocate(&attempt.call);
+        ref_put(&attempt.call.out_zero_point, 0, OBSERVE);
         attempt.result = result_allocate(&attempt.call);
         probe_expect(&attempt, kernel, NULL, OUTCOME_ANSWERED, NULL);
-        assert_memory_equal((int32_t *)attempt.result.y + SEEN_OUTER, rows[i].seen,
+        assert_memory_equal((int32_t *)attempt.result.y.data + SEEN_OUTER, rows[i].seen,
                             sizeof rows[i].seen);
         probe_free(&attempt);
     }
@@ -104,10 +103,10 @@ static void every_layout_arrives_as_a_plain_axis(void **state) {
 
 static void a_file_that_is_no_kernel_is_refused(void **state) {
     (void)state;
-    static const char *const rows[][2] = {
-        {"missing.so", "missing.so: No such file"},
-        {"Makefile", "invalid ELF header"},
-        {KERNEL_WITHOUT_ADAPTER, "does not export exactq_kernel"}};
+    static const char *const rows[][2] = {{"missing.so", "missing.so: No such file"},
+                                          {"Makefile", "invalid ELF header"},
+                                          {KERNEL_WITHOUT_ADAPTER, "does not export exactq_kernel"},
+                                          {OUTDATED_KERNEL, "rebuild it"}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         message error;
         assert_null(target_open_kernel(rows[i][0], &error));

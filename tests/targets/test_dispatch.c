@@ -32,11 +32,15 @@ static const struct {
 static const char *architecture, *worker;
 
 static void assert_quantizes_with(target *on, exactq_isa isa) {
-    ref_call call = {.op = REF_QUANTIZE, .in = REF_F32, .out = REF_I8, .rank = 1, .shape = {200}};
+    ref_call call = {.op = REF_QUANTIZE,
+                     .variant = ref_variant_named(REF_QUANTIZE, "onnx"),
+                     .in = REF_F32,
+                     .out = REF_I8,
+                     .shape = {1, {200}}};
     call_allocate(&call);
-    call.params[0].scale = 0.75;
+    ref_put(&call.scale, 0, 0.75);
     for (size_t i = 0; i < 200; i++)
-        ref_store(REF_F32, call.x, i, ((double)i - 100) * 1.125);
+        ref_put(&call.x, i, ((double)i - 100) * 1.125);
     assert_agrees(on, &call, NULL);
     call_free(&call);
     on->kernel[strcspn(on->kernel, "/")] = '\0';

@@ -18,7 +18,7 @@ static int open_kernel(void **state) {
                            : target_open_worker(target_name, kernel_file, &error),
                        &error);
     attempt = probe_rescale(PROBE_COUNT);
-    attempt.call.params[0].shift = 0;
+    ref_put(&attempt.call.shift, 0, 0);
     return 0;
 }
 
@@ -30,13 +30,13 @@ static int close_kernel(void **state) {
 }
 
 static void expect(fault deed, modifiers how, outcome ending, const char *text) {
-    attempt.call.out_zero_point = deed;
+    ref_put(&attempt.call.out_zero_point, 0, deed);
     probe_expect(&attempt, kernel, &how, ending, text);
 }
 
 static int observed(modifiers how, size_t observation) {
     expect(OBSERVE, how, OUTCOME_ANSWERED, NULL);
-    return ((const int32_t *)attempt.result.y)[observation];
+    return ((const int32_t *)attempt.result.y.data)[observation];
 }
 
 static const modifiers after = {0}, before = {.guard_before = true};
@@ -82,8 +82,11 @@ static void unmasked_traps_fire(void **state) {
 
 static void modifiers_reach_the_kernel(void **state) {
     (void)state;
-    for (uint8_t rounding = 0; rounding < 5; rounding++)
-        assert_int_equal(observed((modifiers){.rounding = rounding}, SEEN_ROUNDING), rounding % 4);
+    for (uint8_t rounding = 0; rounding < 5; rounding++) {
+        const modifiers how = {.rounding = rounding};
+        assert_int_equal(observed(how, SEEN_ROUNDING), rounding % 4);
+        assert_int_equal(observed(how, SEEN_FEGETROUND), rounding % 4);
+    }
     bool is_s390x = kernel->emulated ? target_name[0] == 'z' : !listing_named("z15").emulated;
     assert_int_equal(observed((modifiers){.flush_to_zero = true}, SEEN_FLUSH), !is_s390x);
     assert_true(observed((modifiers){.sticky_flags = true}, SEEN_FLAGS));
@@ -115,7 +118,7 @@ static void a_call_may_be_larger_than_a_pipe(void **state) {
     (void)state;
     probe large = probe_rescale(300000);
     probe_expect(&large, kernel, NULL, OUTCOME_ANSWERED, NULL);
-    assert_memory_equal(large.result.y, large.call.x, 300000 * sizeof(int32_t));
+    assert_memory_equal(large.result.y.data, large.call.x.data, 300000 * sizeof(int32_t));
     probe_free(&large);
 }
 

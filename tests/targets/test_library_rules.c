@@ -37,7 +37,7 @@ static void expect(modifiers how, outcome ending, const char *text) {
     message error;
     target *native = must_open(target_open("native", &error), &error);
     probe attempt = probe_rescale(PROBE_COUNT);
-    attempt.call.out_zero_point = 1;
+    ref_put(&attempt.call.out_zero_point, 0, 1);
     probe_expect(&attempt, native, &how, ending, text);
     fault = SOUND;
     assert_agrees(native, &attempt.call, &how);

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from helpers import BUILD
 
 X = np.float32([-300, -2.25, 0, 7.75, 300])
 COMPARE = "run {} x.npy --compare y.npy --dialect onnx --scale 1 "
@@ -100,3 +101,30 @@ def test_ranges_are_found_across_pieces(exactq, axis):
     others = tuple({0, 1, 2} - {axis})
     width = np.nanmax(x, others) - np.nanmin(x, others)
     assert seen["scale"] == (width / np.float32(255)).tolist()
+
+
+QUANTIZE_ONLY = """while read -r line; do case $line in
+*dynamic_quantize*) echo '{"skip": "no such op"}';; *) echo '{"y": [7, 9]}';; esac; done"""
+
+
+def test_a_command_without_dynamic_quantize_gets_the_references_parameters(exactq):
+    np.save(exactq.folder / "x.npy", np.float32([-20, 490]))
+    words = "run dynamic_quantize x.npy -o y.npy --dialect onnx --command"
+    seen = exactq.json(0, words, QUANTIZE_ONLY)
+    assert (seen["scale"], seen["zero_point"], seen["parameters_from"]) == (2, 10, "reference")
+    assert np.load(exactq.folder / "y.npy").tolist() == [7, 9]
+    assert "parameters came from the reference" in exactq.run(words, QUANTIZE_ONLY).stdout
+    assert exactq.json(0, words, f"{exactq.path} eval -")["parameters_from"] == "target"
+    assert exactq.run(words, "exit 1").returncode == 2
+
+
+def test_a_kernel_quantizes_with_the_references_parameters(exactq):
+    x = np.random.default_rng(1).normal(0, 30, (100_000, 3)).astype(np.float32)
+    np.save(exactq.folder / "x.npy", x)
+    words = "run dynamic_quantize x.npy --dialect tflite --out i8 --axis 1 -o "
+    seen = exactq.json(0, words + "theirs.npy --kernel", BUILD / "tests/check/zoo.so")
+    own = exactq.json(0, words + "own.npy")
+    assert seen["parameters_from"] == "reference"
+    assert (seen["scale"], seen["zero_point"]) == (own["scale"], own["zero_point"])
+    theirs = np.load(exactq.folder / "theirs.npy")
+    assert theirs.tobytes() == np.load(exactq.folder / "own.npy").tobytes()

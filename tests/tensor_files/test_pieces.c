@@ -1,5 +1,4 @@
-#include "case/case.h"
-#include "run/pieces.h"
+#include "run/run.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -10,29 +9,28 @@ static void expect_same_parameters(const ref_call *whole, size_t limit) {
     size_t begin = 0;
     while (begin < ref_element_count(whole)) {
         ref_call piece = piece_at(whole, begin, limit);
-        piece.params += ref_channel_of(whole, begin);
+        piece_borrow_params(&piece, whole, ref_channel_of(whole, begin));
         const size_t count = ref_element_count(&piece);
         assert_in_range(count, 1, limit);
-        assert_null(ref_refusal(&piece));
+        assert_true(ref_accepts(&piece));
         for (size_t i = 0; i < count; i++)
-            assert_ptr_equal(&piece.params[ref_channel_of(&piece, i)],
-                             &whole->params[ref_channel_of(whole, begin + i)]);
+            assert_ptr_equal((float *)piece.scale.data + ref_channel_of(&piece, i),
+                             (float *)whole->scale.data + ref_channel_of(whole, begin + i));
         begin += count;
     }
     assert_int_equal(begin, ref_element_count(whole));
 }
 
 static void try_every_limit(ref_layout layout, int axis, size_t block) {
-    ref_call whole = {.in = REF_F32,
+    ref_call whole = {.op = REF_QUANTIZE,
+                      .variant = ref_variant_named(REF_QUANTIZE, "onnx"),
+                      .in = REF_F32,
                       .out = REF_I8,
-                      .rank = 4,
-                      .shape = {2, 7, 1, 5},
+                      .shape = {4, {2, 7, 1, 5}},
                       .layout = layout,
                       .axis = axis,
                       .block = block};
     call_allocate(&whole);
-    for (size_t i = 0; i < whole.param_count; i++)
-        whole.params[i].scale = 1;
     for (size_t limit = 1; limit <= ref_element_count(&whole); limit++)
         expect_same_parameters(&whole, limit);
     call_free(&whole);

@@ -257,6 +257,10 @@ EXACTQ_API bool exactq_isa_available(exactq_isa isa);
 /* An ISA's name, such as "avx2", or NULL past the last one. The string is static. */
 EXACTQ_API const char *exactq_isa_name(exactq_isa isa);
 
+/* A dialect's enumerator without its prefix, such as "TFLITE_SINGLE", or NULL if there is no such
+ * dialect. The string is static. */
+EXACTQ_API const char *exactq_dialect_name(exactq_dialect dialect);
+
 /* The EXACTQ_VERSION of the library that is linked. */
 EXACTQ_API const char *exactq_version(void);
 

@@ -3,29 +3,31 @@
 #define ORACLE_CHECK_IDENTIFY_IDENTIFY_H
 
 #include "check/case_source.h"
-#include "check/identify/scores.h"
+#include "check/identify/candidates.h"
+
+/* A case must name a dialect, but an unknown kernel must not be told which one it is held to. This
+ * target hands each call to `inner`, which it takes over, under `label`. If that is NULL, it picks
+ * one that accepts the call. A refusal counts as a skip. */
+target *target_relabel(target *inner, const ref_variant *label);
 
 typedef struct identification {
     target *judged; /* from target_relabel */
     size_t cases;
-    case_source source; /* its dialect is ignored */
-
-    dialect_set matches;
-    dialect_scores tally; /* of every answer */
-    size_t failed_calls;  /* crashes, hangs and broken rules */
+    case_source source; /* its variant is ignored */
+    candidates dialects;
+    size_t failed_calls; /* crashes, hangs and broken rules */
     message first_failure;
-    /* If none matches: the nearest, by a tally on inputs that all the domains have. */
-    ref_dialect nearest;
-    dialect_scores closeness;
-    /* For each dialect that was wrong, the first call that showed it. */
-    ref_call counterexamples[REF_DIALECT_COUNT];
+    const candidate *nearest; /* if none matches: by the inputs that all the domains have */
 } identification;
 
 /* False, with the cause, if the target is broken or nothing was compared. */
 bool identify(identification *self, message *error);
-void identification_free(identification *self);
 
-/* Looks for a call of any types on which two of `among` differ. The caller frees it. */
-bool find_separating_call(ref_op op, dialect_set among, ref_call *call);
+/* Looks for a call of any types on which two active candidates differ, and gives its kind. */
+bool find_separating_kind(ref_op op, candidates list, size_t *kind);
+
+/* Fills `x` of a valid element-wise call so that it tells dialects apart. Returns an array with an
+ * array of names for each group of dialects that it does not. */
+json_t *probe_fill(ref_call *call, uint64_t seed);
 
 #endif

@@ -1,70 +1,76 @@
-#include "check/identify/probe.h"
-
-#include "check/quantities.h"
-#include "generate/generate.h"
+/* One tensor that tells dialects apart, for a kernel whose parameters and shape are given. */
+#include "check/identify/identify.h"
 
 #include <stdlib.h>
 
-enum { CANDIDATES = 60000, WITNESSES_PER_PAIR = 8 };
+enum { DRAFT_ELEMENTS = 60000, WITNESSES_PER_PAIR = 8 };
 
-typedef struct witnesses {
-    size_t count[REF_DIALECT_COUNT][REF_DIALECT_COUNT];
-    dialect_set seen;
-} witnesses;
-
-/* Counts the pairs that an element separates. True if one of them had fewer than `wanted`. */
-static bool add_witness(witnesses *found, const ref_call *call, dialect_set among, size_t index,
-                        size_t wanted) {
-    double outputs[REF_DIALECT_COUNT];
-    const dialect_set inside = outputs_of(call, among, &call->params[ref_channel_of(call, index)],
-                                          ref_load(call->in, call->x, index), outputs);
+/* Adds 1 to `counts`, a square table, for each pair that an element separates. True if one of them
+ * had fewer than `wanted`. */
+static bool add_witness(size_t *counts, candidates list, ref_terms terms, size_t wanted) {
     bool is_useful = false;
-    found->seen |= inside;
-    for (ref_dialect a = 0; a < REF_DIALECT_COUNT; a++)
-        for (ref_dialect b = 0; set_has(inside, a) && b < REF_DIALECT_COUNT; b++)
-            if (set_has(inside, b) && !same_value(outputs[a], outputs[b]))
-                is_useful |= found->count[a][b]++ < wanted;
+    set_current_element(list, &terms);
+    for (candidate *a = list.begin; a < list.end; a++) {
+        a->compared += a->has_output;
+        for (const candidate *b = list.begin; b < list.end; b++, counts++)
+            if (a->has_output && b->has_output && !same_value(a->output, b->output))
+                is_useful |= (*counts)++ < wanted;
+    }
     return is_useful;
 }
 
-static void aim(rng *random, dialect_set among, ref_call *call) {
-    generate_values(random, true, call);
-    keep_to_common_domain(call, among);
+static size_t *allocate_counts(candidates list) {
+    const size_t count = (size_t)(list.end - list.begin);
+    return allocate(count * count, sizeof(size_t));
 }
 
 /* Draws the tensor again and again, and keeps the elements that separate rare pairs. */
-static void plant_witnesses(rng *random, dialect_set among, ref_call *call) {
-    const size_t count = ref_element_count(call);
-    const size_t wanted = count < 128 ? 1 : WITNESSES_PER_PAIR;
+static void plant_witnesses(rng *random, ref_call *call) {
+    const size_t count = call->x.count, wanted = count < 128 ? 1 : WITNESSES_PER_PAIR;
+    const candidates list = candidates_of(call->op);
+    size_t *counts = allocate_counts(list);
     bool *is_kept = allocate(count, sizeof *is_kept);
     ref_call draft = call_copy(call);
-    witnesses found = {0};
-    for (size_t drawn = 0; drawn < CANDIDATES; drawn += count) {
-        aim(random, among, &draft);
+    for (size_t drawn = 0; count > 0 && drawn < DRAFT_ELEMENTS; drawn += count) {
+        generate_values(random, true, &draft);
+        keep_to_common_domain(list, &draft);
         for (size_t i = 0; i < count; i++) {
             if (is_kept[i])
                 continue;
-            is_kept[i] = add_witness(&found, &draft, among, i, wanted);
+            is_kept[i] = add_witness(counts, list, ref_element_terms(&draft, i), wanted);
             if (is_kept[i] || drawn == 0)
-                ref_store_bits(call->in, call->x, i, ref_load_bits(call->in, draft.x, i));
+                call_copy_element(call, i, &draft, i);
         }
     }
     call_free(&draft);
     free(is_kept);
+    free(counts);
+    candidates_free(list);
 }
 
-void probe_fill(ref_call *call, uint64_t seed, dialect_set alike[REF_DIALECT_COUNT]) {
-    const dialect_set among = dialects_taking(call, dialects_of(call->op));
-    const size_t count = ref_element_count(call);
-    if (count)
-        plant_witnesses(&(rng){seed}, among, call);
-    witnesses found = {0};
-    for (size_t i = 0; i < count; i++)
-        add_witness(&found, call, among, i, 0);
-    for (ref_dialect a = 0; a < REF_DIALECT_COUNT; a++) {
-        alike[a] = 0;
-        for (ref_dialect b = 0; set_has(found.seen, a) && b < REF_DIALECT_COUNT; b++)
-            if (set_has(found.seen, b) && found.count[a][b] == 0)
-                alike[a] |= 1U << b;
+json_t *probe_fill(ref_call *call, uint64_t seed) {
+    plant_witnesses(&(rng){seed}, call);
+    const candidates list = candidates_of(call->op);
+    size_t *counts = allocate_counts(list);
+    set_current_call(list, call);
+    for (size_t i = 0; i < call->x.count; i++)
+        add_witness(counts, list, ref_element_terms(call, i), 0);
+    json_t *groups = json_array();
+    const size_t *separations = counts;
+    for (const candidate *a = list.begin; a < list.end; a++) {
+        json_t *group = json_array();
+        bool is_first = a->compared > 0;
+        for (const candidate *b = list.begin; b < list.end; b++) {
+            if (*separations++ > 0 || !b->compared)
+                continue;
+            is_first &= b >= a;
+            json_array_append_new(group, json_string(b->variant->dialect));
+        }
+        if (is_first)
+            json_array_append(groups, group);
+        json_decref(group);
     }
+    free(counts);
+    candidates_free(list);
+    return groups;
 }

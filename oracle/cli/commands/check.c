@@ -1,9 +1,8 @@
 #include "check/explain.h"
 #include "check/finding.h"
-#include "check/junit.h"
 #include "check/save.h"
-#include "cli/present.h"
-#include "files/files.h"
+#include "check/search.h"
+#include "cli/judge.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,7 +29,6 @@ typedef struct check_run {
     case_options wanted;
     search search;
     json_t *findings;
-    char *explanations[KIND_COUNT];
 } check_run;
 
 static void save_finding(FILE *out, const check_run *self, const trial *finding, json_t *keys) {
@@ -50,23 +48,21 @@ static void save_finding(FILE *out, const check_run *self, const trial *finding,
 
 static void report_finding(check_run *self, trial *finding) {
     const size_t kind = kind_of(&finding->call);
-    char name[KIND_NAME_SIZE];
-    kind_name(finding->call.op, kind, name);
+    char **explanation = &self->search.explanations[kind];
     size_t length = 0;
-    FILE *text = open_memstream(&self->explanations[kind], &length);
+    FILE *text = open_memstream(explanation, &length);
     if (!text)
         out_of_memory();
     fprintf(text, "%s in case %zu: %s %s\n", finding_kind(finding),
-            self->search.source.total.judged, ref_op_name(finding->call.op), name);
+            self->search.source.total.judged, ref_op_name(finding->call.op), kind_name(kind).text);
     json_t *keys =
         present_finding(text, self->search.judged, &self->wanted, finding, &self->search.earlier);
     save_finding(text, self, finding, keys);
-    json_object_set_new(keys, "explanation",
-                        cli_json_text(fflush(text) ? "" : self->explanations[kind]));
+    json_object_set_new(keys, "explanation", cli_json_text(fflush(text) ? "" : *explanation));
     fclose(text);
     json_array_append_new(self->findings, keys);
     if (!self->given->json)
-        printf("%s\n", self->explanations[kind]);
+        printf("%s\n", *explanation);
     fflush(stdout);
 }
 
@@ -75,11 +71,10 @@ static void keep_last_case(const check_run *self, const trial *last, message *er
     const size_t answered = self->search.source.total.judged;
     if (last->outcome != OUTCOME_BROKEN || answered == 0)
         return;
-    const message cause = *error;
     saved_case saved;
-    message ignored;
-    if (save_trial(last, self->search.judged, save_path, &saved, &ignored))
-        message_set(error, "case %zu, saved to %s: %s", answered + 1, saved.path, cause.text);
+    if (save_trial_after(&(call_history){0}, last, self->search.judged, save_path, &saved,
+                         &(message){0}))
+        message_set(error, "case %zu, saved to %s: %s", answered + 1, saved.path, error->text);
     free(saved.replay);
 }
 
@@ -103,8 +98,8 @@ static void print_summary(const check_run *self) {
     const generator_options *made = &cases->options;
     const size_t failed = json_array_size(self->findings);
     printf("%s: %s", failed ? "FAILED" : "passed", ref_op_name(made->op));
-    if (made->op != REF_MIN_MAX)
-        printf(", dialect %s", ref_dialect_name(made->dialect));
+    if (made->variant->dialect)
+        printf(", dialect %s", made->variant->dialect);
     printf(", on %s%s\n", self->search.judged->name,
            self->search.judged->emulated ? " (emulated)" : "");
     printf("cases: %zu agree, %zu differ, %zu skipped (seed %" PRIu64 ", %s the domain)\n",
@@ -130,11 +125,10 @@ static void print_json_summary(const check_run *self) {
 }
 
 static int check(check_run *self) {
-    message trouble;
-    message error;
+    message trouble, error;
     const bool completed = search_and_report(self, &trouble);
     const bool found = json_array_size(self->findings) > 0;
-    const bool written = !junit_path || junit_write(junit_path, &self->search, self->explanations,
+    const bool written = !junit_path || junit_write(junit_path, &self->search,
                                                     completed ? NULL : trouble.text, &error);
     if (!completed && !found)
         return cli_fail("%s", trouble.text);
@@ -149,14 +143,9 @@ static int check(check_run *self) {
     return found ? EXIT_MISMATCH : EXIT_AGREE;
 }
 
-static bool report_trouble(const char *trouble, message *error) {
-    return junit_write(junit_path, &(search){0}, (char *[KIND_COUNT]){NULL}, trouble, error);
-}
-
 static int refuse(const char *why) {
-    message ignored;
     if (junit_path)
-        report_trouble(why, &ignored);
+        junit_write(junit_path, &(search){0}, why, &(message){0});
     return cli_fail("%s", why);
 }
 
@@ -166,7 +155,7 @@ static bool replace_old_report(message *error) {
     return output_declare("--junit", junit_path, error) &&
            (!junit_path || stat(junit_path, &status) != 0 || !S_ISREG(status.st_mode) ||
             strncmp(junit_path, "/dev/", 5) == 0 ||
-            report_trouble("the run did not finish", error));
+            junit_write(junit_path, &(search){0}, "the run did not finish", error));
 }
 
 static void after_refusal(void) {
@@ -180,28 +169,27 @@ static void after_refusal(void) {
 static int run(const invocation *given) {
     has_started = true;
     check_run self = {.given = given};
-    ref_op op;
     message error, unsaved;
     const bool can_save = output_declare("--save", save_path, &unsaved);
     if (!replace_old_report(&error))
         return cli_fail("%s", error.text);
     if (!can_save)
         return refuse(unsaved.text);
-    if (!cli_op_with_dialect(given, &op, &error))
+    generator_options *made = &self.wanted.options;
+    if (!cli_op_with_dialect(given, &made->op, &made->variant, &error))
         return refuse(error.text);
-    target *judged = open_with_case_options(given, op, &self.wanted, &error);
+    target *judged = open_with_case_options(given, &self.wanted, &error);
     if (!judged)
         return refuse(error.text);
-    self.wanted.options.inside_domain = judged->third_party && !everywhere;
-    self.search =
-        (search){.judged = judged,
-                 .cases = self.wanted.cases,
-                 .source = {.options = self.wanted.options, .random = {self.wanted.seed}}};
+    made->inside_domain = judged->third_party && !everywhere;
+    self.search = (search){.judged = judged,
+                           .cases = self.wanted.cases,
+                           .source = {.options = *made, .random = {self.wanted.seed}}};
     self.findings = json_array();
     const int status = check(&self);
     json_decref(self.findings);
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        free(self.explanations[kind]);
+        free(self.search.explanations[kind]);
     history_clear(&self.search.earlier);
     target_close(judged);
     return status;

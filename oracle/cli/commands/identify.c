@@ -1,8 +1,4 @@
-#include "check/identify/identify.h"
-#include "check/identify/relabel.h"
-#include "cli/by_hand.h"
-#include "cli/dialect_sets.h"
-#include "cli/present.h"
+#include "cli/judge.h"
 
 static char *probe_path, *probe_shape;
 
@@ -13,53 +9,43 @@ static const struct poptOption options[] = {
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, case_option_table, 0, "Which cases:", NULL},
     POPT_TABLEEND};
 
-/* Only onnx has the other types, so they say nothing about which dialect this is. */
-static void prefer_shared_types(uint32_t *types) {
-    const uint32_t shared =
-        1U << REF_F32 | 1U << REF_I32 | 1U << REF_I16 | 1U << REF_U16 | 1U << REF_I8 | 1U << REF_U8;
+/* Hardly a dialect has the other types, so they say nothing about which one this is. */
+static void prefer_shared_types(ref_set *types) {
+    const ref_set shared = REF_BIT(REF_F32) | REF_BIT(REF_I32) | REF_BIT(REF_I16) |
+                           REF_BIT(REF_U16) | REF_BIT(REF_I8) | REF_BIT(REF_U8);
     if (*types & shared)
         *types &= shared;
 }
 
-static void explain_several(FILE *out, ref_op op, dialect_set matches) {
-    ref_call call;
-    if (!find_separating_call(op, matches, &call)) {
+static void explain_several(FILE *out, ref_op op, candidates matches) {
+    size_t kind;
+    if (find_separating_kind(op, matches, &kind))
+        fprintf(out,
+                "They are one function on all that this target was given and answered. They "
+                "differ\nelsewhere, as on some cases of %s.\n",
+                kind_name(kind).text);
+    else
         fputs("They are one function: no input was found that tells them apart.\n", out);
-        return;
-    }
-    char kind[KIND_NAME_SIZE];
-    kind_name(op, kind_of(&call), kind);
-    fprintf(out,
-            "They are one function on all that this target was given and answered. They differ\n"
-            "elsewhere, as on some cases of %s.\n",
-            kind);
-    call_free(&call);
 }
 
-/* A dialect with fewer types can match a kernel that is wrong on its other ones. */
-static void explain_uncovered(FILE *out, const identification *done) {
-    for (ref_dialect dialect = 0; dialect < REF_DIALECT_COUNT; dialect++) {
-        const ref_call *call = &done->counterexamples[dialect];
-        if (!done->tally.wrong[dialect] || dialects_taking(call, done->matches))
-            continue;
-        char kind[KIND_NAME_SIZE];
-        kind_name(call->op, kind_of(call), kind);
+static void explain_uncovered(FILE *out, candidates matches) {
+    const candidate *c = matches.begin;
+    while (c < matches.end && (!c->wrong || set_current_call(matches, &c->counterexample)))
+        c++;
+    if (c < matches.end)
         fprintf(
             out,
             "The target also takes cases that no match covers. On one of %s, it differs from %s.\n",
-            kind, ref_dialect_name(dialect));
-        return;
-    }
+            kind_name(kind_of(&c->counterexample)).text, c->variant->dialect);
 }
 
 static void explain_nearest(FILE *out, const identification *done, case_options within,
                             json_t *summary) {
-    const char *name = ref_dialect_name(done->nearest);
-    print_scores(out, &done->tally);
-    fprintf(out, "nearest: %s, which differs here:\n", name);
-    json_object_set_new(summary, "nearest", json_string(name));
-    within.options.dialect = done->nearest;
-    trial finding = trial_run(done->judged, call_copy(&done->counterexamples[done->nearest]), NULL);
+    within.options.variant = done->nearest->variant;
+    print_scores(out, done->dialects);
+    fprintf(out, "nearest: %s, which differs here:\n", within.options.variant->dialect);
+    json_object_set_new(summary, "nearest", json_string(within.options.variant->dialect));
+    trial finding = trial_run(done->judged, call_copy(&done->nearest->counterexample), NULL);
     if (trial_is_finding(&finding))
         json_object_update_new(
             summary, present_finding(out, done->judged, &within, &finding, &(call_history){0}));
@@ -70,70 +56,69 @@ static void explain_nearest(FILE *out, const identification *done, case_options 
 
 static int report(const invocation *given, const identification *done, const case_options *within) {
     const case_counts total = done->source.total;
+    const size_t matches = activate_matches(done->dialects);
     FILE *out = given->json ? stderr : stdout;
     json_t *summary =
-        json_pack("{s:o,s:I,s:I,s:I}", "matches", dialects_to_json(done->matches), "cases",
+        json_pack("{s:o,s:I,s:I,s:I}", "matches", present_matches(out, done->dialects), "cases",
                   (json_int_t)total.judged, "skipped", (json_int_t)total.skipped, "failed_calls",
                   (json_int_t)done->failed_calls);
-    print_dialects(out, "matches: ", done->matches);
     fprintf(out, "%zu cases were answered, and %zu skipped.\n", total.judged, total.skipped);
     if (done->failed_calls)
         fprintf(out, "%zu calls failed%s. The first: %s\n", done->failed_calls,
-                done->matches ? ", outside the matches' domains" : "", done->first_failure.text);
-    if (!done->matches)
-        explain_nearest(out, done, *within, summary);
+                matches ? ", outside the matches' domains" : "", done->first_failure.text);
+    if (matches)
+        explain_uncovered(out, done->dialects);
     else
-        explain_uncovered(out, done);
-    if (done->matches & (done->matches - 1) && !given->json)
-        explain_several(out, within->options.op, done->matches);
+        explain_nearest(out, done, *within, summary);
+    if (matches > 1 && !given->json)
+        explain_several(out, within->options.op, done->dialects);
     if (given->json)
         json_write_line(stdout, json_incref(summary));
     json_decref(summary);
-    return done->matches ? EXIT_AGREE : EXIT_MISMATCH;
+    return matches ? EXIT_AGREE : EXIT_MISMATCH;
 }
 
-static int identify_target(const invocation *given, ref_op op) {
-    case_options within;
+static int identify_target(const invocation *given, ref_op op, const ref_variant *label) {
+    case_options within = {.options = {.op = op, .variant = label}};
     message error;
-    target *opened = open_with_case_options(given, op, &within, &error);
+    target *opened = open_with_case_options(given, &within, &error);
     if (!opened)
         return cli_fail("%s", error.text);
-    const field_flags *fields = &given->fields;
-    target *judged =
-        target_relabel(opened, fields->has_dialect ? 1U << fields->dialect : dialects_of(op));
-    within.options.within.dialects = judged->supports.dialects;
+    within.options.within.dialect_count = 0;
     prefer_shared_types(&within.options.within.in_types);
     prefer_shared_types(&within.options.within.out_types);
-    identification asking = {.judged = judged,
+    identification asking = {.judged = target_relabel(opened, label),
                              .cases = within.cases,
-                             .source = {.options = within.options, .random = {within.seed}}};
+                             .source = {.options = within.options, .random = {within.seed}},
+                             .dialects = candidates_of(op)};
     const int status =
         identify(&asking, &error) ? report(given, &asking, &within) : cli_fail("%s", error.text);
-    identification_free(&asking);
-    target_close(judged);
+    candidates_free(asking.dialects);
+    target_close(asking.judged);
     return status;
 }
 
 static const char *flaw_in_usage(const invocation *given, ref_op op) {
     const bool has_files = given->argument_count > 1;
-    if (op == REF_MIN_MAX)
-        return "op: min_max has no dialects";
     if (given->argument_count == 2)
         return "give two tensor files: the input, then the output";
     if (has_files + (probe_path != NULL) + (given->target || given->kernel || given->command) > 1)
         return "give only one of: a target, a pair of files, --probe";
     if (probe_shape && !probe_path)
         return "--shape: goes with --probe";
-    if ((has_files || probe_path) && !op_takes_params(op))
+    if ((has_files || probe_path) && !ref_is_elementwise(op))
         return "op: tensor files need quantize, dequantize, rescale or requantize";
     return NULL;
 }
 
 static int run(const invocation *given) {
     ref_op op;
+    const ref_variant *label;
     message error;
-    if (!cli_op(given, &op, &error))
+    if (!cli_op(given, &op, &label, &error))
         return cli_fail("%s", error.text);
+    if (!ref_has_dialects(op))
+        return cli_fail("op: %s has no dialects", ref_op_name(op));
     const char *flaw = flaw_in_usage(given, op);
     if (flaw)
         return cli_fail("%s", flaw);
@@ -141,7 +126,7 @@ static int run(const invocation *given) {
         return write_probe(given, op, probe_path, probe_shape);
     if (given->argument_count > 1)
         return identify_files(given, op, given->arguments[1], given->arguments[2]);
-    return identify_target(given, op);
+    return identify_target(given, op, label);
 }
 
 const command identify_command = {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_EXPLAINED = 10, MOST_SKIPS_PER_ANSWER = 4 };
+enum { MAX_EXPLAINED = 10, MOST_SKIPS_PER_ANSWER = 4, ALL_KINDS = REF_OP_COUNT * KIND_COUNT };
 
 /* After a case's own way come these, which use every modifier, and then random ones. */
 static const modifiers other_ways[] = {
@@ -26,6 +26,7 @@ enum { FIXED_WAYS = 1 + sizeof other_ways / sizeof *other_ways };
 
 static int ways = FIXED_WAYS, repeat = 1;
 static char *timeout;
+static const char differs[] = "differs from the reference";
 
 /* One row of the closing table. The first holds the reference to `expect`. */
 typedef struct row {
@@ -37,8 +38,8 @@ typedef struct row {
 typedef struct replay {
     row *rows;
     size_t row_count;
-    size_t passed, failed, skipped;              /* cases */
-    case_counts kinds[REF_OP_COUNT][KIND_COUNT]; /* of those that a named target was sent */
+    size_t passed, failed, skipped; /* cases */
+    case_counts kinds[ALL_KINDS];   /* of those that a named target was sent */
     size_t findings;
     FILE *out;
     const line_reader *place;
@@ -52,14 +53,14 @@ static bool report(replay *state, const test_case *item, const char *who, const 
     fprintf(state->out, "%s:%zu: %s: %s\n", state->place->name, state->place->number, who, what);
     if (item->note)
         fprintf(state->out, "note: %s\n", item->note);
-    if (!domain_has_call(&item->call))
+    if (!ref_call_in_domain(&item->call))
         fputs("This case leaves the domain in which the upstream promises a result.\n", state->out);
     return true;
 }
 
 static bool agrees(replay *state, const test_case *item, const char *who, const char *what,
                    const ref_result *right, const ref_result *given, bool any_nan) {
-    if (result_compare(&item->call, right, given, any_nan).count == 0)
+    if (result_compare(right, given, any_nan).count == 0)
         return true;
     if (report(state, item, who, what)) {
         explain_difference(state->out, &item->call, right, given, any_nan);
@@ -81,8 +82,7 @@ static outcome try_way(replay *state, target *runner, const test_case *item,
     ref_result given = result_allocate(&item->call);
     message why = {0};
     outcome ending = target_run(runner, &item->call, &how, &given, &why);
-    const char *what = way > 0 ? "differs from the reference when called another way"
-                               : "differs from the reference";
+    const char *what = way > 0 ? "differs from the reference when called another way" : differs;
     if (ending == OUTCOME_ANSWERED) {
         if (!agrees(state, item, runner->name, what, right, &given, runner->third_party))
             ending = OUTCOME_FAILED;
@@ -96,26 +96,22 @@ static outcome try_way(replay *state, target *runner, const test_case *item,
     return ending;
 }
 
-static outcome judge(replay *state, const row *entry, const test_case *item,
-                     const ref_result *right) {
-    if (entry == state->rows && item->expect_flaw) {
+static outcome judge_expect(replay *state, const test_case *item, const ref_result *right) {
+    if (item->expect_flaw)
         report(state, item, "expect", item->expect_flaw);
-        return OUTCOME_FAILED;
-    }
-    if (entry == state->rows && item->has_expect)
-        return agrees(state, item, "expect", "differs from the reference", right, &item->expect,
-                      false)
-                   ? OUTCOME_ANSWERED
-                   : OUTCOME_FAILED;
-    if (!entry->runner)
+    else if (!item->has_expect)
         return OUTCOME_SKIPPED;
-    const int count = entry->runner->ignores_how ? 1 : ways;
-    outcome ending = try_way(state, entry->runner, item, right, 0);
-    if (ending == OUTCOME_SKIPPED)
-        return ending;
+    else if (agrees(state, item, "expect", differs, right, &item->expect, false))
+        return OUTCOME_ANSWERED;
+    return OUTCOME_FAILED;
+}
+
+static outcome judge_target(replay *state, target *runner, const test_case *item,
+                            const ref_result *right) {
+    const int count = runner->ignores_how ? 1 : ways;
+    outcome ending = try_way(state, runner, item, right, 0);
     for (int64_t i = 1; i < (int64_t)count * repeat && ending == OUTCOME_ANSWERED; i++) {
-        const int way = (int)(i % count);
-        ending = try_way(state, entry->runner, item, right, way);
+        ending = try_way(state, runner, item, right, (int)(i % count));
         /* An adapter may skip a way of calling, such as in place, that it cannot rule out. */
         ending = ending == OUTCOME_SKIPPED ? OUTCOME_ANSWERED : ending;
     }
@@ -123,12 +119,13 @@ static outcome judge(replay *state, const row *entry, const test_case *item,
 }
 
 static bool replay_case(replay *state, const test_case *item) {
-    ref_result right = result_allocate(&item->call);
-    ref_evaluate(&item->call, &right);
+    ref_result right = result_of(&item->call);
     bool compared = false, failed = false, broken = false;
     for (size_t i = 0; i < state->row_count && !broken; i++) {
         row *entry = &state->rows[i];
-        const outcome ending = judge(state, entry, item, &right);
+        const outcome ending = i == 0          ? judge_expect(state, item, &right)
+                               : entry->runner ? judge_target(state, entry->runner, item, &right)
+                                               : OUTCOME_SKIPPED;
         entry->passed += ending == OUTCOME_ANSWERED;
         entry->failed += ending == OUTCOME_FAILED;
         entry->skipped += ending == OUTCOME_SKIPPED;
@@ -142,7 +139,8 @@ static bool replay_case(replay *state, const test_case *item) {
     state->skipped += !failed && !compared;
     const target *named = state->row_count == 2 ? state->rows[1].runner : NULL;
     if (named && !target_skips(named, &item->call, &(message){0})) {
-        case_counts *counts = &state->kinds[item->call.op][kind_of(&item->call)];
+        case_counts *counts =
+            &state->kinds[(size_t)item->call.op * KIND_COUNT + kind_of(&item->call)];
         ++*(failed || compared ? &counts->judged : &counts->skipped);
     }
     result_free(&right);
@@ -234,16 +232,12 @@ static void print_json(const replay *state) {
     json_write_line(stdout, summary);
 }
 
-/* A target may well skip the ops and types that it lacks, but not most cases of those that it has.
- */
+/* A target may skip the ops and types that it lacks, but not most cases of those that it has. */
 static bool has_skipped_most(const replay *state) {
     case_counts sum = {0};
-    for (ref_op op = 0; op < REF_OP_COUNT; op++) {
-        for (const case_counts *kind = state->kinds[op]; kind < state->kinds[op] + KIND_COUNT;
-             kind++) {
-            sum.judged += kind->judged;
-            sum.skipped += kind->judged ? kind->skipped : 0;
-        }
+    for (const case_counts *kind = state->kinds; kind < state->kinds + ALL_KINDS; kind++) {
+        sum.judged += kind->judged;
+        sum.skipped += kind->judged ? kind->skipped : 0;
     }
     return sum.skipped > MOST_SKIPS_PER_ANSWER * sum.judged;
 }

@@ -1,201 +1,156 @@
-#include "case/fields.h"
+#include "run/run.h"
 #include "cli/cli.h"
-#include "run/dynamic.h"
-#include "run/pieces.h"
-#include "run/summary.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static run_flags flags;
+static tensor_run state;
+static message *const error = &state.error;
 
-static bool read_asked(tensor_run *state, ref_op op, const field_flags *fields) {
-    const npy_reader *x = &state->x;
-    /* An empty tensor has no piece with which its parameters would be checked. */
-    if (x->count == 0)
-        return cli_fields_to_shaped_call(fields, op, x->rank, x->shape, &state->asked,
-                                         &state->error) &&
-               (flags.everywhere || cli_check_domain(&state->asked, &state->error));
-    return cli_fields_to_outline(fields, op, x->rank, x->shape, &state->asked, &state->error);
-}
-
-static bool describe(tensor_run *state, ref_op op, field_flags fields) {
-    const npy_reader *theirs = flags.compare ? &state->compared.theirs : NULL;
-    return cli_infer_types(&fields, op, &state->x, theirs, &state->error) &&
-           read_asked(state, op, &fields) &&
-           (!flags.compare || comparison_fits(&state->compared, &state->asked, &state->error));
-}
-
-static bool choose_params(tensor_run *state) {
-    if (state->asked.op != REF_DYNAMIC_QUANTIZE) {
-        state->call = state->asked;
-        state->asked.params = NULL;
-        return true;
+/* Reads the parameters of a piece, unless they are at hand: pieces that span the axis share them.
+ */
+static bool give_params(const field_flags *fields, size_t first, ref_call *piece) {
+    const size_t end = first + ref_channel_count(piece);
+    if (first < state.window_begin || end > state.window_end) {
+        call_free(&state.window);
+        state.window = *piece;
+        state.window_begin = first;
+        state.window_end = end;
+        if (!cli_read_params(fields, first, &state.window, error) ||
+            (!state.everywhere && !cli_check_domain(&state.window, error)))
+            return false;
     }
-    if (!dynamic_choose(state->runner, &state->asked, &state->x, &state->chosen, &state->error))
-        return false;
-    state->call = dynamic_as_quantize(&state->asked, &state->chosen);
-    return call_check_params(&state->call, 0, &state->error) ||
-           message_fail(&state->error, "%s chose parameters that cannot be used: %s",
-                        state->runner->name, state->error.text);
+    piece_borrow_params(piece, &state.window, first - state.window_begin);
+    return true;
 }
 
-static bool run_piece(tensor_run *state, const ref_call *piece) {
-    const size_t count = ref_element_count(piece);
-    message *error = &state->error;
-    const size_t offset = ref_bytes(piece->out, state->x.position);
+static bool describe(ref_op op, field_flags fields) {
+    const npy_reader *x = &state.x, *theirs = state.compare ? &state.theirs : NULL;
+    if (!cli_infer_types(&fields, op, x, theirs, error) ||
+        !cli_fields_to_outline(&fields, op, &x->shape, &state.asked, error))
+        return false;
+    ref_call whole = state.call = state.asked;
+    /* An empty tensor has no piece with which its parameters would be checked. */
+    if (x->count == 0 && ref_is_elementwise(op) && !give_params(&fields, 0, &whole))
+        return false;
+    return !theirs || memcmp(&theirs->shape, &x->shape, sizeof x->shape) == 0 ||
+           (theirs->shape.rank == 1 && theirs->count == x->count) ||
+           message_fail(error, "%s: its shape is not that of the input", theirs->name);
+}
+
+static bool run_piece(const ref_call *piece) {
+    const size_t count = piece->x.count, offset = ref_bytes(piece->out, state.x.position);
+    const char *whole_y = state.chosen.y.data;
     ref_result result = {0};
-    bool going = npy_read(&state->x, piece->in, piece->x, count, error) &&
-                 (state->chosen.y || run_on_target(state->runner, piece, &result, error));
-    const void *y = state->chosen.y ? (const char *)state->chosen.y + offset : result.y;
+    bool going = npy_read(&state.x, piece->in, piece->x.data, count, error) &&
+                 (whole_y || run_on_target(&state, piece, &result) == OUTCOME_ANSWERED);
+    const void *y = whole_y ? whole_y + offset : result.y.data;
     if (going && piece->op != REF_DEQUANTIZE)
-        statistics_add(&state->seen, piece, y);
-    going = going && (!flags.output || npy_write(&state->y, y, count, error)) &&
-            (!flags.compare || comparison_add(&state->compared, &state->call, piece, y, error));
+        statistics_add(&state, piece, y);
+    going = going && (!state.output || npy_write(&state.y, y, count, error)) &&
+            (!state.compare || comparison_add(&state, piece, y));
     result_free(&result);
     return going;
 }
 
-/* The parameters last read. Pieces that span the whole axis all have the same. */
-typedef struct param_window {
-    size_t first, count;
-    ref_params *params;
-} param_window;
-
-static bool give_params(tensor_run *state, const field_flags *fields, param_window *window,
-                        ref_call *piece) {
-    const size_t first = ref_channel_of(&state->call, state->x.position);
-    if (state->asked.op == REF_DYNAMIC_QUANTIZE) {
-        piece->params = state->call.params + first;
-        return true;
-    }
-    piece->params = window->params;
-    if (first == window->first && piece->param_count <= window->count)
-        return true;
-    window->first = first;
-    window->count = piece->param_count;
-    return cli_read_params(fields, &state->call, first, piece, &state->error) &&
-           (flags.everywhere || cli_check_domain(piece, &state->error));
-}
-
-static bool run_pieces(tensor_run *state, const field_flags *fields) {
-    void *x = allocate(ref_bytes(state->call.in, PIECE_ELEMENTS), 1);
-    param_window window = {.params = allocate(PIECE_ELEMENTS, sizeof(ref_params))};
+static bool run_pieces(const field_flags *fields) {
+    void *x = allocate(ref_bytes(state.call.in, PIECE_ELEMENTS), 1);
     bool going = true;
-    while (going && state->x.position < state->x.count) {
-        ref_call piece = piece_at(&state->call, state->x.position, PIECE_ELEMENTS);
-        piece.x = x;
-        going = give_params(state, fields, &window, &piece) && run_piece(state, &piece);
+    while (going && state.x.position < state.x.count) {
+        ref_call piece = piece_at(&state.call, state.x.position, PIECE_ELEMENTS);
+        going = give_params(fields, ref_channel_of(&state.call, state.x.position), &piece);
+        piece.x = (ref_tensor){piece.in, ref_element_count(&piece), x};
+        going = going && run_piece(&piece);
     }
     free(x);
-    free(window.params);
-    return going && (!flags.compare ||
-                     comparison_is_conclusive(&state->compared, &state->call, &state->error));
+    return going && (!state.compare || comparison_is_conclusive(&state));
 }
 
-static param_fields saved_fields(const tensor_run *state) {
-    return flags.save_params ? result_fields(&state->asked) : (param_fields){0};
-}
-
-static bool declare_outputs(tensor_run *state) {
-    const param_fields fields = saved_fields(state);
-    for (size_t f = 0; f < fields.count; f++) {
-        char **path = &state->saved_param_paths[f];
-        *path =
-            allocate(strlen(flags.save_params) + strlen(fields.items[f].name) + sizeof "..npy", 1);
-        sprintf(*path, "%s.%s.npy", flags.save_params, fields.items[f].name);
-        if (!output_declare("--save-params", *path, &state->error))
+static bool declare_outputs(void) {
+    for (ref_field slot = 0; state.save_params && slot < REF_X; slot++) {
+        if (!ref_gives(&state.asked, slot))
+            continue;
+        const char *name = ref_field_of(slot)->name;
+        char *path = allocate(strlen(state.save_params) + strlen(name) + sizeof "..npy", 1);
+        sprintf(path, "%s.%s.npy", state.save_params, name);
+        state.saved_param_paths[slot] = path;
+        if (!output_declare("--save-params", path, error))
             return false;
     }
-    return output_declare("-o", flags.output, &state->error);
+    return output_declare("-o", state.output, error);
 }
 
 /* If the tensor goes to standard output, all text goes to standard error from here on. */
-static bool create_output(tensor_run *state) {
-    if (!npy_create(&state->y, flags.output, state->asked.out, state->x.rank, state->x.shape,
-                    &state->error))
+static bool create_output(void) {
+    if (!npy_create(&state.y, state.output, state.asked.out, &state.x.shape, error))
         return false;
-    if (output_is_stdout(flags.output))
+    if (output_is_stdout(state.output))
         dup2(STDERR_FILENO, STDOUT_FILENO);
     return true;
 }
 
-static bool save_params(tensor_run *state) {
-    const param_fields fields = saved_fields(state);
-    const size_t count = state->chosen.param_count;
-    void *values = allocate(count, sizeof(double));
-    bool going = true;
-    for (size_t f = 0; going && f < fields.count; f++) {
-        const param_field *field = &fields.items[f];
-        for (size_t i = 0; i < count; i++)
-            ref_store(field->type, values, i, field_get(field, &state->chosen.params[i]));
+static bool save_params(void) {
+    for (ref_field slot = 0; slot < REF_X; slot++) {
+        const char *path = state.saved_param_paths[slot];
+        const ref_tensor *values = &state.chosen.slots[slot];
+        const ref_shape shape = {state.asked.layout != REF_PER_TENSOR, {values->count}};
         npy_writer writer;
-        going = npy_create(&writer, state->saved_param_paths[f], field->type,
-                           state->asked.layout != REF_PER_TENSOR, &count, &state->error) &&
-                npy_write(&writer, values, count, &state->error);
+        if (path && !(npy_create(&writer, path, values->type, &shape, error) &&
+                      npy_write(&writer, values->data, values->count, error)))
+            return false;
     }
-    free(values);
-    return going;
+    return true;
 }
 
-static bool run_on_files(tensor_run *state, const invocation *given, ref_op op) {
-    message *error = &state->error;
-    if (!npy_open(&state->x, given->arguments[1], error) ||
-        (flags.compare && !npy_open(&state->compared.theirs, flags.compare, error)) ||
-        !describe(state, op, given->fields) || !declare_outputs(state))
+static bool run_on_files(const invocation *given, ref_op op) {
+    if (!npy_open(&state.x, given->arguments[1], error) ||
+        (state.compare && !npy_open(&state.theirs, state.compare, error)) ||
+        !describe(op, given->fields) || !declare_outputs())
         return false;
-    state->runner = cli_open_target(given, error);
-    return state->runner && choose_params(state) && (!flags.output || create_output(state)) &&
-           run_pieces(state, &given->fields) && save_params(state) && outputs_commit(error);
-}
-
-static int report(const tensor_run *state, const invocation *given) {
-    print_conversions(given->json ? stderr : stdout, state, given->fields.has_in);
+    state.runner = cli_open_target(given, error);
+    if (!state.runner || (op == REF_DYNAMIC_QUANTIZE && !dynamic_choose(&state)) ||
+        (state.output && !create_output()) || !run_pieces(&given->fields) || !save_params() ||
+        !outputs_commit(error))
+        return false;
+    print_run_conversions(&state, cli_type(&given->fields, REF_IN) != REF_NO_TYPE);
     if (given->json)
-        json_write_line(stdout, run_summary_to_json(state));
+        json_write_line(stdout, run_summary_to_json(&state));
     else
-        print_run_summary(state);
-    return state->compared.differing > 0 ? EXIT_MISMATCH : EXIT_AGREE;
+        print_run_summary(&state);
+    return true;
 }
 
+/* The state is static, so its memory and its input files last until the program ends. */
 static int run(const invocation *given) {
-    tensor_run state = {
-        .flags = &flags,
-        .compared = {.everywhere = flags.everywhere, .out = given->json ? stderr : stdout}};
     ref_op op = REF_QUANTIZE;
-    if (!cli_op_with_dialect(given, &op, &state.error))
-        return cli_fail("%s", state.error.text);
-    if (!op_gives_tensor(op))
+    const ref_variant *variant = NULL;
+    if (!cli_op_with_dialect(given, &op, &variant, error))
+        return cli_fail("%s", error->text);
+    if (!ref_op_gives(op, REF_Y))
         return cli_fail("op: %s gives no tensor; use exactq eval", ref_op_name(op));
-    if (!flags.output && !flags.compare)
+    if (!state.output && !state.compare)
         return cli_fail("give -o Y.npy, --compare THEIRS.npy, or both");
-    if (flags.output && strcmp(flags.output, "-") == 0)
+    if (state.output && strcmp(state.output, "-") == 0)
         return cli_fail("-o: must be a file; standard output is /dev/stdout");
-    if (flags.save_params && op != REF_DYNAMIC_QUANTIZE)
+    if (state.save_params && !ref_op_gives(op, REF_SCALE))
         return cli_fail("--save-params: only dynamic_quantize chooses parameters");
-
-    const int status =
-        run_on_files(&state, given, op) ? report(&state, given) : cli_fail("%s", state.error.text);
-    npy_close(&state.x);
-    npy_close(&state.compared.theirs);
+    state.notes = given->json ? stderr : stdout;
+    const int status = !run_on_files(given, op) ? cli_fail("%s", error->text)
+                       : state.differing > 0    ? EXIT_MISMATCH
+                                                : EXIT_AGREE;
     if (state.runner)
         target_close(state.runner);
-    call_free(&state.asked);
-    call_free(&state.call);
-    result_free(&state.chosen);
-    for (size_t f = 0; f < sizeof state.saved_param_paths / sizeof(char *); f++)
-        free(state.saved_param_paths[f]);
     return status;
 }
 
 static const struct poptOption options[] = {
-    {"output", 'o', POPT_ARG_STRING, &flags.output, 0, "write the result here", "Y.npy"},
-    {"compare", 0, POPT_ARG_STRING, &flags.compare, 0,
+    {"output", 'o', POPT_ARG_STRING, &state.output, 0, "write the result here", "Y.npy"},
+    {"compare", 0, POPT_ARG_STRING, &state.compare, 0,
      "compare someone's output with the result, and explain the first mismatches", "THEIRS.npy"},
-    {"everywhere", 0, POPT_ARG_NONE, &flags.everywhere, 0,
+    {"everywhere", 0, POPT_ARG_NONE, &state.everywhere, 0,
      "take parameters, and count mismatches, where the dialect's upstream promises nothing", NULL},
-    {"save-params", 0, POPT_ARG_STRING, &flags.save_params, 0,
+    {"save-params", 0, POPT_ARG_STRING, &state.save_params, 0,
      "write what dynamic_quantize chose to PREFIX.scale.npy and so on", "PREFIX"},
     POPT_TABLEEND};
 

@@ -8,10 +8,10 @@
 
 #include <exactq/exactq.h>
 
-#define EXACTQ_ADAPTER_VERSION 1
+#define EXACTQ_ADAPTER_VERSION 2
 
 /* A set of one op, dialect or type. Join sets with |. */
-#define EXACTQ_BIT(enumerator) (UINT32_C(1) << (enumerator))
+#define EXACTQ_BIT(enumerator) (UINT64_C(1) << (enumerator))
 
 /* The values min..max, for a field of type exactq_limits. */
 #define EXACTQ_BETWEEN(min, max) {true, (min), (max)}
@@ -50,10 +50,10 @@ typedef struct exactq_adapter {
     uint32_t version;
     /* Makes the call and returns true, or returns false to skip it. */
     bool (*run)(const exactq_call *call);
-    uint32_t ops, in_types, out_types; /* sets of EXACTQ_BIT */
+    uint64_t ops, in_types, out_types; /* sets of EXACTQ_BIT */
 
     /* The rest may be left as 0. */
-    uint32_t dialects; /* 0: whichever is asked for */
+    uint64_t dialects; /* 0: whichever is asked for */
     uint32_t takes;    /* EXACTQ_TAKES_ flags; per tensor, if they name no layout */
     exactq_limits scale, zero_point, out_zero_point, multiplier, shift;
     size_t max_elements; /* 0: no limit */

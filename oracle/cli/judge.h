@@ -1,0 +1,41 @@
+/* The parts of `check` and `identify`: their options, and how they show what they found. */
+#ifndef ORACLE_CLI_JUDGE_H
+#define ORACLE_CLI_JUDGE_H
+
+#include "check/history.h"
+#include "check/identify/identify.h"
+#include "cli/cli.h"
+
+typedef struct case_options {
+    generator_options options; /* inside the domain */
+    size_t cases;
+    uint64_t seed;
+    double shrink_seconds;
+} case_options;
+
+extern struct poptOption case_option_table[];
+
+/* Opens the target, and narrows what it supports by the flags. NULL, with the cause, if not. The
+ * caller has set the op and the variant in `out->options`. */
+target *open_with_case_options(const invocation *given, case_options *out, message *error);
+
+/* Shrinks and explains a finding, and returns its keys for --json: `case`, with the right
+ * `expect`, and `got`. */
+json_t *present_finding(FILE *out, target *judged, const case_options *within, trial *finding,
+                        call_history *earlier);
+
+/* A line: `before`, then the names in the array, or "none". */
+void print_names(FILE *out, const char *before, const json_t *names);
+
+/* Prints the dialects that match, and returns their names. */
+json_t *present_matches(FILE *out, candidates list);
+
+/* How often each dialect that was compared is wrong. */
+void print_scores(FILE *out, candidates list);
+
+/* For a device that is reached by hand: one writes a probe tensor, whose `shape` is a list such as
+ * "1,64" or NULL, and one judges tensor files. Each returns the exit status. */
+int write_probe(const invocation *given, ref_op op, const char *path, const char *shape);
+int identify_files(const invocation *given, ref_op op, const char *x_path, const char *y_path);
+
+#endif

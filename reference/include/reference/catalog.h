@@ -1,0 +1,127 @@
+/* The one description of each op and dialect. Case files, flags, fuzz inputs, shrinking,
+ * explanations and the reference pages all follow from it. */
+#ifndef EXACTQ_REFERENCE_CATALOG_H
+#define EXACTQ_REFERENCE_CATALOG_H
+
+#include "reference/call.h"
+
+typedef enum ref_need {
+    REF_UNUSED,
+    REF_REQUIRED,
+    REF_DEFAULTED, /* always there in a call; a person may leave it out, or give one for all */
+    REF_OPTIONAL,
+    REF_EXTRA /* only in the dialects whose extras name it */
+} ref_need;
+
+typedef enum ref_grain { REF_SINGLE, REF_EACH_CHANNEL, REF_EACH_ELEMENT } ref_grain;
+
+/* How an op uses one field. Only a slot has a grain. */
+typedef struct ref_use {
+    ref_need need;
+    ref_grain grain;
+} ref_use;
+
+/* Each type of `in` goes with each of `out`. A side that the op does not have is ignored. */
+typedef struct ref_signature {
+    ref_set in, out;
+} ref_signature;
+
+/* Where a dialect's upstream promises a result. Besides what is said here, no domain holds a NaN
+ * that would have to become a number. */
+typedef struct ref_domain {
+    const char *text;
+    ref_interval (*bounds)(const ref_call *call, ref_field slot); /* of each parameter by itself */
+    bool (*holds)(const ref_call *call, const ref_terms *terms);  /* all the other conditions */
+} ref_domain;
+
+/* The values that a slot accepts, and what to say of any other. */
+typedef struct ref_limits {
+    ref_interval values;
+    const char *reason;
+} ref_limits;
+
+/* What one dialect takes or refuses, unlike the op's others. */
+typedef struct ref_extras {
+    ref_set fields;
+    /* NULL, or a function that changes the usual limits of a slot. */
+    void (*limit)(const ref_call *call, ref_field slot, ref_limits *limits);
+    ref_limits ratio; /* of f32(scale / out_scale), if there is a reason */
+} ref_extras;
+
+struct number;
+struct operands;
+
+/* A formula gives one output element, before the clamp, or one channel's parameters. An op that
+ * gives both uses both. */
+typedef struct ref_formula {
+    const char *text;
+    struct number (*y)(const struct operands *e);
+    ref_terms (*parameters)(const struct operands *e);
+} ref_formula;
+
+/* One op in one dialect. Rows are written without member names, so that the compiler refuses one
+ * that leaves something out. */
+struct ref_variant {
+    const char *dialect; /* NULL for the only variant of an op that has no dialects */
+    ref_signature types[3];
+    ref_formula formula;
+    const ref_domain *domain;
+    const ref_extras *extras; /* or NULL */
+    const char *upstream;
+};
+
+/* Why a call has no result. `reason` is NULL if it has one. */
+typedef struct ref_refusal {
+    const char *reason;
+    ref_field field;
+    size_t index;
+    bool blames_value; /* the value at `index` is at fault, and not the field as a whole */
+} ref_refusal;
+
+typedef struct ref_op_info {
+    const char *name;
+    const char *summary;
+    const ref_variant *variants;
+    size_t variant_count;
+    ref_use takes[REF_FIELD_COUNT];
+    ref_use gives[REF_SLOT_COUNT];
+    bool quantizes; /* `scale` and `zero_point` describe the output, and not the input */
+    ref_type (*scale_type)(const ref_call *call);
+    /* Adds to a channel's terms what the op reads from all of its elements; or NULL. */
+    void (*reduce)(const ref_call *call, size_t channel, ref_terms *terms);
+    /* The op's own refusals, for one channel whose slots are each within their limits; or NULL. */
+    ref_refusal (*check)(const ref_call *call, size_t channel);
+} ref_op_info;
+
+const ref_op_info *ref_op_of(ref_op op);
+const char *ref_op_name(ref_op op);
+bool ref_has_dialects(ref_op op);
+
+/* NULL if the op does not have the dialect. */
+const ref_variant *ref_variant_named(ref_op op, const char *dialect);
+
+static inline bool ref_op_takes(ref_op op, ref_field field) {
+    return ref_op_of(op)->takes[field].need != REF_UNUSED;
+}
+
+static inline bool ref_op_gives(ref_op op, ref_field slot) {
+    return ref_op_of(op)->gives[slot].need != REF_UNUSED;
+}
+
+static inline bool ref_is_required(ref_op op, ref_field field) {
+    const ref_need need = ref_op_of(op)->takes[field].need;
+    return need == REF_REQUIRED || need == REF_DEFAULTED;
+}
+
+/* Whether each output follows from the input at the same place, and from given parameters. */
+bool ref_is_elementwise(ref_op op);
+
+/* The same questions for a call's own dialect. */
+bool ref_takes(const ref_call *call, ref_field field);
+bool ref_gives(const ref_call *call, ref_field slot);
+bool ref_takes_types(const ref_call *call);
+
+/* How many values a slot of this grain holds. */
+size_t ref_grain_count(const ref_call *call, ref_grain grain);
+
+#endif

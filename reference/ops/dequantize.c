@@ -1,0 +1,94 @@
+/* dequantize. F is the output's float type, to which the caller rounds. */
+#include "ops/one.h"
+
+static number subtract_first(const operands *e) {
+    const number d = step(e, "d = f32(x - z)", f32(subtract(e->x, e->z)));
+    return step(e, "f32(d * s)", f32(multiply(d, e->s)));
+}
+
+static number one(const operands *e) {
+    if (e->call->in != REF_U8)
+        return subtract_first(e);
+    const number nmin = ref_nudged_limits(e, REF_U8).min;
+    const number v = step(e, "v = f32(x * s)", f32(multiply(e->x, e->s)));
+    return step(e, "f32(v + nmin)", f32(add(v, nmin)));
+}
+
+static bool difference_fits(const ref_call *call, const ref_terms *terms) {
+    return call->in != REF_I32 || fits_i32(terms->x - terms->zero_point);
+}
+
+static ref_interval no_i32_zero_point(const ref_call *call, ref_field slot) {
+    if (slot == REF_ZERO_POINT && call->in == REF_I32)
+        return (ref_interval){0, 0};
+    return ANY_VALUE;
+}
+
+static ref_interval normal_scales(const ref_call *call, ref_field slot) {
+    (void)call;
+    return slot == REF_SCALE ? ref_normal_range_of(REF_F32) : ANY_VALUE;
+}
+
+static ref_interval scales_with_finite_limits(const ref_call *call, ref_field slot) {
+    (void)call;
+    return slot == REF_SCALE ? (ref_interval){0, 0x1p112} : ANY_VALUE;
+}
+
+static const ref_domain onnx_domain = {"z = 0 for i32", no_i32_zero_point, ref_always};
+static const ref_domain usual_domain = {"d fits i32", ref_unbounded, difference_fits};
+static const ref_domain xnnpack_domain = {"d fits i32, and s is normal", normal_scales,
+                                          difference_fits};
+static const ref_domain one_domain = {
+    "s <= 2^112, and any limits that are given are ones that its chooser gives",
+    scales_with_finite_limits, ref_one_holds};
+
+static const ref_extras onnx_extras = {.fields = REF_BIT(REF_BLOCK)};
+
+#define USUAL_FORMULA {"f32(f32(d) * s)", subtract_first, NULL}
+
+static const ref_variant variants[] = {
+    {"onnx",
+     {{ONNX_QUANTIZED, ONNX_FLOATS}},
+     {"F(f32(f32(d) * s)); a float8 NaN, infinity or -0 passes through", subtract_first, NULL},
+     &onnx_domain,
+     &onnx_extras,
+     ONNX ", onnx/reference/ops/op_dequantize_linear.py"},
+    {"pytorch",
+     {{INTEGERS, TYPE(F32)}},
+     USUAL_FORMULA,
+     &usual_domain,
+     NULL,
+     PYTORCH "AffineQuantizerBase.cpp"},
+    {"xnnpack",
+     {{INTEGERS, TYPE(F32)}},
+     USUAL_FORMULA,
+     &xnnpack_domain,
+     NULL,
+     XNNPACK "qs8-f32-vcvt"},
+    {"tflite",
+     {{INTEGERS, TYPE(F32)}},
+     USUAL_FORMULA,
+     &usual_domain,
+     NULL,
+     TFLITE "reference/dequantize.h"},
+    {"tvm", {{INTEGERS, TYPE(F32)}}, USUAL_FORMULA, &usual_domain, NULL, TVM "op/dequantize.cc"},
+    {"one",
+     {{BYTES | TYPE(I16), TYPE(F32)}},
+     {"from u8, f32(f32(x * s) + nudged_min), not fused; from i8 and i16, f32(x * s)", one, NULL},
+     &one_domain,
+     &ref_one_extras,
+     ONE},
+};
+
+static ref_type scale_type(const ref_call *call) {
+    return call->out;
+}
+
+const ref_op_info ref_dequantize_op = {
+    .name = "dequantize",
+    .summary = "Turns quantized values back into floats.",
+    VARIANTS(variants),
+    .takes = {TAKES_TENSOR, TAKES_OUTPUT, TAKES_SCALE, NUDGED_LIMITS},
+    .gives = {GIVES_Y},
+    .scale_type = scale_type,
+};

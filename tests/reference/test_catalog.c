@@ -1,0 +1,73 @@
+/* Every op's record is complete. */
+#include "reference.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static bool is_text(const char *text) {
+    return text && *text;
+}
+
+static bool gives_parameters(ref_op op) {
+    for (ref_field slot = 0; slot < REF_X; slot++)
+        if (ref_op_gives(op, slot))
+            return true;
+    return false;
+}
+
+static bool takes_any_types(ref_call call) {
+    for (call.in = 0; call.in < REF_TYPE_COUNT; call.in++)
+        for (call.out = 0; call.out < REF_TYPE_COUNT; call.out++)
+            if (ref_takes_types(&call))
+                return true;
+    return false;
+}
+
+static void expect_complete(ref_op op, const ref_variant *variant) {
+    assert_true(is_text(variant->formula.text) && is_text(variant->upstream));
+    assert_true(is_text(variant->domain->text));
+    assert_true(variant->domain->bounds && variant->domain->holds);
+    assert_true(variant->formula.y || !ref_op_gives(op, REF_Y));
+    assert_true(variant->formula.parameters || !gives_parameters(op));
+    assert_true(takes_any_types((ref_call){.op = op, .variant = variant}));
+    if (ref_has_dialects(op))
+        assert_ptr_equal(ref_variant_named(op, variant->dialect), variant);
+    else
+        assert_int_equal(ref_op_of(op)->variant_count, 1);
+}
+
+/* Verifies: REF-4 */
+static void every_variant_has_its_texts_and_formulas(void **state) {
+    (void)state;
+    for (ref_op op = 0; op < REF_OP_COUNT; op++) {
+        const ref_op_info *info = ref_op_of(op);
+        assert_true(is_text(ref_op_name(op)) && is_text(info->summary));
+        assert_true(info->variant_count > 0 && info->scale_type);
+        assert_int_equal(ref_is_elementwise(op), !gives_parameters(op));
+        for (size_t i = 0; i < info->variant_count; i++)
+            expect_complete(op, &info->variants[i]);
+    }
+}
+
+/* Verifies: REF-4 */
+static void every_field_is_described_and_used(void **state) {
+    (void)state;
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
+        assert_true(is_text(ref_field_of(field)->name) && is_text(ref_field_of(field)->meaning));
+        assert_int_equal(ref_partner_of(ref_partner_of(field)), field);
+        bool is_used = false;
+        for (ref_op op = 0; op < REF_OP_COUNT; op++)
+            is_used |= ref_op_takes(op, field) || (ref_is_slot(field) && ref_op_gives(op, field));
+        assert_true(is_used);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_variant_has_its_texts_and_formulas),
+        cmocka_unit_test(every_field_is_described_and_used),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
