@@ -107,6 +107,7 @@ const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
     DIALECT(XNNPACK_CVT,
             VARIANT(REQUANTIZE, same_bytes, fixed_point, .factor = exactq_ratio_in_256ths,
                     FIXED_ONCE_UP, .limits_ratio = true))
+    DIALECT(RECIPROCAL_AWAY, QUANTIZE(f32_to_integers, reciprocal, TIES_AWAY))
     }
     // clang-format on
     static const dialect_info unknown;

@@ -16,6 +16,7 @@ static const struct model_row {
     {REF_QUANTIZE, "xnnpack", EXACT_QUANTIZE_MULTIPLY, TIES_EVEN, false, NULL},
     {REF_QUANTIZE, "tflite", EXACT_QUANTIZE_DIVIDE, TIES_AWAY, false, NULL},
     {REF_QUANTIZE, "tvm", EXACT_QUANTIZE_DIVIDE, TIES_AWAY, true, NULL},
+    {REF_QUANTIZE, "reciprocal-away", EXACT_QUANTIZE_MULTIPLY, TIES_AWAY, false, NULL},
     {REF_DEQUANTIZE, "onnx", EXACT_DEQUANTIZE, TIES_EVEN, false, NULL},
     {REF_DEQUANTIZE, "pytorch", EXACT_DEQUANTIZE, TIES_EVEN, false, NULL},
     {REF_DEQUANTIZE, "xnnpack", EXACT_DEQUANTIZE, TIES_EVEN, false, NULL},

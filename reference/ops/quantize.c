@@ -55,6 +55,12 @@ number ref_quantize_tflite(const operands *e) {
     return step(e, "n + z", add(n, e->z));
 }
 
+static number reciprocal_away(const operands *e) {
+    const number v = product_with_reciprocal(e);
+    const number n = step(e, "n = rha(v)", rha(v));
+    return step(e, "n + z", add(n, e->z));
+}
+
 static number tvm(const operands *e) {
     const number v = quotient(e);
     const number n = step(e, "n = rha(v)", rha(v));
@@ -99,6 +105,12 @@ static bool sum_fits(const ref_call *call, const ref_terms *terms) {
     return fits_i32(rounded) && fits_i32(rounded + terms->zero_point);
 }
 
+static bool product_fits(const ref_call *call, const ref_terms *terms) {
+    (void)call;
+    const double rounded = round((float)(terms->x * (float)(1 / terms->scale)));
+    return fits_i32(rounded) && fits_i32(rounded + terms->zero_point);
+}
+
 static ref_interval scales_with_finite_limits(const ref_call *call, ref_field slot) {
     (void)call;
     return slot == REF_SCALE ? (ref_interval){0x1p-126, 0x1p112} : ANY_VALUE;
@@ -107,6 +119,9 @@ static ref_interval scales_with_finite_limits(const ref_call *call, ref_field sl
 static const ref_domain normal_scale = {"s and 1 / s are normal", invertible_scales, ref_always};
 static const ref_domain tflite_domain = {"the rounded quotient, and its sum with z, fit i32",
                                          ref_unbounded, sum_fits};
+static const ref_domain reciprocal_away_domain = {
+    "s and r are normal; the rounded product, and its sum with z, fit i32", invertible_scales,
+    product_fits};
 static const ref_domain one_domain = {
     "2^-126 <= s <= 2^112, and any limits that are given are ones that its chooser gives",
     scales_with_finite_limits, ref_one_holds};
@@ -154,6 +169,13 @@ static const ref_variant variants[] = {
      &one_domain,
      &ref_one_extras,
      ONE "; its i8 is read from revision 66d83b46, and has not been run"},
+    {"reciprocal-away",
+     {{TYPE(F32), INTEGERS}},
+     {"rha(f32(x * r)) + z", reciprocal_away, NULL},
+     &reciprocal_away_domain,
+     NULL,
+     "Apache TVM 0.19.0 with one constant scale, and 0.20 and 0.21; also the rounding of LiteRT "
+     "2.4.1's hybrid ops, in neon_tensor_utils.cc"},
 };
 
 static ref_type scale_type(const ref_call *call) {

@@ -111,6 +111,11 @@ static void quantize_tvm(void **state) {
     CONFORM(.op = REF_QUANTIZE, .dialects = {"tvm"}, .calls = 300);
 }
 
+/* Verifies: QUANT-10 */
+static void quantize_reciprocal_away(void **state) {
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"reciprocal-away"}, .calls = 200);
+}
+
 /* Verifies: QUANT-8 */
 static void quantize_one_to_u8(void **state) {
     CONFORM(.op = REF_QUANTIZE, .dialects = {"one"}, .out_types = SET(U8), .calls = 200);
@@ -307,6 +312,7 @@ int main(void) {
         cmocka_unit_test(quantize_xnnpack),
         cmocka_unit_test(quantize_tflite),
         cmocka_unit_test(quantize_tvm),
+        cmocka_unit_test(quantize_reciprocal_away),
         cmocka_unit_test(quantize_one_to_u8),
         cmocka_unit_test(quantize_one_symmetric),
         cmocka_unit_test(quantize_onnx_without_saturation),

@@ -82,7 +82,8 @@ typedef enum exactq_dialect {
     EXACTQ_TVM_NEAREST_F32,
     EXACTQ_TVM_UPWARD_F64,
     EXACTQ_TVM_NEAREST_F64,
-    EXACTQ_XNNPACK_CVT
+    EXACTQ_XNNPACK_CVT,
+    EXACTQ_RECIPROCAL_AWAY
 } exactq_dialect;
 
 typedef enum exactq_type {
