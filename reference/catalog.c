@@ -43,14 +43,34 @@ bool ref_gives(const ref_call *call, ref_field slot) {
     return is_used(call, slot, ops[call->op]->gives[slot]);
 }
 
+static bool fits(const ref_call *call, ref_signature types) {
+    return (ref_op_takes(call->op, REF_IN) ? ref_set_has(types.in, call->in) : !call->in) &&
+           (ref_op_takes(call->op, REF_OUT) ? ref_set_has(types.out, call->out) : !call->out);
+}
+
+bool ref_has_extra_types(const ref_call *call) {
+    return call->variant->extras && fits(call, call->variant->extras->types);
+}
+
 bool ref_takes_types(const ref_call *call) {
-    const bool has_in = ref_op_takes(call->op, REF_IN), has_out = ref_op_takes(call->op, REF_OUT);
     const ref_signature *types = call->variant->types;
     for (size_t i = 0; i < sizeof call->variant->types / sizeof *types; i++)
-        if ((has_in ? ref_set_has(types[i].in, call->in) : call->in == REF_NO_TYPE) &&
-            (has_out ? ref_set_has(types[i].out, call->out) : call->out == REF_NO_TYPE))
+        if (fits(call, types[i]))
             return true;
-    return false;
+    return ref_has_extra_types(call);
+}
+
+bool ref_has_signed_scales(const ref_call *call) {
+    return call->variant->extras && call->variant->extras->has_signed_scales;
+}
+
+bool ref_must_share(const ref_call *call, ref_field slot) {
+    return slot == REF_SCALE && ref_is_given(call, REF_W_SCALE);
+}
+
+bool ref_may_share(const ref_call *call, ref_field slot) {
+    return slot == REF_ZERO_POINT || slot == REF_W_SCALE || slot == REF_BIAS ||
+           ref_must_share(call, slot);
 }
 
 size_t ref_grain_count(const ref_call *call, ref_grain grain) {

@@ -33,10 +33,12 @@ static bool is_lost_nan(const ref_call *call, double x) {
 }
 
 static bool is_within_bounds(const ref_call *call, const ref_terms *terms) {
-    for (ref_field slot = 0; slot < REF_X; slot++)
+    for (ref_field slot = 0; slot < REF_X; slot++) {
+        const double value = slot == REF_SCALE ? fabs(terms->scale) : terms->slots[slot];
         if (call->slots[slot].data &&
-            !ref_contains(call->variant->domain->bounds(call, slot), terms->slots[slot]))
+            !ref_contains(call->variant->domain->bounds(call, slot), value))
             return false;
+    }
     return true;
 }
 
@@ -46,7 +48,7 @@ bool ref_element_in_domain(const ref_call *call, const ref_terms *terms) {
 }
 
 double ref_neutral_input(const ref_call *call, const ref_terms *terms) {
-    return ref_op_of(call->op)->quantizes ? 0 : terms->zero_point;
+    return ref_op_of(call->op)->quantizes ? 0 : terms->zero_point - terms->bias;
 }
 
 bool ref_channel_in_domain(const ref_call *call, const ref_terms *terms) {

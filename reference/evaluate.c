@@ -19,7 +19,8 @@ static bool outside(number value, range limits) {
 }
 
 static double to_integer(number value, double if_nan, range limits) {
-    return to_int32(clamp(is_nan(value) ? from_double(if_nan) : value, limits.min, limits.max));
+    const number held = clamp(is_nan(value) ? from_double(if_nan) : value, limits.min, limits.max);
+    return to_double(held) + 0.0; /* an integer has no -0 */
 }
 
 static double to_float(ref_type type, number value, bool saturate) {
@@ -53,10 +54,11 @@ static double to_output(const operands *e, number value) {
 }
 
 static operands operands_of(const ref_call *call, const ref_terms *terms, const ref_trace *trace) {
+    const number x = from_double(terms->x);
     return (operands){.call = call,
                       .terms = terms,
                       .trace = trace,
-                      .x = from_double(terms->x),
+                      .x = terms->x_rest == 0 ? x : add(x, from_double(terms->x_rest)),
                       .s = from_double(terms->scale),
                       .z = integer((long)terms->zero_point)};
 }
@@ -84,15 +86,24 @@ bool ref_saturates(const ref_call *call, const ref_terms *terms) {
     return outside(value, clamp_of(terms));
 }
 
+static void load_x(const ref_call *call, size_t element, ref_terms *terms) {
+    terms->x = ref_get(&call->x, element);
+    if (call->in != REF_I64)
+        return;
+    /* The difference is small, so it can be taken modulo 2^64. */
+    const uint64_t nearest = terms->x < 0 ? -(uint64_t)-terms->x : (uint64_t)terms->x;
+    terms->x_rest = (double)(int64_t)(ref_load_bits(REF_I64, call->x.data, element) - nearest);
+}
+
 ref_terms ref_element_terms(const ref_call *call, size_t element) {
     ref_terms terms = ref_channel_terms(call, ref_channel_of(call, element));
-    terms.x = ref_get(&call->x, element);
+    load_x(call, element, &terms);
     return terms;
 }
 
 static void evaluate_element(const ref_call *call, ref_terms *terms, size_t element,
                              const ref_result *result) {
-    terms->x = ref_get(&call->x, element);
+    load_x(call, element, terms);
     ref_store(call->out, result->y.data, element, ref_y(call, terms, NULL));
 }
 
@@ -128,4 +139,11 @@ void ref_evaluate(const ref_call *call, const ref_result *result) {
     }
     for (size_t channel = 0; channel < ref_channel_count(call); channel++)
         evaluate_channel(call, channel, result);
+}
+
+void ref_concede(const ref_call *call, const ref_result *ours, const ref_result *theirs) {
+    const ref_op_info *op = ref_op_of(call->op);
+    const size_t count = ref_is_elementwise(call->op) ? call->x.count : ref_channel_count(call);
+    for (size_t i = 0; op->concede && i < count; i++)
+        op->concede(call, i, ours, theirs);
 }

@@ -27,6 +27,8 @@ ref_type ref_slot_type(const ref_call *call, ref_field slot) {
     const ref_role role = fields[slot].role;
     if (role == REF_ROLE_DATA)
         return slot == REF_X ? call->in : call->out;
+    if (slot == REF_SCALE && call->scale_type)
+        return call->scale_type == REF_E8M0 ? REF_F32 : call->scale_type;
     if (slot == REF_SCALE)
         return ref_op_of(call->op)->scale_type(call);
     if (role == REF_ROLE_SCALE || role == REF_ROLE_LIMIT || role == REF_ROLE_EXTREME)
@@ -78,8 +80,8 @@ double ref_value(const ref_call *call, ref_field field, size_t index) {
         return (double)((const ref_shape *)member)->dims[index];
     if (role == REF_ROLE_SIZE)
         return (double)*(const size_t *)member;
-    if (role == REF_ROLE_NEGATED_FLAG)
-        return !*(const bool *)member;
+    if (role == REF_ROLE_FLAG || role == REF_ROLE_NEGATED_FLAG)
+        return *(const bool *)member == (role == REF_ROLE_FLAG);
     return *(const int *)member;
 }
 
@@ -96,8 +98,8 @@ void ref_assign(ref_call *call, ref_field field, size_t index, double value) {
         shape->rank = index < shape->rank ? shape->rank : index + 1;
     } else if (role == REF_ROLE_SIZE) {
         *(size_t *)member = (size_t)value;
-    } else if (role == REF_ROLE_NEGATED_FLAG) {
-        *(bool *)member = value == 0;
+    } else if (role == REF_ROLE_FLAG || role == REF_ROLE_NEGATED_FLAG) {
+        *(bool *)member = (value != 0) == (role == REF_ROLE_FLAG);
     } else {
         *(int *)member = (int)value;
     }

@@ -46,6 +46,7 @@ static inline number step(const operands *e, const char *formula, number value) 
 
 #define TAKES_ZERO_POINT [REF_ZERO_POINT] = {REF_DEFAULTED, REF_EACH_CHANNEL}
 #define TAKES_SCALE [REF_SCALE] = {REF_REQUIRED, REF_EACH_CHANNEL}, TAKES_ZERO_POINT
+#define TAKES_SCALE_TYPE [REF_SCALE_TYPE] = {.need = REF_OPTIONAL}
 #define GIVES_Y [REF_Y] = {REF_REQUIRED, REF_EACH_ELEMENT}
 
 #define NUDGED_LIMITS                                                                              \
@@ -60,6 +61,7 @@ ref_type ref_scale_is_f32(const ref_call *call);
 #define PYTORCH "PyTorch 2.10.0 with FBGEMM, aten/src/ATen/native/quantized/"
 #define XNNPACK "XNNPACK 75db3c093b, src/"
 #define TFLITE "TensorFlow Lite 2.19.1, tensorflow/lite/kernels/internal/"
+#define LITERT "LiteRT 2.4.1, "
 #define TVM "Apache TVM 0.19.0, src/relay/qnn/"
 #define ONE "Samsung ONE of 2020, compiler/luci/pass/src/QuantizationUtils.cpp"
 
@@ -70,6 +72,9 @@ ref_type ref_scale_is_f32(const ref_call *call);
 ref_interval ref_unbounded(const ref_call *call, ref_field slot);
 bool ref_always(const ref_call *call, const ref_terms *terms);
 extern const ref_domain ref_whole_domain;
+
+/* The scales that XNNPACK's f16 kernels were run with. */
+#define XNNPACK_F16_SCALES ((ref_interval){2e-5, 400})
 
 /* The values that are normal, and have a normal reciprocal. */
 ref_interval ref_invertible_range_of(ref_type type);

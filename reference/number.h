@@ -181,6 +181,11 @@ static inline number round_down(number a) {
     return a;
 }
 
+static inline number round_towards_zero(number a) {
+    mpfr_trunc(view(&a), view(&a));
+    return a;
+}
+
 static inline number rup(number a) {
     return round_down(add(a, half()));
 }

@@ -52,6 +52,27 @@ static ref_refusal check_block(const ref_call *call) {
     return unless(call->block == 0 || call->layout == REF_PER_AXIS, REF_BLOCK, "needs an axis");
 }
 
+static bool is_among(ref_type type, ref_set types) {
+    return (unsigned)type <= REF_E8M0 && ref_set_has(types | REF_BIT(REF_NO_TYPE), type);
+}
+
+static ref_refusal check_scale_type(const ref_call *call) {
+    if (call->in == REF_F64)
+        return unless(!call->scale_type && !call->precision,
+                      call->scale_type ? REF_SCALE_TYPE : REF_PRECISION,
+                      "f64 data does not take it");
+    if (!is_among(call->scale_type, ONNX_FLOATS | TYPE(E8M0)))
+        return unless(false, REF_SCALE_TYPE, "must be f32, f16, bf16 or e8m0");
+    return unless(is_among(call->precision, ONNX_FLOATS), REF_PRECISION,
+                  "must be f32, f16 or bf16");
+}
+
+static ref_refusal check_symmetric(const ref_call *call) {
+    return unless(!call->symmetric ||
+                      ref_set_has(call->variant->extras->symmetric_types, call->out),
+                  REF_SYMMETRIC, "this dialect does not have it for this output type");
+}
+
 static ref_refusal check_taken(const ref_call *call, ref_field first, ref_field end) {
     for (ref_field field = first; field < end; field++)
         if (ref_is_given(call, field) && !ref_takes(call, field))
@@ -65,7 +86,8 @@ static ref_refusal check_attributes_taken(const ref_call *call) {
 
 ref_refusal ref_check_attributes(const ref_call *call) {
     static ref_refusal (*const checks[])(const ref_call *) = {
-        check_types, check_shape, check_layout, check_attributes_taken, check_block};
+        check_types, check_shape,      check_layout,   check_attributes_taken,
+        check_block, check_scale_type, check_symmetric};
     ref_refusal refusal = accepted;
     for (size_t i = 0; i < sizeof checks / sizeof *checks && !refusal.reason; i++)
         refusal = checks[i](call);
@@ -115,14 +137,26 @@ static ref_refusal check_count(const ref_call *call, ref_field slot) {
                   "the count does not fit the axis or the blocks");
 }
 
+static bool is_e8m0(double scale) {
+    int exponent = 0;
+    return frexp(scale, &exponent) == 0.5 && ref_contains(ref_range_of(REF_E8M0), scale);
+}
+
 static ref_refusal check_values(const ref_call *call, ref_field slot) {
     const ref_tensor *values = &call->slots[slot];
     const ref_field lower = ref_partner_of(slot);
     const ref_limits limits = ref_limits_of(call, slot);
+    const bool is_signed = slot == REF_SCALE && ref_has_signed_scales(call);
     for (size_t i = 0; i < values->count; i++) {
-        if (!ref_contains(limits.values, ref_get(values, i)))
+        const double value = ref_get(values, i);
+        if (slot == REF_SCALE && call->scale_type == REF_E8M0 && !is_e8m0(value))
+            return (ref_refusal){"an e8m0 must be a power of two from 2^-127 to 2^127", slot, i,
+                                 true};
+        if (!ref_contains(limits.values, is_signed ? fabs(value) : value))
             return (ref_refusal){limits.reason, slot, i, true};
-        if (lower < slot && ref_get(&call->slots[lower], i) > ref_get(values, i))
+        if (ref_must_share(call, slot) && value != ref_get(values, 0))
+            return (ref_refusal){"must be one value when there is a w_scale", slot, i, true};
+        if (lower < slot && ref_get(&call->slots[lower], i) > value)
             return (ref_refusal){"is above the upper limit that goes with it", lower, i, true};
     }
     return accepted;

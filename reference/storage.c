@@ -119,6 +119,8 @@ double ref_load(ref_type type, const void *data, size_t index) {
     const uint64_t bits = ref_load_bits(type, data, index);
     if (type == REF_F64)
         return (word){.u64 = bits}.f64;
+    if (type == REF_I64)
+        return (double)(int64_t)bits;
     if (!info->is_integer)
         return decode_small_float(type, bits);
     const int64_t value = (int64_t)bits;

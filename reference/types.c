@@ -23,9 +23,11 @@ static const ref_type_info types[] = {
     [REF_F8E5M2] = {"f8e5m2", 8, false, -57344, 57344},
     [REF_F8E5M2FNUZ] = {"f8e5m2fnuz", 8, false, -57344, 57344},
     [REF_F4E2M1] = {"f4e2m1", 4, false, -6, 6},
+    [REF_I64] = {"i64", 64, true, -0x1p63, 0x1p63 - 1024}, /* the greatest that a double holds */
+    [REF_E8M0] = {"e8m0", 8, false, 0x1p-127, 0x1p127},
 };
 
-_Static_assert(sizeof types / sizeof *types == REF_TYPE_COUNT, "each type needs a row");
+_Static_assert(sizeof types / sizeof *types == REF_E8M0 + 1, "each type needs a row");
 
 static const float_format formats[REF_TYPE_COUNT] = {
     [REF_F64] = {52, 1023, SPECIALS_IEEE, 0x7ff8000000000000},

@@ -11,11 +11,11 @@ static exactq_status apply(const exactq_desc *desc, const void *x, void *y) {
     pipeline p;
     exactq_make_pipeline(&j, &p);
     const geometry *shape = &j.shape;
-    status = exactq_check_buffers(x, p.in_bits, y, p.out_bits, shape->elements);
+    status = exactq_check_buffers(x, p.in_bits, y, p.out_bits, shape);
     if (status != EXACTQ_OK)
         return status;
 
-    const execution e = {&p, shape, x, y};
+    const execution e = {&p, shape, x, y, 0};
     for (size_t group = 0; group < shape->groups; group++) {
         for (size_t first = 0; first < shape->period; first += WINDOW) {
             exactq_execute_window(&e, group, first, min_size(WINDOW, shape->period - first), &j,

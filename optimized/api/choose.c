@@ -2,40 +2,78 @@
 #include "api/choose.h"
 
 #include "isa/fp_mode.h"
+#include "plan/validate.h"
 
-exactq_status exactq_find_chooser(exactq_dialect dialect, exactq_type out, const chooser **found) {
-    const chooser *row = exactq_dialect_info(dialect)->choosers;
+static bool is_weight_layout(exactq_layout layout) {
+    return layout == EXACTQ_OHWI || layout == EXACTQ_IHWC || layout == EXACTQ_OI;
+}
+
+static exactq_status find_row(const exactq_desc *desc, const chooser **found) {
+    const chooser *row = exactq_dialect_info(desc->dialect)->choosers;
     if (!row)
         return EXACTQ_ERROR_DIALECT;
-    while (row->types && !exactq_lists_type(row->types, out))
-        row++;
-    *found = row;
-    return row->types ? EXACTQ_OK : EXACTQ_ERROR_TYPES;
+    exactq_status status = EXACTQ_ERROR_TYPES;
+    for (; row->types; row++) {
+        if (!exactq_lists_type(row->types, desc->out))
+            continue;
+        const bool symmetric =
+            desc->symmetric || (row->for_weights && is_weight_layout(desc->layout));
+        if (row->symmetry & (symmetric ? SYMMETRIC : ASYMMETRIC)) {
+            *found = row;
+            return EXACTQ_OK;
+        }
+        status = EXACTQ_ERROR_SYMMETRIC;
+    }
+    return status;
+}
+
+exactq_status exactq_find_chooser(const exactq_desc *desc, choice *found) {
+    exactq_status status = find_row(desc, &found->chooser);
+    if (status == EXACTQ_OK)
+        status = exactq_check_unused(desc, (optional_fields){.symmetric = true});
+    if (status == EXACTQ_OK)
+        status = exactq_check_clamp(desc);
+    if (status != EXACTQ_OK)
+        return status;
+    found->out = *exactq_type_info(desc->out);
+    if (!desc->clamp || !found->chooser->narrows)
+        return EXACTQ_OK;
+    found->out.min = desc->out_min;
+    found->out.max = desc->out_max;
+    return desc->out_min <= 0 && desc->out_max > 0 ? EXACTQ_OK : EXACTQ_ERROR_CLAMP;
 }
 
 /* Never inlined, so that its arithmetic stays between a caller's fp_enter and fp_leave. */
-__attribute__((noinline)) exactq_status exactq_run_chooser(const chooser *how, const type_info *out,
-                                                           float min, float max,
+__attribute__((noinline)) exactq_status exactq_run_chooser(const choice *how, float min, float max,
                                                            exactq_params *params) {
     if (!(min >= -FLT_MAX && min <= max && max <= FLT_MAX))
         return EXACTQ_ERROR_MIN_MAX;
-    const exactq_params chosen = how->choose(min < 0 ? min : 0, max > 0 ? max : 0, out);
+    const exactq_params chosen =
+        how->chooser->choose(min < 0 ? min : 0, max > 0 ? max : 0, &how->out);
     if (chosen.scale > FLT_MAX)
         return EXACTQ_ERROR_MIN_MAX;
     *params = chosen;
     return EXACTQ_OK;
 }
 
-exactq_status exactq_choose_params(exactq_dialect dialect, exactq_type out, float min, float max,
-                                   exactq_params *params) {
-    const chooser *how;
-    exactq_status status = params ? exactq_find_chooser(dialect, out, &how) : EXACTQ_ERROR_NULL;
+exactq_status exactq_choose(const exactq_desc *desc, float min, float max, exactq_params *params) {
+    exactq_desc copy;
+    choice how;
+    exactq_status status = params ? exactq_read_desc(desc, &copy) : EXACTQ_ERROR_NULL;
+    if (status == EXACTQ_OK)
+        status = exactq_find_chooser(&copy, &how);
     if (status != EXACTQ_OK)
         return status;
     const fp_mode callers = fp_enter();
-    status = exactq_run_chooser(how, exactq_type_info(out), min, max, params);
+    status = exactq_run_chooser(&how, min, max, params);
     fp_leave(callers);
     return status;
+}
+
+exactq_status exactq_choose_params(exactq_dialect dialect, exactq_type out, float min, float max,
+                                   exactq_params *params) {
+    const exactq_desc desc = {.size = sizeof desc, .dialect = dialect, .out = out};
+    return exactq_choose(&desc, min, max, params);
 }
 
 /* Works on the bits alone, so the floating-point mode does not matter. */

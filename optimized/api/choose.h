@@ -4,9 +4,15 @@
 
 #include "plan/dialects.h"
 
-exactq_status exactq_find_chooser(exactq_dialect dialect, exactq_type out, const chooser **found);
+/* A chooser, and the type that it chooses for, with its range narrowed if the chooser does that. */
+typedef struct choice {
+    const chooser *chooser;
+    type_info out;
+} choice;
 
-exactq_status exactq_run_chooser(const chooser *how, const type_info *out, float min, float max,
-                                 exactq_params *params);
+/* Checks the fields that choosing reads. */
+exactq_status exactq_find_chooser(const exactq_desc *desc, choice *found);
+
+exactq_status exactq_run_chooser(const choice *how, float min, float max, exactq_params *params);
 
 #endif

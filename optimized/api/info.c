@@ -28,7 +28,8 @@ const char *exactq_status_message(exactq_status status) {
     case EXACTQ_ERROR_PARAM_COUNT:
         return "param_count does not fit the tensor, the axis or the blocks";
     case EXACTQ_ERROR_SCALE:
-        return "scale (scale_f64 for f64) is NULL, or not positive and finite in its type";
+        return "scale (scale_f64 for f64) is NULL or not finite in its type, is 0 or negative "
+               "where this op and dialect forbid that, or is not a power of two that e8m0 holds";
     case EXACTQ_ERROR_OUT_SCALE:
         return "out_scale is not positive and finite";
     case EXACTQ_ERROR_RATIO:
@@ -40,10 +41,10 @@ const char *exactq_status_message(exactq_status status) {
     case EXACTQ_ERROR_ZERO_POINT:
         return "zero_point is NULL, outside its type, or not 0 for a float or symmetric type";
     case EXACTQ_ERROR_OUT_ZERO_POINT:
-        return "out_zero_point is outside its type, or this op has none";
+        return "out_zero_point is outside its type, or this op or dialect has none";
     case EXACTQ_ERROR_CLAMP:
-        return "out_min..out_max is reversed or outside an integer output type, or is set without "
-               "clamp";
+        return "out_min..out_max is reversed or outside an integer output type, is set without "
+               "clamp, or narrows a chooser's range without out_min <= 0 < out_max";
     case EXACTQ_ERROR_NUDGED:
         return "nudged_min and nudged_max must come together, in order, in dialect ONE";
     case EXACTQ_ERROR_REAL:
@@ -57,7 +58,27 @@ const char *exactq_status_message(exactq_status status) {
     case EXACTQ_ERROR_RANGE:
         return "begin..end is reversed, goes past the tensor, or cuts a byte";
     case EXACTQ_ERROR_OVERLAP:
-        return "x and y overlap, other than exactly in place with types of one width";
+        return "x and y overlap, other than exactly in place with one row stride and types of one "
+               "width";
+    case EXACTQ_ERROR_SCALE_TYPE:
+        return "scale_type must be f32, f16, bf16 or e8m0, in a quantize or dequantize whose data "
+               "is not f64";
+    case EXACTQ_ERROR_PRECISION:
+        return "precision must be f32, f16 or bf16, in ONNX's quantize of data that is not f64";
+    case EXACTQ_ERROR_W_SCALE:
+        return "w_scale needs a requantize dialect that takes it, a w_scale_count of 1 or "
+               "param_count, and positive finite values";
+    case EXACTQ_ERROR_BIAS:
+        return "bias needs a requantize dialect that takes it, a bias_count of 1 or param_count, "
+               "and that many values";
+    case EXACTQ_ERROR_SYMMETRIC:
+        return "symmetric is not a choice that this call has for this dialect and type";
+    case EXACTQ_ERROR_X_ROW_STRIDE:
+        return "x_row_stride is shorter than a row, is too large, or pads packed rows that are not "
+               "whole bytes";
+    case EXACTQ_ERROR_Y_ROW_STRIDE:
+        return "y_row_stride is shorter than a row, is too large, or pads packed rows that are not "
+               "whole bytes";
     }
     return "unknown status";
 }

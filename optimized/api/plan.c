@@ -18,7 +18,8 @@ static exactq_status measure(const exactq_desc *desc, size_t room, job *j, table
     if (status != EXACTQ_OK)
         return status;
     const geometry *shape = &j->shape;
-    *form = exactq_table_form(shape->groups * shape->period, shape->run, shape->groups == 1);
+    *form = exactq_table_form(columns_of(j), shape->groups * shape->period, shape->run,
+                              shape->groups == 1);
     const uint64_t needed =
         TABLE_ALIGNMENT - 1 + sizeof(exactq_plan) + form->words * sizeof(int32_t);
     if (needed > room)
@@ -66,7 +67,7 @@ exactq_status exactq_plan_init(const exactq_desc *desc, void *memory, size_t byt
     return status;
 }
 
-/* Runs part of one group, and returns where it stopped. Short rows are done together, from a copy
+/* Runs part of one group, and returns where it stopped. Short lines are done together, from a copy
  * of their table that wraps. */
 __attribute__((noinline)) static size_t run_in_group(const exactq_plan *plan, const execution *e,
                                                      span range) {
@@ -77,13 +78,13 @@ __attribute__((noinline)) static size_t run_in_group(const exactq_plan *plan, co
 
     _Alignas(TABLE_ALIGNMENT) int32_t memory[WINDOW_WORDS];
     span whole = exactq_group_span(shape, group);
-    if (shape->rows > 1 && shape->period <= WINDOW) {
-        table wrapping = exactq_table_form(shape->period, shape->run, true);
+    if (shape->lines > 1 && shape->period <= WINDOW) {
+        table wrapping = exactq_table_form(plan->table.columns, shape->period, shape->run, true);
         exactq_table_copy(&wrapping, memory, &start);
         start = wrapping.start;
     } else {
-        whole.begin = range.begin - range.begin % shape->row_length;
-        whole.end = whole.begin + shape->row_length;
+        whole.begin = range.begin - range.begin % shape->line_length;
+        whole.end = whole.begin + shape->line_length;
     }
     range.end = min_size(range.end, whole.end);
     exactq_execute(e, &start, whole.begin, range);
@@ -101,12 +102,11 @@ exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y, 
     if (begin > end || end > plan->shape.elements || !is_cut(plan, begin) || !is_cut(plan, end))
         return EXACTQ_ERROR_RANGE;
     const pipeline *p = &plan->pipeline;
-    const exactq_status status =
-        exactq_check_buffers(x, p->in_bits, y, p->out_bits, plan->shape.elements);
+    const exactq_status status = exactq_check_buffers(x, p->in_bits, y, p->out_bits, &plan->shape);
     if (status != EXACTQ_OK)
         return status;
 
-    const execution e = {p, &plan->shape, x, y};
+    const execution e = {p, &plan->shape, x, y, 0};
     const fp_mode callers = fp_enter();
     if (plan->shape.groups == 1) {
         exactq_execute(&e, &plan->table.start, 0, (span){begin, end});

@@ -81,7 +81,22 @@ INLINE vi32 multiply_high_round(vi32 a, vi32 b) {
     return vqrdmulhq_s32(a, b);
 }
 
-/* kernels/rounding_shifts.h says what the next five mean. */
+INLINE vi32 multiply_round_unsigned(vi32 a, vi32 b) {
+    const uint64x2_t low = vmull_u32(vget_low_u32((uint32x4_t)a), vget_low_u32((uint32x4_t)b));
+    const uint64x2_t high = vmull_u32(vget_high_u32((uint32x4_t)a), vget_high_u32((uint32x4_t)b));
+    return (vi32)vcombine_u32(vrshrn_n_u64(low, 32), vrshrn_n_u64(high, 32));
+}
+
+INLINE vi32 shift_right_unsigned(vi32 v, vi32 count, bool same) {
+    (void)same;
+    return (vi32)vshlq_u32((uint32x4_t)v, -count);
+}
+
+/* kernels/rounding_shifts.h says what the next six mean. */
+
+INLINE vi32 subtract_saturate(vi32 a, vi32 b) {
+    return vqsubq_s32(a, b);
+}
 
 INLINE vi32 shift_left_saturate(vi32 v, vi32 count, bool same) {
     (void)same;

@@ -97,6 +97,10 @@ INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
     return choose(v, if_negative, otherwise); /* which reads only the signs */
 }
 
+INLINE vi32 choose_if_less(vi32 a, vi32 b, vi32 if_less, vi32 otherwise) {
+    return choose(is_greater(b, a), if_less, otherwise);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm256_min_epi32((__m256i)a, (__m256i)b);
 }
@@ -149,6 +153,11 @@ INLINE vi32 shift_left(vi32 v, vi32 count, bool same) {
 INLINE vi32 shift_right(vi32 v, vi32 count, bool same) {
     (void)same;
     return (vi32)_mm256_srav_epi32((__m256i)v, (__m256i)count);
+}
+
+INLINE vi32 shift_right_unsigned(vi32 v, vi32 count, bool same) {
+    (void)same;
+    return (vi32)_mm256_srlv_epi32((__m256i)v, (__m256i)count);
 }
 
 INLINE vi32 shift_magnitude(vi32 v, vi32 term, vi32 count, bool same) {

@@ -97,6 +97,11 @@ INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
                                          (__m512i)if_negative);
 }
 
+INLINE vi32 choose_if_less(vi32 a, vi32 b, vi32 if_less, vi32 otherwise) {
+    return (vi32)_mm512_mask_blend_epi32(_mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b),
+                                         (__m512i)otherwise, (__m512i)if_less);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm512_min_epi32((__m512i)a, (__m512i)b);
 }
@@ -149,6 +154,11 @@ INLINE vi32 shift_left(vi32 v, vi32 count, bool same) {
 INLINE vi32 shift_right(vi32 v, vi32 count, bool same) {
     (void)same;
     return (vi32)_mm512_srav_epi32((__m512i)v, (__m512i)count);
+}
+
+INLINE vi32 shift_right_unsigned(vi32 v, vi32 count, bool same) {
+    (void)same;
+    return (vi32)_mm512_srlv_epi32((__m512i)v, (__m512i)count);
 }
 
 INLINE vi32 shift_magnitude(vi32 v, vi32 term, vi32 count, bool same) {

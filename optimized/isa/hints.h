@@ -26,4 +26,11 @@ INLINE vf32 loaded_once(vf32 v) {
     return v;
 }
 
+INLINE vi32 loaded_once_i32(vi32 v) {
+#if defined(__x86_64__) && VECTOR_BYTES > 4
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
 #endif

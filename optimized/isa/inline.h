@@ -12,7 +12,7 @@ _Static_assert(FLT_EVAL_METHOD == 0, "float expressions must be evaluated in the
 /* Unoptimised builds keep one copy of each function, so that coverage counts a branch once. */
 #ifdef __OPTIMIZE__
 #define INLINE static inline __attribute__((always_inline, unused))
-#define UNROLLED _Pragma("GCC unroll 4")
+#define UNROLLED _Pragma("GCC unroll 5") /* enough for a batch, and for the columns of a table */
 #else
 #define INLINE static inline __attribute__((unused))
 #define UNROLLED

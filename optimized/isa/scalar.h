@@ -123,6 +123,10 @@ INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
     return choose(v >> 31, if_negative, otherwise);
 }
 
+INLINE vi32 choose_if_less(vi32 a, vi32 b, vi32 if_less, vi32 otherwise) {
+    return choose(is_greater(b, a), if_less, otherwise);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return a < b ? a : b;
 }
@@ -149,6 +153,11 @@ INLINE vi32 shift_left(vi32 v, vi32 count, bool same) {
 INLINE vi32 shift_right(vi32 v, vi32 count, bool same) {
     (void)same;
     return v >> count;
+}
+
+INLINE vi32 shift_right_unsigned(vi32 v, vi32 count, bool same) {
+    (void)same;
+    return (vi32)((uint32_t)v >> count);
 }
 
 /* The magnitude of v plus `term`, unsigned, shifted right, with v's sign; 0 must give 0. */

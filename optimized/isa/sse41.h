@@ -81,6 +81,10 @@ INLINE vi32 choose_by_sign(vi32 v, vi32 if_negative, vi32 otherwise) {
     return choose(v, if_negative, otherwise); /* which reads only the signs */
 }
 
+INLINE vi32 choose_if_less(vi32 a, vi32 b, vi32 if_less, vi32 otherwise) {
+    return choose(is_greater(b, a), if_less, otherwise);
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b) {
     return (vi32)_mm_min_epi32((__m128i)a, (__m128i)b);
 }

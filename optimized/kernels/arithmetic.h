@@ -89,6 +89,11 @@ INLINE vi64 is_number_f64(vf64 v) {
     return is_less_f64(splat_f64(-1), magnitude);
 }
 
+/* x less the zero point, which is exact. */
+INLINE vf64 difference_f64(const loop_state *s, size_t i, const lanes *p, int half) {
+    return f64_from_i32(input_i32(s, i), half) - f64_from_i32(p->column[IN_ZERO], half);
+}
+
 /* Computes one half of a register in f64. */
 typedef vf64 half_fn(const loop_state *s, size_t i, const lanes *p, int half);
 

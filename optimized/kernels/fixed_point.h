@@ -81,7 +81,7 @@ static void stage_twice_unsigned8(const stage_call *call) {
 }
 #endif
 
-/* The general core, for 33-bit differences and results. It works in f64, on whole numbers that
+/* The general core, for 34-bit differences and results. It works in f64, on whole numbers that
  * fit. It rounds d * MULTIPLIER * 2^LEFT_SHIFT, where LEFT_SHIFT is -80..40, and then rounds that
  * divided by 2^RIGHT_SHIFT, which is 0..49. To take ties away, it rounds the magnitude upward. */
 
@@ -103,13 +103,11 @@ INLINE vf64 round_half_up(vf64 v) {
     return floor_f64(bound_f64(v) + 0.5);
 }
 
-INLINE vf64 wide_rescaled_half(const loop_state *s, size_t i, const lanes *p, int half) {
-    const vf64 difference =
-        f64_from_i32(input_i32(s, i), half) - f64_from_i32(p->column[IN_ZERO], half);
+INLINE vf64 rescale_f64(const loop_state *s, vf64 difference, const lanes *p, int half) {
     const vi64 first_sign = sign_if(difference, s->k.first_ties_away);
     const vf64 d = flip(difference, first_sign);
 
-    /* The product P has up to 63 bits, and is divided by 2^n. If n > 16, the half that rounds it is
+    /* The product P has up to 64 bits, and is divided by 2^n. If n > 16, the half that rounds it is
      * a multiple of 2^16, so floor(P / 2^16) rounds as P does. That is the sum of two exact
      * products, by the multiplier's high and low halves. If n <= 16, either P is below 2^53 and
      * exact, or the result is above 2^37 and saturates every output. */
@@ -125,12 +123,46 @@ INLINE vf64 wide_rescaled_half(const loop_state *s, size_t i, const lanes *p, in
     return flip(floor_f64(shifted + 0.5), sign) + (double)s->k.out_zero_point;
 }
 
+INLINE vf64 wide_rescaled_half(const loop_state *s, size_t i, const lanes *p, int half) {
+    return rescale_f64(s, difference_f64(s, i, p, half), p, half);
+}
+
 INLINE vi32 wide_rescaled(const loop_state *s, size_t i, const lanes *p) {
     return clamp_halves(s, i, p, wide_rescaled_half);
 }
 
 static void stage_fixed_point_wide(const stage_call *call) {
     for_each_batch(call, 1, wide_rescaled, store_words);
+}
+
+/* From i64 to 16 bits, with a multiplier m below 2^15: the result is x * m / 2^n with ties upward.
+ *
+ * With x = high * 2^32 + low, both high * m and low * m are below 2^47, and exact. If n > 32, the
+ * half that rounds is a multiple of 2^32, so the product's last 32 bits are dropped, and what is
+ * left is below 2^48. If n <= 32, the product is exact below 2^53, and saturates from 2^48 up.
+ * RIGHT_SHIFT is the count of dropped bits, and LEFT_SHIFT is that less n. */
+
+/* For a word in 0..2^32 - 1, which becomes the low bits of an f64 whose last bit is worth 1. */
+INLINE vf64 word_to_f64(vi64 word) {
+    return as_f64(word | as_i64(splat_f64(0x1p52))) - 0x1p52;
+}
+
+INLINE vf64 rescaled64_half(const loop_state *s, size_t i, const lanes *p, int half) {
+    const int64_t word = UINT32_MAX;
+    const vi64 x = as_i64(load_f64(s->x + 8 * i, half));
+    const vf64 high = word_to_f64((x ^ INT64_MIN) >> 32 & word) - 0x1p31;
+    const vf64 m =
+        f64_from_i32(p->column[MULTIPLIER], half) * power_f64(-p->column[RIGHT_SHIFT], half);
+    const vf64 product = high * m * 0x1p32 + floor_f64(word_to_f64(x & word) * m);
+    return round_half_up(product * power_f64(p->column[LEFT_SHIFT], half));
+}
+
+INLINE vi32 rescaled64(const loop_state *s, size_t i, const lanes *p) {
+    return clamp_halves(s, i, p, rescaled64_half);
+}
+
+static void stage_fixed_point64(const stage_call *call) {
+    for_each_batch(call, 1, rescaled64, store_words);
 }
 
 #endif

@@ -16,8 +16,7 @@ static void stage_tvm_f32(const stage_call *call) {
 
 /* A ratio of two f32 scales is finite as an f64, so there is no NaN. */
 INLINE vf64 tvm_f64_half(const loop_state *s, size_t i, const lanes *p, int half) {
-    const vf64 difference =
-        f64_from_i32(input_i32(s, i), half) - f64_from_i32(p->column[IN_ZERO], half);
+    const vf64 difference = difference_f64(s, i, p, half);
     const vf64 ratio = f64_from_words(p->column[SCALE], p->column[SCALE_LOW], half);
     const vf64 v = bound_f64(difference * ratio + (double)s->k.out_zero_point);
     return s->k.ties_away ? nearest_f64(v, -1) : floor_f64(v + 0.5);

@@ -14,8 +14,10 @@
 #include "kernels/fixed_point.h"
 #include "kernels/quantize.h"
 #include "kernels/range.h"
+#include "kernels/rows.h"
 
 #include "kernels/float_requantize.h"
+#include "kernels/offset.h"
 
 #define STAGE_FUNCTION(name) stage_##name,
 #define KERNEL_SET                                                                                 \
@@ -24,6 +26,7 @@
         .flushes_subnormals = FLUSHES_SUBNORMALS,                                                  \
         .stages = {EXACTQ_STAGES(STAGE_FUNCTION)},                                                 \
         .fence = finish_streaming,                                                                 \
+        .copy_rows = copy_rows,                                                                    \
         .range_of_run = range_of_run,                                                              \
         .range_of_columns = range_of_columns,                                                      \
     }

@@ -30,6 +30,7 @@ enum { BATCH_REGISTERS = 4, MAX_BATCH = 64 };
     STAGE(narrow_minifloat)                                                                        \
     STAGE(pack4)                                                                                   \
     STAGE(pack2)                                                                                   \
+    STAGE(fix_nan)                                                                                 \
     STAGE(stream)                                                                                  \
     STAGE(multiply)                                                                                \
     STAGE(divide)                                                                                  \
@@ -41,6 +42,7 @@ enum { BATCH_REGISTERS = 4, MAX_BATCH = 64 };
     STAGE(round16)                                                                                 \
     STAGE(round32)                                                                                 \
     STAGE(multiply8)                                                                               \
+    STAGE(multiply_away8)                                                                          \
     STAGE(divide8)                                                                                 \
     STAGE(fma_divide8)                                                                             \
     STAGE(fma_divide_away8)                                                                        \
@@ -55,22 +57,30 @@ enum { BATCH_REGISTERS = 4, MAX_BATCH = 64 };
     STAGE(twice_away)                                                                              \
     STAGE(power_of_two)                                                                            \
     STAGE(fixed_point_wide)                                                                        \
+    STAGE(fixed_point_biased)                                                                      \
+    STAGE(fixed_point64)                                                                           \
+    STAGE(subtract_offset)                                                                         \
     STAGE(once_up8)                                                                                \
     STAGE(once_away8)                                                                              \
     STAGE(twice_up8)                                                                               \
     STAGE(twice_away8)                                                                             \
     STAGE(twice_unsigned8)                                                                         \
     STAGE(power_of_two8)                                                                           \
+    STAGE(twice_offset8)                                                                           \
+    STAGE(twice_magnitude8)                                                                        \
+    STAGE(once_magnitude8)                                                                         \
     STAGE(tvm_f32)                                                                                 \
     STAGE(tvm_f64)                                                                                 \
+    STAGE(product_biased)                                                                          \
     STAGE(onnx_requantize8)                                                                        \
+    STAGE(onnx_offset8)                                                                            \
     STAGE(tvm_up8)                                                                                 \
     STAGE(tvm_away8)
 
 #define STAGE_ID(name) STAGE_##name,
-typedef enum stage { EXACTQ_STAGES(STAGE_ID) STAGE_COUNT, NO_STAGE } stage;
+typedef enum stage { EXACTQ_STAGES(STAGE_ID) STAGE_COUNT } stage;
 
-/* A parameter table has four columns of 32-bit entries. The core decides what they hold. */
+/* A parameter table has four or five columns of 32-bit entries. The core decides what they hold. */
 enum {
     OUT_ZERO = 0,
     LEFT_SHIFT = 0,
@@ -83,7 +93,9 @@ enum {
     SCALE_LOW = 3,
     RIGHT_SHIFT = 3,
     NUDGED_MIN = 3,
-    COLUMNS = 4
+    OFFSET = 4, /* the input zero point less the bias */
+    BIAS = 4,
+    COLUMNS = 5
 };
 
 enum { AHEAD_LENGTH = 2 * MAX_BATCH };
@@ -139,6 +151,13 @@ typedef struct stage_call {
     bool streams_bytes; /* past the caches, to an aligned `y` */
 } stage_call;
 
+typedef struct row_copy {
+    char *to;
+    const char *from;
+    size_t to_stride, from_stride; /* in bytes */
+    size_t bytes, rows;
+} row_copy;
+
 /* A range of floats as keys: integers that order as the floats do, with -0 below +0. */
 typedef struct key_range {
     int32_t min, max;
@@ -152,6 +171,7 @@ typedef struct kernel_set {
     /* NULL for those that the ISA cannot do, or has no use for. */
     void (*stages[STAGE_COUNT])(const stage_call *call);
     void (*fence)(void); /* orders streaming stores before later ones */
+    void (*copy_rows)(const row_copy *copy);
     /* Widens `range` to hold `count` floats. */
     void (*range_of_run)(const void *x, size_t count, key_range *range);
     /* Widens min[i]..max[i] to hold x[i]. */

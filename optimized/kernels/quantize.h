@@ -90,6 +90,10 @@ INLINE vi32 product_unchecked(const loop_state *s, size_t i, const lanes *p) {
     return round_even(as_f32(product(s, i, p)));
 }
 
+INLINE vi32 product_away_unchecked(const loop_state *s, size_t i, const lanes *p) {
+    return round_away(as_f32(product(s, i, p)));
+}
+
 INLINE vi32 quotient_checked(const loop_state *s, size_t i, const lanes *p) {
     return round_checked(quotient(s, i, p), &s->k);
 }
@@ -125,6 +129,10 @@ __attribute__((noinline)) static void multiply_checked(const stage_call *call) {
 
 static void stage_multiply8(const stage_call *call) {
     convert_unchecked(call, product_unchecked, multiply_checked);
+}
+
+static void stage_multiply_away8(const stage_call *call) {
+    convert_unchecked(call, product_away_unchecked, multiply_checked);
 }
 
 static void stage_divide8(const stage_call *call) {

@@ -1,5 +1,6 @@
-/* Rounding shifts and multiplies, for the ISAs that have no instruction for them. Counts are 0..31
- * unless stated, and multipliers are not negative. None overflows on the way to its result. */
+/* Saturating and rounding arithmetic, for the ISAs that have no instruction for them. Counts are
+ * 0..31 unless stated, and multipliers are not negative. None overflows on the way to its result.
+ */
 #ifndef EXACTQ_KERNELS_ROUNDING_SHIFTS_H
 #define EXACTQ_KERNELS_ROUNDING_SHIFTS_H
 
@@ -8,6 +9,14 @@
 /* 2^(count - 1), or 0 for a count of 0. */
 INLINE vi32 half_unit(vi32 count, bool same) {
     return shift_right(splat(1 << 30), 31 - count, same);
+}
+
+/* a - b, clamped to int32. The true difference is negative where a < b, so it has wrapped wherever
+ * its sign says otherwise. */
+INLINE vi32 subtract_saturate(vi32 a, vi32 b) {
+    const vi32 sign = is_greater(b, a);
+    const vi32 wrapped = subtract_wrap(a, b);
+    return choose_by_sign(wrapped ^ sign, sign ^ INT32_MAX, wrapped);
 }
 
 /* v * 2^count, clamped to int32. */

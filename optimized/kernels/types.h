@@ -188,6 +188,15 @@ INLINE void write_bf16(char *y, size_t i, const vi32 *v, const constants *k) {
     store_low16(y + 2 * i, add_wrap(bits, (bits >> 16 & 1) + 0x7fff) >> 16);
 }
 
+INLINE vi32 read_f32(const char *x, size_t i, const constants *k) {
+    (void)k;
+    return as_i32(with_fixed_nan(as_f32(load32(x + 4 * i))));
+}
+
+static void stage_fix_nan(const stage_call *call) {
+    widen_all(call, read_f32);
+}
+
 static void stage_widen_minifloat(const stage_call *call) {
     widen_all(call, read_minifloat);
 }

@@ -2,7 +2,7 @@
 
 static void derive_plain(const job *j, size_t index, int32_t entry[COLUMNS]) {
     entry[IN_ZERO] = zero_point_of(j, index);
-    entry[SCALE] = bits_of_f32(scale_of(j, index));
+    entry[SCALE] = bits_of_f32(factor_of(j, index));
 }
 
 /* For the cores that read a signed type with its sign bit flipped. */
@@ -16,6 +16,15 @@ static void derive_nudged(const job *j, size_t index, int32_t entry[COLUMNS]) {
     entry[NUDGED_MIN] = bits_of_f32(nudged_min_of(j, index));
 }
 
+/* An infinity times 0 is a NaN, whose bits differ from one CPU to another. */
+static bool can_make_nan(const job *j, const type_info *in) {
+    for (size_t i = 0; in->format.infinity != NO_CODE && i < j->desc.param_count; i++) {
+        if (scale_of(j, i) == 0)
+            return true;
+    }
+    return false;
+}
+
 void exactq_plan_dequantize(const job *j, pipeline *p) {
     const type_info *in = exactq_type_info(j->desc.in);
     exactq_keep_subnormals(j, scale_of, p);
@@ -24,6 +33,8 @@ void exactq_plan_dequantize(const job *j, pipeline *p) {
         p->constants.format = in->format;
         add_stage(p, STAGE_widen_minifloat);
         add_stage(p, STAGE_multiply);
+        if (can_make_nan(j, in))
+            add_stage(p, STAGE_fix_nan);
     } else if (j->desc.in == EXACTQ_I8) {
         add_stage(p, STAGE_dequantize_i8);
     } else if (j->desc.in == EXACTQ_I32) {

@@ -10,6 +10,10 @@
 #define HALVES EXACTQ_F16, EXACTQ_BF16
 
 static const exactq_type f32[] = {EXACTQ_F32, 0};
+static const exactq_type f16[] = {EXACTQ_F16, 0};
+static const exactq_type halves[] = {HALVES, 0};
+static const exactq_type i16[] = {EXACTQ_I16, 0};
+static const exactq_type bytes[] = {BYTES, 0};
 static const exactq_type i8[] = {EXACTQ_I8, 0};
 static const exactq_type u8[] = {EXACTQ_U8, 0};
 static const exactq_type integers[] = {INTEGERS, 0};
@@ -25,13 +29,66 @@ static const signature from_onnx[] = {{onnx_types, TYPES(EXACTQ_F32, HALVES)}, {
 static const signature to_tvm[] = {{TYPES(EXACTQ_F32, EXACTQ_F64), integers}, {0}};
 static const signature to_one[] = {{f32, one_types}, {0}};
 static const signature from_one[] = {{one_types, f32}, {0}};
+static const signature to_pytorch[] = {{f32, integers}, {halves, bytes}, {0}};
+static const signature from_pytorch[] = {{integers, f32}, {bytes, halves}, {0}};
+static const signature to_xnnpack[] = {{f32, integers}, {f16, i8}, {0}};
+static const signature from_xnnpack[] = {{integers, f32}, {i8, f16}, {0}};
+static const signature i64_to_i16[] = {{TYPES(EXACTQ_I64), i16}, {0}};
 
-static const chooser onnx_choosers[] = {{u8, exactq_choose_onnx}, {0}};
-static const chooser pytorch_choosers[] = {{u8, exactq_choose_pytorch}, {0}};
-static const chooser tflite_choosers[] = {{TYPES(BYTES, EXACTQ_I16), exactq_choose_tflite}, {0}};
-static const chooser one_choosers[] = {{u8, exactq_choose_one_asymmetric},
-                                       {TYPES(EXACTQ_I8, EXACTQ_I16), exactq_choose_one_symmetric},
-                                       {0}};
+/* A chooser gives its types, its symmetry, its formula and the dialect that it quantizes in, and
+ * then any options. The first in a list that fits a call is taken. */
+#define CHOOSER(list, kind, formula, ...)                                                          \
+    {.types = (list),                                                                              \
+     .symmetry = (kind),                                                                           \
+     .choose = exactq_choose_##formula,                                                            \
+     .quantizes_as = EXACTQ_##__VA_ARGS__}
+#define ONNX_OFFLINE(list, kind, formula)                                                          \
+    CHOOSER(list, kind, formula, ONNX, .narrows = true, .ignores_clamp = true)
+#define OFFLINE_TYPES EXACTQ_I8, EXACTQ_I16, EXACTQ_U16, EXACTQ_I4, EXACTQ_U4
+
+static const exactq_type observer_types[] = {BYTES, EXACTQ_I4, EXACTQ_U4, 0};
+
+static const chooser onnx_choosers[] = {
+    CHOOSER(u8, ASYMMETRIC, onnx, ONNX),
+    ONNX_OFFLINE(TYPES(OFFLINE_TYPES), ASYMMETRIC, onnx_offline),
+    ONNX_OFFLINE(TYPES(OFFLINE_TYPES, EXACTQ_U8), SYMMETRIC, onnx_symmetric),
+    {0},
+};
+static const chooser onnx_quantizer_choosers[] = {ONNX_OFFLINE(u8, ASYMMETRIC, onnx_offline), {0}};
+static const chooser pytorch_choosers[] = {CHOOSER(u8, ASYMMETRIC, pytorch, PYTORCH), {0}};
+static const chooser observer_choosers[] = {
+    CHOOSER(observer_types, ASYMMETRIC, observer, PYTORCH, .narrows = true),
+    CHOOSER(observer_types, SYMMETRIC, observer_symmetric, PYTORCH, .narrows = true),
+    {0},
+};
+static const chooser tflite_choosers[] = {
+    CHOOSER(i8, SYMMETRIC, tflite_symmetric, RECIPROCAL_AWAY, .omits_least = true,
+            .for_weights = true),
+    CHOOSER(TYPES(BYTES, EXACTQ_I16), ASYMMETRIC, tflite, TFLITE),
+    {0},
+};
+static const chooser hybrid_choosers[] = {
+    CHOOSER(i8, ASYMMETRIC, hybrid, RECIPROCAL_AWAY),
+    CHOOSER(i8, SYMMETRIC, hybrid_symmetric, RECIPROCAL_AWAY, .omits_least = true,
+            .inverts_range = true),
+    {0},
+};
+static const chooser absmax_choosers[] = {
+    CHOOSER(TYPES(EXACTQ_I8, EXACTQ_I4), EITHER, absmax, PYTORCH, .omits_least = true),
+    CHOOSER(TYPES(FLOAT8), EITHER, absmax_float8, ONNX),
+    {0},
+};
+static const chooser one_choosers[] = {
+    CHOOSER(u8, ASYMMETRIC, one_asymmetric, ONE),
+    CHOOSER(TYPES(EXACTQ_I8, EXACTQ_I16), EITHER, one_symmetric, ONE),
+    {0},
+};
+static const chooser one_floored_choosers[] = {
+    CHOOSER(u8, ASYMMETRIC, one_asymmetric, ONE),
+    CHOOSER(i8, EITHER, one_symmetric, ONE),
+    CHOOSER(i16, EITHER, one_floored, ONE),
+    {0},
+};
 
 /* The parts of a row. A part gives the op's types, its planner and its rounding, and then any
  * options of `variant`. A rounding that is left out, or that the op's kernels lack, has no
@@ -64,22 +121,25 @@ const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
     // clang-format off
     switch (dialect) {
     DIALECT(ONNX,
-            QUANTIZE(to_onnx, division, TIES_EVEN, .takes_blocks = true),
-            DEQUANTIZE(from_onnx, dequantize, .takes_blocks = true),
-            VARIANT(REQUANTIZE, integers_to_integers, f32_product),
+            QUANTIZE(to_onnx, division, TIES_EVEN,
+                     .takes_blocks = true, .takes_negative_scale = true, .takes_precision = true),
+            DEQUANTIZE(from_onnx, dequantize,
+                       .takes_blocks = true, .takes_negative_scale = true, .takes_zero_scale = true),
+            VARIANT(REQUANTIZE, integers_to_integers, f32_product, .takes_epilogue = true),
             .choosers = onnx_choosers)
     DIALECT(PYTORCH,
-            QUANTIZE(f32_to_integers, reciprocal, TIES_EVEN, .adds_as_f32 = true),
-            DEQUANTIZE(integers_to_f32, dequantize),
+            QUANTIZE(to_pytorch, reciprocal, TIES_EVEN, .adds_as_f32 = true),
+            DEQUANTIZE(from_pytorch, dequantize),
             .choosers = pytorch_choosers)
     DIALECT(XNNPACK,
-            QUANTIZE(f32_to_integers, reciprocal, TIES_EVEN),
-            DEQUANTIZE(integers_to_f32, dequantize))
+            QUANTIZE(to_xnnpack, reciprocal, TIES_EVEN, .factor_in_data_type = true),
+            DEQUANTIZE(from_xnnpack, dequantize, .factor_in_data_type = true),
+            VARIANT(REQUANTIZE, integers_to_integers, f32_product, .takes_epilogue = true))
     DIALECT(TFLITE,
             QUANTIZE(f32_to_integers, division, TIES_AWAY),
             DEQUANTIZE(integers_to_f32, dequantize),
             RESCALE(TWICE_AWAY),
-            REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING, TWICE_AWAY),
+            REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING, TWICE_AWAY, .takes_epilogue = true),
             .split_multiplier = SPLIT_FLUSHING,
             .choosers = tflite_choosers)
     DIALECT(TVM,
@@ -94,10 +154,12 @@ const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
             .choosers = one_choosers)
     DIALECT(TFLITE_SINGLE,
             RESCALE(ONCE_UP),
-            REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING_AND_CAPPED, ONCE_UP),
+            REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING_AND_CAPPED, ONCE_UP, .takes_epilogue = true),
             .split_multiplier = SPLIT_FLUSHING_AND_CAPPED)
     DIALECT(TOSA_DOUBLE, RESCALE(TWICE_AWAY))
-    DIALECT(NEON_DOUBLE, RESCALE(TWICE_UP), REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING, TWICE_UP))
+    DIALECT(NEON_DOUBLE,
+            RESCALE(TWICE_UP),
+            REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING, TWICE_UP, .takes_epilogue = true))
     DIALECT(TVM_UPWARD, RESCALE(ONCE_UP), REQUANTIZE_BY_SPLIT(SPLIT_PLAIN, ONCE_UP))
     DIALECT(TVM_NEAREST, RESCALE(ONCE_AWAY), REQUANTIZE_BY_SPLIT(SPLIT_PLAIN, ONCE_AWAY))
     DIALECT(TVM_UPWARD_F32, REQUANTIZE_AS_TVM(tvm_f32, TIES_UP))
@@ -108,6 +170,12 @@ const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
             VARIANT(REQUANTIZE, same_bytes, fixed_point, .factor = exactq_ratio_in_256ths,
                     FIXED_ONCE_UP, .limits_ratio = true))
     DIALECT(RECIPROCAL_AWAY, QUANTIZE(f32_to_integers, reciprocal, TIES_AWAY))
+    DIALECT(TFLITE_16X8, VARIANT(RESCALE, i64_to_i16, fixed_point64, .signed_is_symmetric = true))
+    DIALECT(ONNX_QUANTIZER, .choosers = onnx_quantizer_choosers)
+    DIALECT(TFLITE_HYBRID, .choosers = hybrid_choosers)
+    DIALECT(PYTORCH_OBSERVER, .choosers = observer_choosers)
+    DIALECT(ABSMAX, .choosers = absmax_choosers)
+    DIALECT(ONE_FLOORED, .choosers = one_floored_choosers)
     }
     // clang-format on
     static const dialect_info unknown;

@@ -17,7 +17,7 @@ typedef struct signature {
 typedef void planner_fn(const job *j, pipeline *p);
 planner_fn exactq_plan_division, exactq_plan_reciprocal, exactq_plan_nudged_quantize,
     exactq_plan_dequantize, exactq_plan_nudged_dequantize, exactq_plan_fixed_point,
-    exactq_plan_f32_product, exactq_plan_tvm_f32, exactq_plan_tvm_f64;
+    exactq_plan_fixed_point64, exactq_plan_f32_product, exactq_plan_tvm_f32, exactq_plan_tvm_f64;
 
 /* Gives the factor of one parameter set, for exactq_plan_fixed_point. */
 typedef fixed_point factor_fn(const job *j, size_t index);
@@ -29,21 +29,36 @@ typedef struct variant {
     planner_fn *plan;
     bool ties_away; /* in the last rounding. Otherwise the planner's own rule holds: even, or up */
 
-    bool adds_as_f32; /* quantize: the zero point is added as a float */
+    bool adds_as_f32;         /* quantize: the zero point is added as a float */
+    bool factor_in_data_type; /* the reciprocal, or the scale to dequantize by, is rounded to it */
     factor_fn *factor;
     splitting split;
     bool rounds_twice;
 
     bool takes_blocks;
+    bool takes_negative_scale, takes_zero_scale;
+    bool takes_precision;
+    bool takes_epilogue; /* w_scale and bias */
     bool takes_nudged_limits;
-    bool signed_is_symmetric; /* a signed type's zero point must be 0 */
+    bool signed_is_symmetric; /* with a signed type, zero points must be 0 */
     bool limits_ratio;        /* to 2^-8..2^7 */
 } variant;
 
-/* How a dialect chooses parameters for some output types. */
+/* The values of `symmetric` that a chooser answers to. */
+typedef enum symmetry { ASYMMETRIC = 1, SYMMETRIC = 2, EITHER = ASYMMETRIC | SYMMETRIC } symmetry;
+
+/* How a dialect chooses parameters for some output types, and quantizes with them. */
 typedef struct chooser {
     const exactq_type *types;
+    symmetry symmetry;
     chooser_fn *choose;
+    exactq_dialect quantizes_as;
+
+    bool for_weights;   /* a named weight layout implies `symmetric` */
+    bool narrows;       /* the clamp takes the place of the type's range */
+    bool ignores_clamp; /* when it quantizes */
+    bool omits_least;   /* outputs are held to -max..max */
+    bool inverts_range; /* it multiplies by max / magnitude, and not by 1 / scale */
 } chooser;
 
 enum { OP_LIMIT = EXACTQ_REQUANTIZE + 1 };

@@ -31,8 +31,7 @@ static void run_stages(const pipeline *p, const stage_call *call) {
         run_through_tiles(p, *call);
 }
 
-/* Leaves the neighbours in a shared byte as they are. */
-static void copy_elements(char *to, size_t to_index, const char *from, size_t from_index,
+void exactq_copy_elements(char *to, size_t to_index, const char *from, size_t from_index,
                           size_t count, unsigned bits) {
     if (bits >= 8) {
         memcpy(to + to_index * (bits / 8), from + from_index * (bits / 8), count * (bits / 8));
@@ -50,24 +49,20 @@ static void copy_elements(char *to, size_t to_index, const char *from, size_t fr
     }
 }
 
-/* A unit is the fewest elements that the kernels take: a batch, or two for 2-bit types. */
-static size_t unit_of(const pipeline *p) {
-    return p->kernels->batch * p->constants.per_nibble;
-}
-
-/* Less than a unit goes through the same kernels, by way of a padded copy. */
-NOINLINE static void run_padded(const execution *e, table_position at, size_t begin, size_t count) {
+/* Less than a unit goes through the same kernels, by way of a copy that is filled up with zeros. */
+NOINLINE static void run_partial(const execution *e, table_position at, size_t begin,
+                                 size_t count) {
     const pipeline *p = e->pipeline;
     _Alignas(TABLE_ALIGNMENT) char x[MAX_UNIT * 8];
     _Alignas(TABLE_ALIGNMENT) char y[MAX_UNIT * 4];
     memset(x, 0, bytes_of(unit_of(p), p->in_bits));
-    copy_elements(x, 0, e->x, begin, count, p->in_bits);
+    exactq_copy_elements(x, 0, e->x, begin, count, p->in_bits);
     run_stages(p, &(stage_call){x, y, unit_of(p), &p->constants, at, false});
-    copy_elements(e->y, begin, y, 0, count, p->out_bits);
+    exactq_copy_elements(e->y, begin, y, 0, count, p->out_bits);
 
     const size_t end = begin + count;
     const size_t used_bits = end % 8 * p->out_bits % 8;
-    if (end == e->shape->elements && used_bits != 0) {
+    if (e->first + end == e->shape->elements && used_bits != 0) {
         uint8_t *last = (uint8_t *)e->y + bytes_of(end, p->out_bits) - 1;
         *last &= (uint8_t)((1U << used_bits) - 1);
     }
@@ -96,13 +91,14 @@ static size_t head_of(const execution *e, span range, bool aligns) {
     return min_size(head, range.end - range.begin);
 }
 
-void exactq_execute(const execution *e, const table_position *start, size_t origin, span range) {
+void exactq_execute_dense(const execution *e, const table_position *start, size_t origin,
+                          span range) {
     const pipeline *p = e->pipeline;
     size_t i = range.begin;
     const bool aligns = is_worth_aligning(e, range);
     const size_t head = head_of(e, range, aligns);
     if (head != 0)
-        run_padded(e, position_at(start, i - origin), i, head);
+        run_partial(e, position_at(start, i - origin), i, head);
     i += head;
 
     const bool streams_bytes = aligns && p->out_bits == 8;
@@ -115,14 +111,21 @@ void exactq_execute(const execution *e, const table_position *start, size_t orig
         i += call.count;
     }
     if (i < range.end)
-        run_padded(e, position_at(start, i - origin), i, range.end - i);
+        run_partial(e, position_at(start, i - origin), i, range.end - i);
+}
+
+void exactq_execute(const execution *e, const table_position *start, size_t origin, span range) {
+    if (has_padding(e->shape))
+        exactq_execute_strided(e, start, origin, range);
+    else
+        exactq_execute_dense(e, start, origin, range);
 }
 
 void exactq_execute_window(const execution *e, size_t group, size_t first, size_t count,
                            const job *j, size_t index) {
     _Alignas(TABLE_ALIGNMENT) int32_t memory[WINDOW_WORDS];
     const geometry *shape = e->shape;
-    table t = exactq_table_form(count, shape->run, true);
+    table t = exactq_table_form(columns_of(j), count, shape->run, true);
     exactq_table_derive(&t, memory, j, index, e->pipeline->derive);
 
     const span all = exactq_group_span(shape, group);
@@ -131,7 +134,7 @@ void exactq_execute_window(const execution *e, size_t group, size_t first, size_
         return;
     }
     const size_t begin = first * shape->run;
-    const size_t end = begin + min_size(count * shape->run, shape->row_length - begin);
-    for (size_t row = all.begin; row < all.end; row += shape->row_length)
-        exactq_execute(e, &t.start, row + begin, (span){row + begin, row + end});
+    const size_t end = begin + min_size(count * shape->run, shape->line_length - begin);
+    for (size_t line = all.begin; line < all.end; line += shape->line_length)
+        exactq_execute(e, &t.start, line + begin, (span){line + begin, line + end});
 }

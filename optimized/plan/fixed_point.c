@@ -1,5 +1,5 @@
-/* Rescale, and the requantize dialects that come down to it. Below, d is the input less its zero
- * point, m is the multiplier and r is the right shift. */
+/* Rescale, and the requantize dialects that come down to it. Below, d is x plus the bias, less the
+ * zero point, m is the multiplier and r is the right shift. */
 #include "plan/pipeline.h"
 
 fixed_point exactq_given_factor(const job *j, size_t index) {
@@ -92,12 +92,47 @@ static bool has_room_for_half(lane_form form) {
     return form.multiplier <= INT32_MAX - half_unit_of(form);
 }
 
+/* The proof above needs only that u = d + k * 2^32, so it holds for a d of 33 bits too. */
+static void derive_offset(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    derive_unsigned(j, index, entry);
+    entry[OFFSET] = (int32_t)offset_of(j, index);
+}
+
+/* As derive_unsigned, for an h + half that needs 33 bits. The kernel rounds the magnitude, which
+ * fits 32 unsigned bits, and then restores the sign.
+ *
+ * If k is 0, the magnitude of the result is (h + half) >> r. If k is 1, it is (half - h) >> r with
+ * ties away, or (half - h - 1) >> r with ties upward and r > 0. The kernel has the complement of
+ * h + 2m, which is -h - 2m - 1. So the term is half + 2m + 1, less 1 for ties upward.
+ *
+ * One rounding with ties upward and r > 0 is the same, with h = floor(d * m / 2^31): the half is a
+ * whole number, so the fraction that h drops cannot carry the sum past a multiple of 2^r. */
+static void derive_magnitude(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    derive_offset(j, index, entry);
+    const uint32_t half = (uint32_t)entry[POSITIVE_TERM];
+    const bool turns_ties = !j->variant->ties_away && half != 0;
+    entry[NEGATIVE_TERM] = (int32_t)(half + (uint32_t)entry[MULTIPLIER] + 1 - turns_ties);
+}
+
+/* A bound on |h| + half, from |d| <= 2^31 + |offset|. */
+static int64_t reach_of(lane_form form, int64_t offset) {
+    const int64_t beyond = (offset < 0 ? -offset : offset) * form.multiplier >> 31;
+    return form.multiplier + beyond + 1 + half_unit_of(form);
+}
+
+/* For the ordinary cores, after a stage that has subtracted the offset. */
+static void derive_saturating(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    derive_lanes(j, index, entry);
+    entry[IN_ZERO] = 0;
+    entry[OFFSET] = (int32_t)offset_of(j, index);
+}
+
 static void derive_power_of_two(const job *j, size_t index, int32_t entry[COLUMNS]) {
     entry[IN_ZERO] = zero_point_of(j, index);
     entry[RIGHT_SHIFT] = 1 - j->variant->factor(j, index).shift;
 }
 
-/* |d * m| is 0, or in 1..2^63. So every result is 0 from a shift of -49 down, and is 0 or beyond
+/* |d * m| is 0, or in 1..2^64. So every result is 0 from a shift of -49 down, and is 0 or beyond
  * 2^40 from 71 up. Clamping the shift to those keeps the kernel's powers of two in range. */
 static void derive_wide(const job *j, size_t index, int32_t entry[COLUMNS]) {
     const fixed_point f = j->variant->factor(j, index);
@@ -107,6 +142,7 @@ static void derive_wide(const job *j, size_t index, int32_t entry[COLUMNS]) {
     entry[LEFT_SHIFT] = shift + second - 31;
     entry[MULTIPLIER] = f.multiplier;
     entry[RIGHT_SHIFT] = second;
+    entry[BIAS] = bias_of(j, index);
 }
 
 /* `shifts_left` is true if any parameter set does. The others are true if they hold for all. */
@@ -140,30 +176,109 @@ static void add_lane_core(stage whole, stage to_bytes, bool shifts_left, pipelin
     }
 }
 
-void exactq_plan_fixed_point(const job *j, pipeline *p) {
+/* The core that does the whole formula, and the one from i32 to bytes. */
+static const stage *lane_cores_of(const variant *v) {
     static const stage cores[2][2][2] = {
         {{STAGE_once_up, STAGE_once_up8}, {STAGE_once_away, STAGE_once_away8}},
         {{STAGE_twice_up, STAGE_twice_up8}, {STAGE_twice_away, STAGE_twice_away8}},
     };
-    const stage *core = cores[j->variant->rounds_twice][j->variant->ties_away];
-    const traits found = traits_of(j, p);
-    const bool difference_fits = p->in_bits < 32 || !has_zero_points(j);
+    return cores[v->rounds_twice][v->ties_away];
+}
 
-    add_integer_widener(p);
-    if (difference_fits && found.powers_of_two && core[0] == STAGE_once_up) {
+/* These two add the cheapest core in 32-bit lanes that is exact, or return false if none is. */
+
+static bool add_narrow_difference_core(const job *j, pipeline *p) {
+    const stage *core = lane_cores_of(j->variant);
+    const traits found = traits_of(j, p);
+    if (found.powers_of_two && core[0] == STAGE_once_up) {
         p->derive = derive_power_of_two;
         add_lane_core(STAGE_power_of_two, STAGE_power_of_two8, false, p);
-    } else if (difference_fits && j->variant->rounds_twice && found.room_for_half &&
+    } else if (j->variant->rounds_twice && found.room_for_half &&
                takes_bare_core(found.shifts_left, p) && p->kernels->stages[STAGE_twice_unsigned8]) {
         p->derive = derive_unsigned;
         add_stage(p, STAGE_twice_unsigned8);
-    } else if (difference_fits && found.fits_lanes) {
+    } else if (found.fits_lanes) {
         p->derive = derive_lanes;
         add_lane_core(core[0], core[1], found.shifts_left, p);
     } else {
-        p->derive = derive_wide;
-        p->constants.first_ties_away = mask_if(core[0] == STAGE_once_away);
-        add_stage(p, STAGE_fixed_point_wide);
-        add_integer_narrower(p);
+        return false;
     }
+    return true;
+}
+
+typedef struct offset_traits {
+    bool has_lane_form, shifts_left, fits_signed, fits_magnitude, may_saturate;
+} offset_traits;
+
+static offset_traits offset_traits_of(const job *j, const pipeline *p) {
+    offset_traits found = {true, false, true, true, true};
+    for (size_t i = 0; i < j->desc.param_count; i++) {
+        const fixed_point f = j->variant->factor(j, i);
+        const lane_form form = lane_form_of(j, f);
+        const int64_t reach = reach_of(form, offset_of(j, i));
+        /* With a d of 33 bits, every result is 0 only from a shift of -33 down. */
+        found.has_lane_form &= f.shift != -32;
+        found.shifts_left |= form.left != 0;
+        found.fits_signed &= reach <= INT32_MAX;
+        found.fits_magnitude &= reach <= (form.right == 0 ? INT32_MAX : (int64_t)UINT32_MAX);
+        found.may_saturate &= form.multiplier == 0 || saturation_is_harmless(form, p);
+    }
+    return found;
+}
+
+static bool add_wide_difference_core(const job *j, pipeline *p) {
+    if (!offsets_fit(j))
+        return false;
+    const offset_traits found = offset_traits_of(j, p);
+    if (!found.has_lane_form)
+        return false;
+    const stage *core = lane_cores_of(j->variant);
+    const bool is_bare = takes_bare_core(found.shifts_left, p);
+    const bool twice = j->variant->rounds_twice;
+    const bool by_magnitude = is_bare && found.fits_magnitude && core[0] != STAGE_once_away;
+    /* An ISA that rounds while it shifts has no unsigned core, and saturates in one instruction. */
+    const bool prefers_unsigned = p->kernels->stages[STAGE_twice_offset8] != NULL;
+
+    if (prefers_unsigned && is_bare && twice && found.fits_signed) {
+        p->derive = derive_offset;
+        add_stage(p, STAGE_twice_offset8);
+    } else if (by_magnitude && (prefers_unsigned || !found.may_saturate)) {
+        p->derive = derive_magnitude;
+        add_stage(p, twice ? STAGE_twice_magnitude8 : STAGE_once_magnitude8);
+    } else if (found.may_saturate) {
+        p->derive = derive_saturating;
+        add_stage(p, STAGE_subtract_offset);
+        add_lane_core(core[0], core[1], found.shifts_left, p);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void exactq_plan_fixed_point(const job *j, pipeline *p) {
+    add_integer_widener(p);
+    if (j->has_wide_difference ? add_wide_difference_core(j, p) : add_narrow_difference_core(j, p))
+        return;
+    p->derive = derive_wide;
+    p->constants.first_ties_away = mask_if(lane_cores_of(j->variant)[0] == STAGE_once_away);
+    const bool adds_bias = j->has_wide_difference && j->desc.bias;
+    add_stage(p, adds_bias ? STAGE_fixed_point_biased : STAGE_fixed_point_wide);
+    add_integer_narrower(p);
+}
+
+/* The multiplier is first rounded to 15 bits. |x * m| is then 0, or in 1..2^78. So every result is
+ * 0 from a divisor of 2^80 up, and is 0 or saturates from one of 2^-16 down. */
+static void derive_64(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    const int32_t exponent = clamp(j->desc.shift[index], -65, 31) - 15;
+    const int32_t dropped = exponent < -32 ? 32 : 0;
+    entry[MULTIPLIER] = clamp(((j->desc.multiplier[index] >> 15) + 1) >> 1, 0, INT16_MAX);
+    entry[LEFT_SHIFT] = exponent + dropped;
+    entry[RIGHT_SHIFT] = dropped;
+}
+
+void exactq_plan_fixed_point64(const job *j, pipeline *p) {
+    (void)j;
+    p->derive = derive_64;
+    add_stage(p, STAGE_fixed_point64);
+    add_integer_narrower(p);
 }

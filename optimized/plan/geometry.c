@@ -20,6 +20,20 @@ static bool fits_in_memory(size_t count, exactq_type type) {
            bytes <= PTRDIFF_MAX;
 }
 
+/* Sets `stride`, which stays 0 if the buffer has no padding. */
+static bool find_stride(const geometry *shape, size_t given, exactq_type type, size_t *stride) {
+    *stride = 0;
+    if (given == 0 || given == shape->row_length)
+        return true;
+    if (given < shape->row_length || shape->elements == 0)
+        return given > shape->row_length;
+    *stride = given;
+    const size_t before_last =
+        product_of((size_t[]){shape->elements / shape->row_length - 1, given}, 2);
+    return is_whole_bytes(given | shape->row_length, exactq_type_info(type)->bits) &&
+           fits_in_memory(min_size(before_last, PTRDIFF_MAX) + shape->row_length, type);
+}
+
 static exactq_status find_axis(const exactq_desc *desc, size_t *axis) {
     const int rank = (int)desc->rank;
     switch (desc->layout) {
@@ -40,10 +54,10 @@ static exactq_status find_axis(const exactq_desc *desc, size_t *axis) {
     return EXACTQ_ERROR_LAYOUT;
 }
 
-static void set_one_group(geometry *shape, size_t rows, size_t period, size_t run) {
+static void set_one_group(geometry *shape, size_t lines, size_t period, size_t run) {
     shape->groups = shape->groups_per_slab = 1;
-    shape->depth = shape->rows = rows;
-    shape->row_length = period * run;
+    shape->depth = shape->lines = lines;
+    shape->line_length = period * run;
     shape->period = period;
     shape->run = run;
 }
@@ -55,7 +69,7 @@ static void set_blocks(geometry *shape, size_t outer, size_t length, size_t inne
     } else if (inner == 1) {
         set_one_group(shape, 1, blocks, block);
         shape->groups = outer;
-        shape->row_length = length;
+        shape->line_length = length;
     } else {
         set_one_group(shape, block, inner, 1);
         shape->groups = outer * blocks;
@@ -89,6 +103,11 @@ exactq_status exactq_find_geometry(const exactq_desc *desc, geometry *shape) {
     shape->elements = product_of(desc->shape, desc->rank);
     if (!fits_in_memory(shape->elements, desc->in) || !fits_in_memory(shape->elements, desc->out))
         return EXACTQ_ERROR_SHAPE;
+    shape->row_length = desc->rank == 0 ? 1 : desc->shape[desc->rank - 1];
+    if (!find_stride(shape, desc->x_row_stride, desc->in, &shape->x_stride))
+        return EXACTQ_ERROR_X_ROW_STRIDE;
+    if (!find_stride(shape, desc->y_row_stride, desc->out, &shape->y_stride))
+        return EXACTQ_ERROR_Y_ROW_STRIDE;
     if (desc->layout != EXACTQ_PER_AXIS && desc->axis != 0)
         return EXACTQ_ERROR_AXIS;
     if (desc->layout != EXACTQ_PER_AXIS && desc->block != 0)
@@ -108,12 +127,12 @@ exactq_status exactq_find_geometry(const exactq_desc *desc, geometry *shape) {
 
 span exactq_group_span(const geometry *shape, size_t group) {
     const size_t slab = group / shape->groups_per_slab;
-    const size_t row = group % shape->groups_per_slab * shape->rows;
-    const size_t begin = (slab * shape->depth + row) * shape->row_length;
-    return (span){begin, begin + min_size(shape->rows, shape->depth - row) * shape->row_length};
+    const size_t line = group % shape->groups_per_slab * shape->lines;
+    const size_t begin = (slab * shape->depth + line) * shape->line_length;
+    return (span){begin, begin + min_size(shape->lines, shape->depth - line) * shape->line_length};
 }
 
 size_t exactq_group_at(const geometry *shape, size_t element) {
-    const size_t row = element / shape->row_length;
-    return row / shape->depth * shape->groups_per_slab + row % shape->depth / shape->rows;
+    const size_t line = element / shape->line_length;
+    return line / shape->depth * shape->groups_per_slab + line % shape->depth / shape->lines;
 }

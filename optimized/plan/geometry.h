@@ -4,18 +4,18 @@
 
 #include "exactq/exactq.h"
 
-/* Along a row, each parameter set serves `run` elements, and a row takes `period` sets. The last
- * run of a row may be cut short. A group is up to `rows` rows that take the same sets.
+/* Along a line, each parameter set serves `run` elements, and a line takes `period` sets. The last
+ * run of a line may be cut short. A group is up to `lines` lines that take the same sets.
  *
- * Without blocks there is one group. The shape 2 x 3 x 4 along axis 1 has 2 rows of 12 elements,
+ * Without blocks there is one group. The shape 2 x 3 x 4 along axis 1 has 2 lines of 12 elements,
  * with a period of 3 and a run of 4. Its elements take these sets:
  *
  *     0 0 0 0 1 1 1 1 2 2 2 2
  *     0 0 0 0 1 1 1 1 2 2 2 2
  *
- * With blocks, a slab is the `depth` rows along the blocked axis, and no group crosses from one
- * slab into the next. The same shape with blocks of 2 along axis 1 has 2 slabs of 3 rows of 4
- * elements. Each slab has a group of 2 rows and a group of 1, with a period of 4 and a run of 1:
+ * With blocks, a slab is the `depth` lines along the blocked axis, and no group crosses from one
+ * slab into the next. The same shape with blocks of 2 along axis 1 has 2 slabs of 3 lines of 4
+ * elements. Each slab has a group of 2 lines and a group of 1, with a period of 4 and a run of 1:
  *
  *     slab 0   group 0    0  1  2  3        slab 1   group 2    8  9 10 11
  *                         0  1  2  3                            8  9 10 11
@@ -25,16 +25,19 @@ typedef struct geometry {
     size_t elements;
     size_t param_count;
     size_t groups, groups_per_slab;
-    size_t depth, rows;
-    size_t row_length;
+    size_t depth, lines;
+    size_t line_length;
     size_t period, run;
+    /* A row is the last dimension. A stride is 0 where its buffer is dense. */
+    size_t row_length, x_stride, y_stride;
 } geometry;
 
 typedef struct span {
     size_t begin, end;
 } span;
 
-/* Checks the shape, the layout and the parameter count. An empty tensor has no groups. */
+/* Checks the shape, the strides, the layout and the parameter count. An empty tensor has no groups.
+ */
 exactq_status exactq_find_geometry(const exactq_desc *desc, geometry *shape);
 
 span exactq_group_span(const geometry *shape, size_t group);
@@ -47,6 +50,20 @@ static inline size_t min_size(size_t a, size_t b) {
 /* Rounds up, and cannot overflow. */
 static inline size_t divide_up(size_t a, size_t b) {
     return a / b + (a % b != 0);
+}
+
+static inline bool has_padding(const geometry *shape) {
+    return (shape->x_stride | shape->y_stride) != 0;
+}
+
+/* Where an element lies in a buffer with this stride, or in a dense one if that is 0. */
+static inline size_t place_of(const geometry *shape, size_t stride, size_t element) {
+    return stride == 0 ? element
+                       : element / shape->row_length * stride + element % shape->row_length;
+}
+
+static inline bool is_whole_bytes(size_t count, size_t bits) {
+    return count * bits % 8 == 0;
 }
 
 static inline size_t bytes_of(size_t count, unsigned bits) {

@@ -8,7 +8,10 @@
 struct job {
     exactq_desc desc; /* a copy of this version's size */
     const variant *variant;
-    exactq_type scale_type; /* what each scale is rounded to */
+    exactq_type scale_type;   /* what each scale is rounded to */
+    exactq_type precision;    /* what the factor that is derived from it is rounded to */
+    const float *reciprocal;  /* NULL, or what to multiply by in place of each 1 / scale */
+    bool has_wide_difference; /* x + bias - zero point may not fit int32 */
     geometry shape;
 };
 
@@ -16,27 +19,55 @@ static inline float scale_of(const job *j, size_t index) {
     return round_to_type(j->scale_type, j->desc.scale[index]);
 }
 
+/* What quantize divides by, or dequantize multiplies by. */
+static inline float factor_of(const job *j, size_t index) {
+    const float scale = scale_of(j, index);
+    return j->precision == j->scale_type ? scale : round_to_type(j->precision, scale);
+}
+
+/* From an array that holds none, one for all parameter sets, or one for each. */
+static inline int32_t integer_at(const int32_t *values, size_t count, size_t index) {
+    return count == 0 ? 0 : values[count == 1 ? 0 : index];
+}
+
 static inline int32_t zero_point_of(const job *j, size_t index) {
-    if (j->desc.zero_point_count == 0)
-        return 0;
-    return j->desc.zero_point[j->desc.zero_point_count == 1 ? 0 : index];
+    return integer_at(j->desc.zero_point, j->desc.zero_point_count, index);
 }
 
-static inline bool has_zero_points(const job *j) {
-    int32_t any = 0;
-    for (size_t i = 0; i < j->desc.zero_point_count; i++)
-        any |= j->desc.zero_point[i];
-    return any != 0;
+static inline int32_t bias_of(const job *j, size_t index) {
+    return integer_at(j->desc.bias, j->desc.bias_count, index);
 }
 
-/* Requantize's ratio of scales, rounded once to each type. */
+/* What rescale and requantize subtract from x. */
+static inline int64_t offset_of(const job *j, size_t index) {
+    return (int64_t)zero_point_of(j, index) - bias_of(j, index);
+}
+
+/* Whether every offset fits int32, so that x less it needs at most 33 bits. */
+static inline bool offsets_fit(const job *j) {
+    for (size_t i = 0; j->desc.bias_count != 0 && i < j->desc.param_count; i++) {
+        if (offset_of(j, i) != (int32_t)offset_of(j, i))
+            return false;
+    }
+    return true;
+}
+
+/* Requantize's scale * w_scale / out_scale, in each type. */
+
+static inline float w_scale_of(const job *j, size_t index) {
+    return j->desc.w_scale[j->desc.w_scale_count == 1 ? 0 : index];
+}
 
 static inline float ratio_f32_of(const job *j, size_t index) {
-    return j->desc.scale[index] / j->desc.out_scale;
+    const float *scale = j->desc.scale;
+    return (j->desc.w_scale ? scale[0] * w_scale_of(j, index) : scale[index]) / j->desc.out_scale;
 }
 
+/* The product is exact. It is doubled for the reason that plan/reciprocal.h gives. */
 static inline double ratio_f64_of(const job *j, size_t index) {
-    return (double)j->desc.scale[index] / j->desc.out_scale;
+    if (!j->desc.w_scale)
+        return (double)j->desc.scale[index] / j->desc.out_scale;
+    return 2.0 * j->desc.scale[0] * w_scale_of(j, index) / (2.0 * j->desc.out_scale);
 }
 
 /* Dialect ONE's limits for u8. */

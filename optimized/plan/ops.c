@@ -4,29 +4,69 @@
 
 #include <float.h>
 
-static bool is_scale(float scale) {
+static bool is_positive(float scale) {
     return scale > 0 && scale <= FLT_MAX;
 }
 
-static exactq_status check_scales(job *j, exactq_type type) {
-    j->scale_type = type;
-    for (size_t i = 0; i < j->desc.param_count; i++) {
-        if (!j->desc.scale || !is_scale(scale_of(j, i)))
+static bool is_valid_scale(const variant *v, double scale) {
+    if (scale > 0)
+        return scale <= DBL_MAX;
+    return scale == 0 ? v->takes_zero_scale : v->takes_negative_scale && scale >= -DBL_MAX;
+}
+
+static bool is_e8m0(float scale) {
+    return scale == 0x1p-127F || (is_positive(scale) && (bits_of_f32(scale) & 0x7fffff) == 0);
+}
+
+static bool is_f32_or_half(exactq_type type) {
+    return type == EXACTQ_F32 || type == EXACTQ_F16 || type == EXACTQ_BF16;
+}
+
+/* Sets the job's types for scales that go with `data`. An e8m0 scale is an exact f32. */
+static exactq_status find_scale_types(job *j, exactq_type data) {
+    const exactq_desc *desc = &j->desc;
+    const exactq_type given = desc->scale_type == EXACTQ_E8M0 ? EXACTQ_F32 : desc->scale_type;
+    j->scale_type = given != 0 ? given : data;
+    if (!is_f32_or_half(j->scale_type))
+        return EXACTQ_ERROR_SCALE_TYPE;
+    if (j->variant->takes_precision)
+        j->precision = desc->precision != 0 ? desc->precision : j->scale_type;
+    else
+        j->precision = j->variant->factor_in_data_type ? data : EXACTQ_F32;
+    return is_f32_or_half(j->precision) ? EXACTQ_OK : EXACTQ_ERROR_PRECISION;
+}
+
+static exactq_status check_scales(job *j, exactq_type data) {
+    const exactq_desc *desc = &j->desc;
+    const exactq_status status = find_scale_types(j, data);
+    if (status != EXACTQ_OK)
+        return status;
+    for (size_t i = 0; i < desc->param_count; i++) {
+        if (!desc->scale || !is_valid_scale(j->variant, scale_of(j, i)))
+            return EXACTQ_ERROR_SCALE;
+    }
+    for (size_t i = 0; desc->scale_type == EXACTQ_E8M0 && i < desc->param_count; i++) {
+        if (!is_e8m0(desc->scale[i]))
             return EXACTQ_ERROR_SCALE;
     }
     return EXACTQ_OK;
 }
 
-static exactq_status check_f64_scales(const exactq_desc *desc) {
+static exactq_status check_f64_scales(const job *j) {
+    const exactq_desc *desc = &j->desc;
+    if (desc->scale_type != 0)
+        return EXACTQ_ERROR_SCALE_TYPE;
+    if (desc->precision != 0)
+        return EXACTQ_ERROR_PRECISION;
     for (size_t i = 0; i < desc->param_count; i++) {
-        if (!desc->scale_f64 || !(desc->scale_f64[i] > 0) || desc->scale_f64[i] > DBL_MAX)
+        if (!desc->scale_f64 || !is_valid_scale(j->variant, desc->scale_f64[i]))
             return EXACTQ_ERROR_SCALE;
     }
     return EXACTQ_OK;
 }
 
 static exactq_status check_quantize(job *j) {
-    return j->desc.in == EXACTQ_F64 ? check_f64_scales(&j->desc) : check_scales(j, j->desc.in);
+    return j->desc.in == EXACTQ_F64 ? check_f64_scales(j) : check_scales(j, j->desc.in);
 }
 
 static exactq_status check_dequantize(job *j) {
@@ -42,13 +82,31 @@ static exactq_status check_rescale(job *j) {
     return EXACTQ_OK;
 }
 
+static bool are_positive(const float *scales, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!scales || !is_positive(scales[i]))
+            return false;
+    }
+    return true;
+}
+
+/* An array that came without its count is refused, since ignoring it would give wrong results. */
+static bool is_valid_count(const void *values, size_t count, size_t param_count) {
+    return values ? count == 1 || count == param_count : count == 0;
+}
+
 static exactq_status check_requantize(job *j) {
-    const exactq_status status = check_scales(j, EXACTQ_F32);
-    if (status != EXACTQ_OK)
-        return status;
-    if (!is_scale(j->desc.out_scale))
+    const exactq_desc *desc = &j->desc;
+    if (!is_valid_count(desc->w_scale, desc->w_scale_count, desc->param_count) ||
+        !are_positive(desc->w_scale, desc->w_scale_count))
+        return EXACTQ_ERROR_W_SCALE;
+    if (!is_valid_count(desc->bias, desc->bias_count, desc->param_count))
+        return EXACTQ_ERROR_BIAS;
+    if (!are_positive(desc->scale, desc->w_scale_count != 0 ? 1 : desc->param_count))
+        return EXACTQ_ERROR_SCALE;
+    if (!is_positive(desc->out_scale))
         return EXACTQ_ERROR_OUT_SCALE;
-    for (size_t i = 0; j->variant->limits_ratio && i < j->desc.param_count; i++) {
+    for (size_t i = 0; j->variant->limits_ratio && i < desc->param_count; i++) {
         const float ratio = ratio_f32_of(j, i);
         if (ratio < 0x1p-8F || ratio > 0x1p7F)
             return EXACTQ_ERROR_RATIO;
@@ -59,10 +117,10 @@ static exactq_status check_requantize(job *j) {
 const op_info *exactq_op_info(exactq_op op) {
     // clang-format off
     switch (op) {
-    ROW(op_info, EXACTQ_QUANTIZE, OUTPUT, check_quantize)
-    ROW(op_info, EXACTQ_DEQUANTIZE, INPUT, check_dequantize)
-    ROW(op_info, EXACTQ_RESCALE, INPUT, check_rescale)
-    ROW(op_info, EXACTQ_REQUANTIZE, INPUT, check_requantize)
+    ROW(op_info, EXACTQ_QUANTIZE, OUTPUT, TYPED_SCALES, check_quantize)
+    ROW(op_info, EXACTQ_DEQUANTIZE, INPUT, TYPED_SCALES, check_dequantize)
+    ROW(op_info, EXACTQ_RESCALE, INPUT, FIXED_TYPES, check_rescale)
+    ROW(op_info, EXACTQ_REQUANTIZE, INPUT, FIXED_TYPES, check_requantize)
     }
     // clang-format on
     return NULL;

@@ -6,9 +6,12 @@
 
 typedef enum side { INPUT, OUTPUT } side;
 
+typedef enum factor_types { FIXED_TYPES, TYPED_SCALES } factor_types;
+
 typedef struct op_info {
     side zero_point; /* whose it is; an op with one for its input may have `out_zero_point` too */
-    /* Checks the scales, or the multipliers and shifts, and sets the job's `scale_type`. */
+    factor_types factors; /* whether it takes `scale_type` */
+    /* Checks the scales, or the multipliers and shifts, and sets the job's types for them. */
     exactq_status (*check_factors)(job *j);
 } op_info;
 

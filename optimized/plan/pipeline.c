@@ -8,15 +8,16 @@ enum { STREAMING_BYTES = 32 << 20 };
  * that within the second cache. */
 enum { LONE_STAGE_TILE = 1 << 16 };
 
-static bool is_moderate(float value) {
-    return value >= 0x1p-100F && value <= 0x1p100F;
-}
-
 static bool is_tiny(float value) {
     return value != 0 && __builtin_fabsf(value) < 0x1p-100F;
 }
 
-/* Flushing subnormals to zero changes no result if every factor is within 2^-100..2^100:
+static bool is_moderate(float value) {
+    return !is_tiny(value) && __builtin_fabsf(value) <= 0x1p100F;
+}
+
+/* Flushing subnormals to zero changes no result if every factor is 0, or has a magnitude within
+ * 2^-100..2^100:
  * - A subnormal input is below 2^-126, so once scaled it is below 2^-26, and rounds to 0 in every
  *   output type. So does a subnormal product.
  * - A quantized value other than 0 is at least 2^-17, so once scaled it is normal.
@@ -42,7 +43,11 @@ void exactq_make_pipeline(const job *j, pipeline *p) {
     const exactq_desc *desc = &j->desc;
     const type_info *in = exactq_type_info(desc->in);
     const type_info *out = exactq_type_info(desc->out);
-    *p = (pipeline){.in_bits = in->bits, .out_bits = out->bits};
+    /* Field by field: gcc clears a struct this large with an instruction that is slow to start. */
+    p->in_bits = in->bits;
+    p->out_bits = out->bits;
+    p->stage_count = 0;
+    p->constants = (constants){0};
     p->isa = exactq_resolve_isa(desc->isa);
     p->kernels = exactq_kernels_of(p->isa);
 
@@ -63,8 +68,8 @@ void exactq_make_pipeline(const job *j, pipeline *p) {
     /* Kernels stream bytes themselves. 32-bit outputs take a stage of their own for it, because a
      * test in their kernels' loops made those 6% slower. */
     p->streams = (out->bits == 32 || out->bits == 8) &&
-                 j->shape.elements >= STREAMING_BYTES / (out->bits / 8) &&
-                 p->kernels->stages[STAGE_stream];
+                 j->shape.elements * (out->bits / 8) >= STREAMING_BYTES &&
+                 p->kernels->stages[STAGE_stream] && !has_padding(&j->shape);
     if (p->streams && out->bits == 32)
         add_stage(p, STAGE_stream);
 

@@ -5,7 +5,7 @@
 #include "plan/job.h"
 
 enum {
-    MAX_STAGES = 7,
+    MAX_STAGES = 9,
     TILE_BYTES = 4096 /* what one stage hands to the next, within the first cache */
 };
 
@@ -44,7 +44,8 @@ static inline void add_integer_narrower(pipeline *p) {
 }
 
 static inline void add_half_widener(exactq_type type, pipeline *p) {
-    add_stage(p, type == EXACTQ_F16 ? STAGE_widen_f16 : STAGE_widen_bf16);
+    if (type != EXACTQ_F32)
+        add_stage(p, type == EXACTQ_F16 ? STAGE_widen_f16 : STAGE_widen_bf16);
 }
 
 static inline void add_half_narrower(exactq_type type, pipeline *p) {

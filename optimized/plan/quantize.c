@@ -3,7 +3,7 @@
 
 static void derive_scale(const job *j, size_t index, int32_t entry[COLUMNS]) {
     entry[OUT_ZERO] = zero_point_of(j, index);
-    entry[SCALE] = bits_of_f32(scale_of(j, index));
+    entry[SCALE] = bits_of_f32(factor_of(j, index));
 }
 
 static void derive_f64_scale(const job *j, size_t index, int32_t entry[COLUMNS]) {
@@ -13,11 +13,15 @@ static void derive_f64_scale(const job *j, size_t index, int32_t entry[COLUMNS])
 
 static void derive_reciprocal(const job *j, size_t index, int32_t entry[COLUMNS]) {
     entry[OUT_ZERO] = zero_point_of(j, index);
-    entry[SCALE] = bits_of_f32(1 / scale_of(j, index));
+    entry[SCALE] = bits_of_f32(round_to_type(j->precision, 1 / scale_of(j, index)));
+}
+
+static void derive_given_reciprocal(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    entry[SCALE] = bits_of_f32(j->reciprocal[index]);
 }
 
 static void derive_split_reciprocal(const job *j, size_t index, int32_t entry[COLUMNS]) {
-    const split_reciprocal reciprocal = split_reciprocal_of(scale_of(j, index));
+    const split_reciprocal reciprocal = split_reciprocal_of(j->desc.scale[index]);
     entry[OUT_ZERO] = zero_point_of(j, index);
     entry[SCALE] = bits_of_f32(reciprocal.high);
     entry[SCALE_LOW] = bits_of_f32(reciprocal.low);
@@ -67,19 +71,14 @@ typedef struct scaling {
 static const scaling by_division = {derive_scale, STAGE_divide, STAGE_divide8, STAGE_divide8};
 static const scaling by_fma = {derive_split_reciprocal, STAGE_fma_divide, STAGE_fma_divide8,
                                STAGE_fma_divide_away8};
-static const scaling by_reciprocal = {derive_reciprocal, STAGE_multiply, STAGE_multiply8, NO_STAGE};
-
-static stage fused_stage(const job *j, const scaling *how, const pipeline *p) {
-    if (!has_integer_output(j) || p->out_bits > 8)
-        return NO_STAGE;
-    return j->variant->ties_away ? how->away8 : how->to_even8;
-}
+static const scaling by_reciprocal = {derive_reciprocal, STAGE_multiply, STAGE_multiply8,
+                                      STAGE_multiply_away8};
 
 static void add_scaling(const job *j, const scaling *how, pipeline *p) {
-    const stage fused = fused_stage(j, how, p);
     p->derive = how->derive;
-    if (fused != NO_STAGE) {
-        add_stage(p, fused);
+    add_half_widener(j->desc.in, p);
+    if (has_integer_output(j) && p->out_bits <= 8) {
+        add_stage(p, j->variant->ties_away ? how->away8 : how->to_even8);
     } else {
         add_stage(p, how->alone);
         add_output(j, p);
@@ -97,24 +96,32 @@ static void add_f64_division(const job *j, pipeline *p) {
     }
 }
 
+static void add_rounding_to_half(exactq_type type, pipeline *p) {
+    add_half_narrower(type, p);
+    add_half_widener(type, p);
+}
+
 /* An f32 has more than twice the bits of either half type, plus two. So rounding the f32 quotient
  * again gives what dividing in the half type would. */
 static void add_half_division(const job *j, pipeline *p) {
-    const exactq_type type = j->desc.in;
     p->derive = derive_scale;
-    add_half_widener(type, p);
+    add_half_widener(j->desc.in, p);
+    if (j->desc.in != j->precision)
+        add_rounding_to_half(j->precision, p);
     add_stage(p, STAGE_divide);
-    add_half_narrower(type, p);
-    add_half_widener(type, p);
+    add_rounding_to_half(j->precision, p);
     add_output(j, p);
 }
 
-/* Not for f4e2m1, which also tells a quotient of -0 from the least negative one. */
+/* Not for f4e2m1, which also tells a quotient of -0 from the least negative one. Scales of
+ * 16 bits are seldom divided in f32, and leaving them out saves planning a test for each channel.
+ */
 static bool can_divide_by_fma(const job *j, const pipeline *p) {
-    if (!p->kernels->stages[STAGE_fma_divide] || p->out_bits > 8 || j->desc.out == EXACTQ_F4E2M1)
+    if (!p->kernels->stages[STAGE_fma_divide] || p->out_bits > 8 || j->desc.out == EXACTQ_F4E2M1 ||
+        j->scale_type != EXACTQ_F32)
         return false;
     for (size_t i = 0; i < j->desc.param_count; i++) {
-        if (!reciprocal_is_exact(scale_of(j, i)))
+        if (!reciprocal_is_exact(j->desc.scale[i]))
             return false;
     }
     return true;
@@ -132,7 +139,7 @@ void exactq_plan_division(const job *j, pipeline *p) {
         return;
     }
     exactq_keep_subnormals(j, scale_of, p);
-    if (j->desc.in != EXACTQ_F32)
+    if (j->precision != EXACTQ_F32)
         add_half_division(j, p);
     else if (table_is_the_cost(j) || !can_divide_by_fma(j, p))
         add_scaling(j, &by_division, p);
@@ -143,6 +150,8 @@ void exactq_plan_division(const job *j, pipeline *p) {
 void exactq_plan_reciprocal(const job *j, pipeline *p) {
     exactq_keep_subnormals(j, scale_of, p);
     add_scaling(j, &by_reciprocal, p);
+    if (j->reciprocal)
+        p->derive = derive_given_reciprocal;
 }
 
 /* The zero point is not added: u8 counts from its nudged minimum, and the other types have none. */

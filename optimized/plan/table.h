@@ -14,15 +14,21 @@ enum {
 
 typedef struct table {
     table_position start; /* at the first element */
-    size_t stride;        /* from one column to the next */
-    size_t entries;       /* before any are repeated */
-    size_t copies;        /* of each parameter set, side by side */
-    uint64_t words;       /* of memory, which may be more than a 32-bit CPU can address */
+    size_t columns;
+    size_t stride;  /* from one column to the next */
+    size_t entries; /* before any are repeated */
+    size_t copies;  /* of each parameter set, side by side */
+    uint64_t words; /* of memory, which may be more than a 32-bit CPU can address */
 } table;
+
+/* Only the cores for a difference that may not fit int32 read the last column. */
+static inline size_t columns_of(const job *j) {
+    return COLUMNS - !j->has_wide_difference;
+}
 
 /* The form of a table of `count` sets that each serve `run` elements; it has no memory yet. If it
  * `wraps`, the first set follows the last. */
-table exactq_table_form(size_t count, size_t run, bool wraps);
+table exactq_table_form(size_t columns, size_t count, size_t run, bool wraps);
 
 /* Fills `memory` from the job's parameter sets, starting with set `first`. */
 void exactq_table_derive(table *t, int32_t *memory, const job *j, size_t first, derive_fn *derive);

@@ -10,7 +10,7 @@
 #define FLOAT(name, width) ROW(type_info, EXACTQ_##name, .kind = KIND_FLOAT, .bits = (width))
 #define INTEGER(name, width, least, greatest)                                                      \
     ROW(type_info, EXACTQ_##name, .kind = KIND_INTEGER, .bits = (width), .min = (least),           \
-        .max = (greatest))
+        .max = (greatest), .is_signed = (least) < 0)
 #define MINIFLOAT(name, width, ...)                                                                \
     ROW(type_info, EXACTQ_##name, .kind = KIND_MINIFLOAT, .bits = (width),                         \
         .format = {.sign_bit = 1 << ((width) - 1), .greatest_signed = F32_INFINITY, __VA_ARGS__})
@@ -46,6 +46,8 @@ const type_info *exactq_type_info(exactq_type type) {
               .least_signed = POWER_OF_TWO(-18) + 1)
     MINIFLOAT(F4E2M1, 4, .mantissa_bits = 1, .min_exponent = 127,
               .largest = 0x7, .infinity = NO_CODE, .nan = 0, .least_signed = 1)
+    INTEGER(I64, 64, INT32_MIN, INT32_MAX) /* the limits of a zero point */
+    FLOAT(E8M0, 8)
     }
     // clang-format on
     static const type_info unknown = {.kind = KIND_NONE};

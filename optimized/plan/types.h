@@ -13,6 +13,7 @@ typedef struct type_info {
     type_kind kind;
     unsigned bits;
     int32_t min, max; /* of an integer */
+    bool is_signed;   /* an integer type is, even where a chooser narrows `min` to 0 */
     minifloat format;
 } type_info;
 

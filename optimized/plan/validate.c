@@ -47,6 +47,18 @@ static exactq_status find_variant(job *j) {
     return desc->block == 0 || j->variant->takes_blocks ? EXACTQ_OK : EXACTQ_ERROR_BLOCK;
 }
 
+exactq_status exactq_check_unused(const exactq_desc *desc, optional_fields takes) {
+    if (desc->scale_type != 0 && !takes.scale_type)
+        return EXACTQ_ERROR_SCALE_TYPE;
+    if (desc->precision != 0 && !takes.precision)
+        return EXACTQ_ERROR_PRECISION;
+    if ((desc->w_scale || desc->w_scale_count != 0) && !takes.epilogue)
+        return EXACTQ_ERROR_W_SCALE;
+    if ((desc->bias || desc->bias_count != 0) && !takes.epilogue)
+        return EXACTQ_ERROR_BIAS;
+    return desc->symmetric && !takes.symmetric ? EXACTQ_ERROR_SYMMETRIC : EXACTQ_OK;
+}
+
 static bool is_within(const type_info *type, int32_t value) {
     return value >= type->min && value <= type->max;
 }
@@ -71,7 +83,7 @@ static exactq_status check_zero_points(const job *j, side owner) {
             (symmetric && desc->zero_point[i] != 0))
             return EXACTQ_ERROR_ZERO_POINT;
     }
-    const bool valid = owner == OUTPUT
+    const bool valid = owner == OUTPUT || symmetric
                            ? desc->out_zero_point == 0
                            : is_within(exactq_type_info(desc->out), desc->out_zero_point);
     return valid ? EXACTQ_OK : EXACTQ_ERROR_OUT_ZERO_POINT;
@@ -90,12 +102,47 @@ static exactq_status check_nudged(const job *j) {
     return EXACTQ_OK;
 }
 
+static bool any_is_set(const int32_t *values, size_t count) {
+    int32_t any = 0;
+    for (size_t i = 0; i < count; i++)
+        any |= values[i];
+    return any != 0;
+}
+
+/* With one w_scale, a job can have many channels and no array of that length. It is then per
+ * tensor, and planning must not take time for each channel. */
+static void merge_equal_channels(job *j) {
+    exactq_desc *desc = &j->desc;
+    if (desc->w_scale_count != 1 || (desc->bias_count | desc->zero_point_count) > 1 ||
+        desc->param_count == 0)
+        return;
+    desc->layout = EXACTQ_PER_TENSOR;
+    desc->axis = 0;
+    desc->param_count = 1;
+    exactq_find_geometry(desc, &j->shape);
+}
+
+static void finish_job(job *j, const op_info *op) {
+    const exactq_desc *desc = &j->desc;
+    j->reciprocal = NULL;
+    j->has_wide_difference =
+        op->factors == FIXED_TYPES &&
+        (any_is_set(desc->bias, desc->bias_count) ||
+         (desc->in == EXACTQ_I32 && any_is_set(desc->zero_point, desc->zero_point_count)));
+    merge_equal_channels(j);
+}
+
 exactq_status exactq_check_job(const exactq_desc *given, job *j) {
     exactq_status status = exactq_read_desc(given, &j->desc);
     if (status != EXACTQ_OK)
         return status;
     const op_info *op = exactq_op_info(j->desc.op);
     status = op ? find_variant(j) : EXACTQ_ERROR_OP;
+    if (status == EXACTQ_OK)
+        status = exactq_check_unused(&j->desc,
+                                     (optional_fields){.scale_type = op->factors == TYPED_SCALES,
+                                                       .precision = j->variant->takes_precision,
+                                                       .epilogue = j->variant->takes_epilogue});
     if (status == EXACTQ_OK)
         status = exactq_find_geometry(&j->desc, &j->shape);
     if (status == EXACTQ_OK)
@@ -104,19 +151,29 @@ exactq_status exactq_check_job(const exactq_desc *given, job *j) {
         status = check_zero_points(j, op->zero_point);
     if (status == EXACTQ_OK)
         status = check_nudged(j);
-    return status == EXACTQ_OK ? exactq_check_clamp(&j->desc) : status;
+    if (status == EXACTQ_OK)
+        status = exactq_check_clamp(&j->desc);
+    if (status == EXACTQ_OK)
+        finish_job(j, op);
+    return status;
+}
+
+/* From the first element to the last. */
+static size_t extent_of(const geometry *shape, size_t stride, unsigned bits) {
+    return bytes_of(
+        stride == 0 ? shape->elements : place_of(shape, stride, shape->elements - 1) + 1, bits);
 }
 
 exactq_status exactq_check_buffers(const void *x, unsigned in_bits, const void *y,
-                                   unsigned out_bits, size_t elements) {
-    if (elements == 0)
+                                   unsigned out_bits, const geometry *shape) {
+    if (shape->elements == 0)
         return EXACTQ_OK;
     if (!x || !y)
         return EXACTQ_ERROR_NULL;
-    if (x == y && in_bits == out_bits)
+    if (x == y && in_bits == out_bits && shape->x_stride == shape->y_stride)
         return EXACTQ_OK;
     /* The differences are unsigned, so the one from the later buffer to the earlier is huge. */
-    const bool apart = (uintptr_t)y - (uintptr_t)x >= bytes_of(elements, in_bits) &&
-                       (uintptr_t)x - (uintptr_t)y >= bytes_of(elements, out_bits);
+    const bool apart = (uintptr_t)y - (uintptr_t)x >= extent_of(shape, shape->x_stride, in_bits) &&
+                       (uintptr_t)x - (uintptr_t)y >= extent_of(shape, shape->y_stride, out_bits);
     return apart ? EXACTQ_OK : EXACTQ_ERROR_OVERLAP;
 }

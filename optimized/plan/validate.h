@@ -8,12 +8,19 @@
  * checks the ISA. */
 exactq_status exactq_read_desc(const exactq_desc *given, exactq_desc *desc);
 
+typedef struct optional_fields {
+    bool scale_type, precision, epilogue, symmetric;
+} optional_fields;
+
+/* Refuses a field that is set, but that the call would ignore. */
+exactq_status exactq_check_unused(const exactq_desc *desc, optional_fields takes);
+
 exactq_status exactq_check_clamp(const exactq_desc *desc);
 
 /* All of a descriptor for exactq_apply or a plan. */
 exactq_status exactq_check_job(const exactq_desc *given, job *j);
 
 exactq_status exactq_check_buffers(const void *x, unsigned in_bits, const void *y,
-                                   unsigned out_bits, size_t elements);
+                                   unsigned out_bits, const geometry *shape);
 
 #endif

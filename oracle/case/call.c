@@ -107,7 +107,7 @@ ref_call call_in_dialect(const ref_call *call, const ref_variant *variant) {
     ref_call view = *call;
     view.variant = variant;
     for (ref_field slot = 0; slot < REF_X; slot++)
-        if (view.slots[slot].data && !ref_takes(&view, slot))
+        if (ref_field_of(slot)->role == REF_ROLE_LIMIT && !ref_takes(&view, slot))
             view.slots[slot] = (ref_tensor){0};
     return view;
 }

@@ -32,7 +32,8 @@ void call_put_channel(ref_call *call, size_t channel, const ref_terms *terms);
 void call_copy_channel(ref_call *to, size_t channel, const ref_call *from, size_t source);
 void call_copy_element(ref_call *to, size_t element, const ref_call *from, size_t source);
 
-/* The call in another dialect, without the slots that this one lacks. It borrows the tensors. */
+/* The call in another dialect, without nudged limits if this one lacks them. It borrows the
+ * tensors. */
 ref_call call_in_dialect(const ref_call *call, const ref_variant *variant);
 
 void call_free(ref_call *call);

@@ -11,12 +11,19 @@ static const struct {
     ref_type type;
     size_t count, max; /* a `max` of 1 marks a boolean */
 } members[] = {
-    MEMBER(guard_before, REF_U8, 1, 1),     MEMBER(x_offset, REF_U8, 1, UINT8_MAX),
-    MEMBER(y_offset, REF_U8, 1, UINT8_MAX), MEMBER(in_place, REF_U8, 1, 1),
-    MEMBER(one_call, REF_U8, 1, 1),         MEMBER(splits, REF_U16, MODIFIER_SPLITS, UINT16_MAX),
-    MEMBER(reverse_ranges, REF_U8, 1, 1),   MEMBER(rounding, REF_U8, 1, UINT8_MAX),
-    MEMBER(flush_to_zero, REF_U8, 1, 1),    MEMBER(traps, REF_U8, 1, 1),
+    MEMBER(guard_before, REF_U8, 1, 1),
+    MEMBER(x_offset, REF_U8, 1, UINT8_MAX),
+    MEMBER(y_offset, REF_U8, 1, UINT8_MAX),
+    MEMBER(in_place, REF_U8, 1, 1),
+    MEMBER(one_call, REF_U8, 1, 1),
+    MEMBER(splits, REF_U16, MODIFIER_SPLITS, UINT16_MAX),
+    MEMBER(reverse_ranges, REF_U8, 1, 1),
+    MEMBER(rounding, REF_U8, 1, UINT8_MAX),
+    MEMBER(flush_to_zero, REF_U8, 1, 1),
+    MEMBER(traps, REF_U8, 1, 1),
     MEMBER(sticky_flags, REF_U8, 1, 1),
+    MEMBER(x_row_padding, REF_U8, 1, UINT8_MAX),
+    MEMBER(y_row_padding, REF_U8, 1, UINT8_MAX),
 };
 
 enum { MEMBER_COUNT = sizeof members / sizeof *members };

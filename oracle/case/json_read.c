@@ -99,13 +99,17 @@ static const char *what_counts(const ref_call *call, ref_grain grain) {
 static bool check_length(const ref_call *call, ref_field slot, ref_use use, size_t length,
                          message *error) {
     const size_t count = ref_grain_count(call, use.grain);
-    return length == count || (length == 1 && use.need == REF_DEFAULTED) ||
+    return length == count ||
            message_fail(error, "%s: needs %zu value%s (%s), but has %zu", ref_field_of(slot)->name,
                         count, count == 1 ? "" : "s", what_counts(call, use.grain), length);
 }
 
 bool call_check_length(const ref_call *call, ref_field slot, size_t length, message *error) {
-    return check_length(call, slot, ref_op_of(call->op)->takes[slot], length, error);
+    if (length != 1 && ref_must_share(call, slot))
+        return message_fail(error, "%s: must be one value when there is a w_scale, but has %zu",
+                            ref_field_of(slot)->name, length);
+    return (length == 1 && ref_may_share(call, slot)) ||
+           check_length(call, slot, ref_op_of(call->op)->takes[slot], length, error);
 }
 
 /* It checks the list's length before it allocates, since a shape may ask for any amount. */
@@ -129,10 +133,15 @@ static bool read_call(const json_t *object, ref_field end, ref_call *call, messa
     for (ref_field field = REF_SLOT_COUNT; valid && field < REF_FIELD_COUNT; field++)
         valid = read_attribute(object, field, call, error);
     valid = valid && call_check_attributes(call, error);
-    if (valid && ref_op_of(call->op)->reduce && ref_element_count(call) == 0 &&
-        ref_channel_count(call) > MAX_EMPTY_CHANNELS)
+    if (valid && (ref_op_of(call->op)->reduce || has(object, "w_scale")) &&
+        ref_element_count(call) == 0 && ref_channel_count(call) > MAX_EMPTY_CHANNELS)
         return message_fail(error, "shape: an empty tensor may have at most %d channels",
                             MAX_EMPTY_CHANNELS);
+    /* The length of `x` bounds what one value for all channels may grow to, and `w_scale` says how
+     * many values `scale` has. */
+    const json_t *x = end > REF_X ? json_object_get(object, "x") : NULL;
+    valid = valid && (!x || call_check_length(call, REF_X, list_length(x), error)) &&
+            (!has(object, "w_scale") || read_slot(object, REF_W_SCALE, call, error));
     for (ref_field slot = 0; valid && slot < end; slot++)
         valid = !ref_op_takes(call->op, slot) || read_slot(object, slot, call, error);
     return valid && call_check(call, 0, error);

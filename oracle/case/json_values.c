@@ -2,6 +2,7 @@
 
 #include "case/json.h"
 
+#include <errno.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -66,7 +67,9 @@ static bool read_value(const json_t *value, ref_type type, double *out, message 
     if (info->is_integer) {
         if (!is_value_of(type, given))
             return message_fail(why, "%.17g is not a value of %s", given, info->name);
-        *out = (int32_t)given;
+        if (fabs(given) >= 0x1p53)
+            return message_fail(why, "write an integer of 2^53 or more as a string of digits");
+        *out = given + 0.0;
         return true;
     }
     *out = ref_round_to(type, given);
@@ -121,12 +124,23 @@ static bool read_nan_bits(const json_t *item, ref_type type, void *tensor, size_
            isnan(ref_load(type, tensor, index));
 }
 
+static bool read_long_integer(const json_t *item, const ref_tensor *tensor, size_t index) {
+    const char *text = json_string_value(item);
+    if (!text || tensor->type != REF_I64)
+        return false;
+    char *end = NULL;
+    errno = 0;
+    ref_store_bits(REF_I64, tensor->data, index, (uint64_t)strtoll(text, &end, 10));
+    return end != text && *end == '\0' && errno == 0;
+}
+
 bool read_tensor(const json_t *object, const char *key, const ref_tensor *tensor, message *error) {
     const json_t *list = json_object_get(object, key);
     const size_t length = list_length(list);
     for (size_t i = 0; i < (length == 1 ? tensor->count : length); i++) {
         double value = 0;
-        if (read_nan_bits(list_item(list, i % length), tensor->type, tensor->data, i))
+        if (read_nan_bits(list_item(list, i % length), tensor->type, tensor->data, i) ||
+            read_long_integer(list_item(list, i % length), tensor, i))
             continue;
         if (!read_item(list, key, i % length, tensor->type, &value, error))
             return false;

@@ -15,12 +15,20 @@ json_t *value_to_json(ref_type type, double value) {
     return json_real(value);
 }
 
+/* Many readers of JSON keep only a double, so an integer beyond 2^53 goes in a string. */
+static json_t *element_to_json(const ref_tensor *tensor, size_t index) {
+    const double value = ref_get(tensor, index);
+    if (tensor->type == REF_I64 && fabs(value) >= 0x1p53)
+        return json_sprintf("%" PRId64, (int64_t)ref_load_bits(REF_I64, tensor->data, index));
+    return value_to_json(tensor->type, value);
+}
+
 static json_t *tensor_to_json(const ref_tensor *tensor, bool as_list) {
     if (!as_list)
         return value_to_json(tensor->type, ref_get(tensor, 0));
     json_t *list = json_array();
     for (size_t i = 0; i < tensor->count; i++)
-        json_array_append_new(list, value_to_json(tensor->type, ref_get(tensor, i)));
+        json_array_append_new(list, element_to_json(tensor, i));
     return list;
 }
 
@@ -35,11 +43,13 @@ json_t *attribute_to_json(ref_field attribute, double value) {
         return json_string(ref_type_of((ref_type)value)->name);
     if (role == REF_ROLE_LAYOUT)
         return json_string(layout_name((ref_layout)value));
-    return role == REF_ROLE_NEGATED_FLAG ? json_boolean(value != 0)
-                                         : json_integer((json_int_t)value);
+    return role == REF_ROLE_FLAG || role == REF_ROLE_NEGATED_FLAG ? json_boolean(value != 0)
+                                                                  : json_integer((json_int_t)value);
 }
 
 static json_t *field_to_json(const ref_call *call, ref_field field) {
+    if (ref_must_share(call, field))
+        return json_pack("[f]", call->scale.count ? ref_get(&call->scale, 0) : 1);
     if (ref_is_slot(field))
         return tensor_to_json(&call->slots[field],
                               ref_op_of(call->op)->takes[field].grain != REF_SINGLE);

@@ -11,6 +11,8 @@ static const char *const aliases[][2] = {
     {"f32", " float32 fp32 float single binary32 "},
     {"f16", " float16 fp16 half binary16 "},
     {"bf16", " bfloat16 "},
+    {"e8m0", " float8e8m0 float8e8m0fnu f8e8m0 f8e8m0fnu e8m0fnu "},
+    {"i64", " int64 s64 longlong "},
     {"i32", " int32 qint32 s32 qs32 int intc "},
     {"i16", " int16 qint16 s16 qs16 short "},
     {"u16", " uint16 quint16 qu16 ushort unsignedshort "},
@@ -88,11 +90,52 @@ bool op_from_name(const char *name, ref_op *out, message *error) {
     return found >= 0;
 }
 
+static bool read_step(const char *field, ref_op op, char *text, int choices[REF_STEP_COUNT],
+                      bool given[REF_STEP_COUNT], message *error) {
+    const char *names[16] = {0};
+    char *value = text + strcspn(text, "=");
+    if (*value)
+        *value++ = '\0';
+    for (ref_step which = 0; which < REF_STEP_COUNT; which++)
+        names[which] = ref_step_of(op, which)->name;
+    const int which = find_name(field, text, names, REF_STEP_COUNT, error);
+    if (which < 0)
+        return false;
+    const ref_step_info *info = ref_step_of(op, which);
+    if (given[which])
+        return message_fail(error, "%s: %s is given twice", field, info->name);
+    given[which] = true;
+    for (int i = 0; i < info->choice_count; i++)
+        names[i] = info->choices[i].name;
+    message step;
+    message_set(&step, "%s: %s", field, info->name);
+    choices[which] = find_name(step.text, value, names, info->choice_count, error);
+    return choices[which] >= 0;
+}
+
+static bool recipe_from_name(const char *field, ref_op op, const char *name,
+                             const ref_variant **out, message *error) {
+    if (ref_recipe_count(op) == 0)
+        return message_fail(error, "%s: %s has no recipes", field, ref_op_name(op));
+    int choices[REF_STEP_COUNT] = {0};
+    bool given[REF_STEP_COUNT] = {0};
+    message text;
+    message_set(&text, "%s", name);
+    char *rest = NULL;
+    for (char *step = strtok_r(text.text, ",", &rest); step; step = strtok_r(NULL, ",", &rest))
+        if (!read_step(field, op, step, choices, given, error))
+            return false;
+    *out = ref_recipe_with(op, choices);
+    return *out || message_fail(error, "%s: zero=fused needs a scaling that multiplies", field);
+}
+
 bool dialect_from_name(const char *field, ref_op op, const char *name, const ref_variant **out,
                        message *error) {
     const ref_op_info *info = ref_op_of(op);
     if (!ref_has_dialects(op))
         return message_fail(error, "%s: %s has none", field, info->name);
+    if (strchr(name, '='))
+        return recipe_from_name(field, op, name, out, error);
     const char **names = allocate(info->variant_count, sizeof *names);
     for (size_t i = 0; i < info->variant_count; i++)
         names[i] = info->variants[i].dialect;
@@ -111,10 +154,10 @@ ref_field field_named(const char *name) {
 }
 
 bool type_from_name(const char *field, const char *name, ref_type *out, message *error) {
-    const char *names[REF_TYPE_COUNT] = {0};
-    for (int i = REF_FIRST_TYPE; i < REF_TYPE_COUNT; i++)
+    const char *names[REF_E8M0 + 1] = {0};
+    for (int i = REF_FIRST_TYPE; i <= REF_E8M0; i++)
         names[i] = ref_type_of(i)->name;
-    const int found = find_name(field, name, names, REF_TYPE_COUNT, error);
+    const int found = find_name(field, name, names, REF_E8M0 + 1, error);
     if (found >= 0)
         *out = found;
     return found >= 0;

@@ -70,6 +70,8 @@ const char *support_objection(const support *set, const ref_call *call) {
         return "in";
     if (call->out && !ref_set_has(set->out_types, call->out))
         return "out";
+    if (set->shuns_extra_types && ref_has_extra_types(call))
+        return "pair of types";
     if (ref_op_takes(call->op, REF_AXIS) && !call->block &&
         !(call->layout == REF_PER_TENSOR ? set->per_tensor : set->per_channel))
         return "axis";

@@ -21,6 +21,7 @@ typedef struct support {
     size_t dialect_count; /* 0 for any */
     const char *dialects[MAX_DIALECTS];
     bool per_tensor, per_channel;
+    bool shuns_extra_types; /* those of ref_extras */
     size_t max_elements;
     constraint fields[REF_FIELD_COUNT];
 } support;

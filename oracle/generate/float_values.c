@@ -83,7 +83,8 @@ void aim_float(rng *random, ref_call *call, const ref_terms *terms, value_kind k
         return;
     }
     const double quotient = aim_quotient(random, call, terms->zero_point, kind);
-    double value = quotient * terms->scale;
+    double value =
+        ref_multiplies_by_scale(call->variant) ? quotient / terms->scale : quotient * terms->scale;
     /* ONE's u8 counts steps from the nudged minimum. */
     if (ref_is_given(call, REF_NUDGED_MIN) && call->out == REF_U8 && isfinite(terms->nudged_min))
         value = terms->nudged_min + (quotient + terms->zero_point) * terms->scale;

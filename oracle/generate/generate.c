@@ -61,7 +61,8 @@ static bool aim_types(rng *random, const support *within, ref_call *call) {
     for (call->in = 0; call->in < REF_TYPE_COUNT; call->in++) {
         for (call->out = 0; call->out < REF_TYPE_COUNT; call->out++) {
             if ((call->in && !ref_set_has(within->in_types, call->in)) ||
-                (call->out && !ref_set_has(within->out_types, call->out)) || !ref_takes_types(call))
+                (call->out && !ref_set_has(within->out_types, call->out)) ||
+                !ref_takes_types(call) || (within->shuns_extra_types && ref_has_extra_types(call)))
                 continue;
             weights[call->in * REF_TYPE_COUNT + call->out] =
                 type_weight(call->in, true) * type_weight(call->out, false);
@@ -79,6 +80,28 @@ bool options_allow(const generator_options *options, const ref_call *call) {
            (!options->inside_domain || ref_call_in_domain(call));
 }
 
+/* Sets the attributes that only some calls have, where the other attributes allow them. */
+static void aim_options(rng *random, const support *within, ref_call *call) {
+    static const struct {
+        ref_field field;
+        unsigned percent, count;
+        int values[4];
+    } options[] = {{REF_SCALE_TYPE, 15, 4, {REF_F32, REF_F16, REF_BF16, REF_E8M0}},
+                   {REF_PRECISION, 15, 3, {REF_F32, REF_F16, REF_BF16}},
+                   {REF_SYMMETRIC, 40, 1, {true}}};
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+        const ref_field field = options[i].field;
+        if (within->fields[field].count) {
+            ref_assign(call, field, 0, within->fields[field].values[0]);
+        } else if (ref_takes(call, field) && support_allows(within, field) &&
+                   rng_percent(random, options[i].percent)) {
+            ref_assign(call, field, 0, options[i].values[rng_below(random, options[i].count)]);
+            if (ref_check_attributes(call).reason)
+                ref_assign(call, field, 0, 0);
+        }
+    }
+}
+
 static bool channels_in_domain(const ref_call *call) {
     for (size_t i = 0; ref_is_elementwise(call->op) && i < ref_channel_count(call); i++) {
         const ref_terms terms = ref_channel_terms(call, i);
@@ -92,6 +115,7 @@ static bool channels_in_domain(const ref_call *call) {
 static bool attempt(rng *random, const generator_options *options, ref_call *call, message *cause) {
     static const char outside[] = "the parameters lie outside the dialect's domain";
     strategy_of(call->op)->attributes(random, options, call);
+    aim_options(random, &options->within, call);
     if (!call_check_attributes(call, cause))
         return false;
     call_allocate(call);
@@ -144,6 +168,10 @@ modifiers generate_modifiers(rng *random) {
         how.flush_to_zero = rng_percent(random, 50);
         how.traps = rng_percent(random, 35);
         how.sticky_flags = rng_percent(random, 35);
+    }
+    if (rng_percent(random, 20)) {
+        how.x_row_padding = (uint8_t)rng_any_length(random, 40);
+        how.y_row_padding = (uint8_t)rng_any_length(random, 40);
     }
     return how;
 }

@@ -91,7 +91,8 @@ static double aim_product_tie(rng *random, ref_type out, double scale, ref_inter
 
 static double aim_dequantized_difference(rng *random, const ref_call *call, double scale,
                                          ref_interval differences, value_kind kind) {
-    if (kind == VALUE_TIE && ref_type_of(call->in)->bits > 8 && rng_percent(random, 50))
+    if (kind == VALUE_TIE && scale > 0 && ref_type_of(call->in)->bits > 8 &&
+        rng_percent(random, 50))
         return aim_product_tie(random, call->out, scale, differences);
     if (kind == VALUE_BEYOND) {
         const double edge = either_sign(random, rint(ref_range_of(call->out).max / scale));
@@ -99,6 +100,16 @@ static double aim_dequantized_difference(rng *random, const ref_call *call, doub
     }
     return kind == VALUE_SPECIAL ? aim_wide_difference(random, 0)
                                  : aim_integer(random, differences);
+}
+
+/* Any length, or beside a power of two, such as the 2^47 at which a 16-bit multiplier overflows. */
+static uint64_t aim_long_integer(rng *random) {
+    uint64_t magnitude = rng_any_length(random, INT64_MAX);
+    if (rng_percent(random, 50)) {
+        magnitude = UINT64_C(1) << (rng_percent(random, 30) ? 47 : rng_between(random, 31, 63));
+        magnitude += (uint64_t)rng_between(random, -2, 1);
+    }
+    return rng_percent(random, 50) ? -magnitude : magnitude;
 }
 
 void aim_quantized(rng *random, ref_call *call, const ref_terms *terms, value_kind kind,
@@ -110,14 +121,19 @@ void aim_quantized(rng *random, ref_call *call, const ref_terms *terms, value_ki
         ref_store_bits(call->in, call->x.data, index, (uint64_t)code);
         return;
     }
-    const ref_interval inputs = ref_range_of(call->in);
-    const ref_interval differences = {inputs.min - terms->zero_point,
-                                      inputs.max - terms->zero_point};
-    double value = terms->zero_point;
+    if (call->in == REF_I64 && kind == VALUE_SPECIAL) {
+        ref_store_bits(call->in, call->x.data, index, aim_long_integer(random));
+        return;
+    }
+    /* The other kinds are worked out in doubles. */
+    const ref_interval inputs =
+        intersection(ref_range_of(call->in), (ref_interval){-0x1p52, 0x1p52});
+    double value = ref_neutral_input(call, terms);
+    const ref_interval differences = {inputs.min - value, inputs.max - value};
     if (kind == VALUE_SPECIAL && rng_percent(random, 50))
         value = rng_percent(random, 50) ? inputs.min : inputs.max;
     else if (!ref_type_of(call->out)->is_integer)
-        value += aim_dequantized_difference(random, call, terms->scale, differences, kind);
+        value += aim_dequantized_difference(random, call, fabs(terms->scale), differences, kind);
     else
         value += aim_scaled_difference(random, call, terms, differences, kind);
     if (!ref_contains(inputs, value))

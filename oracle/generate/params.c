@@ -10,6 +10,8 @@ typedef struct drawing {
     const generator_options *options;
     const ref_call *call;
     bool wild;
+    double one_scale; /* the input's, where the channels differ in their w_scale */
+    bool may_negate;  /* scales */
     bool small_ratios, power_of_two_ratios; /* of rescale or requantize */
 } drawing;
 
@@ -22,8 +24,14 @@ static ref_interval allowed_for(const drawing *draw, ref_field slot) {
     const ref_interval possible = draw->options->inside_domain
                                       ? ref_domain_bounds(draw->call, slot)
                                       : ref_limits_of(draw->call, slot).values;
-    return intersection(intersection(possible, ref_range_of(ref_slot_type(draw->call, slot))),
-                        constraint_on(draw, slot)->bounds);
+    ref_interval wanted = constraint_on(draw, slot)->bounds;
+    if (slot == REF_SCALE && ref_has_signed_scales(draw->call)) /* these are magnitudes */
+        wanted = (ref_interval){fmax(wanted.min, -wanted.max), fmax(wanted.max, -wanted.min)};
+    const ref_type type = ref_slot_type(draw->call, slot);
+    const bool is_scale = ref_field_of(slot)->role == REF_ROLE_SCALE;
+    return intersection(
+        intersection(possible, is_scale ? ref_positive_range_of(type) : ref_range_of(type)),
+        wanted);
 }
 
 static double fixed_or(const drawing *draw, ref_field slot, size_t channel, double drawn) {
@@ -106,6 +114,22 @@ static double aim_scale(const drawing *draw, ref_field slot) {
     for (int tries = 0; tries < 20 && !ref_contains(allowed, scale); tries++)
         scale = round_to(type, wild_scale(draw->random, type, allowed));
     return round_to(type, confine(scale, allowed));
+}
+
+/* The scale of quantize or dequantize, which may be an e8m0, or have a sign. */
+static double aim_float_scale(const drawing *draw) {
+    rng *random = draw->random;
+    const double scale = aim_scale(draw, REF_SCALE);
+    const ref_interval wanted = constraint_on(draw, REF_SCALE)->bounds;
+    if (draw->call->scale_type == REF_E8M0)
+        return confine(ldexp(1, ilogb(scale)), ref_range_of(REF_E8M0));
+    if (!draw->may_negate)
+        return scale;
+    if (ref_limits_of(draw->call, REF_SCALE).values.min == 0 && ref_contains(wanted, 0) &&
+        rng_percent(random, 10))
+        return either_sign(random, 0);
+    const bool negates = rng_percent(random, 60) || !ref_contains(wanted, scale);
+    return negates && ref_contains(wanted, -scale) ? -scale : scale;
 }
 
 static double aim_zero_point(const drawing *draw, ref_field slot, ref_type type) {
@@ -221,26 +245,44 @@ static void aim_nudged(const drawing *draw, ref_terms *terms) {
     terms->nudged_max = low < high ? high : low;
 }
 
+/* What requantize divides the input's scale by, in effect. */
+static double divisor_of(const ref_call *call) {
+    const double out_scale = ref_get(&call->out_scale, 0);
+    return ref_multiplies_by_scale(call->variant) ? 1 / out_scale : out_scale;
+}
+
+static double aim_bias(const drawing *draw) {
+    const double reach = draw->wild ? INT32_MAX : fmin(ref_type_of(draw->call->in)->max, 0x1p20);
+    return aim_integer(draw->random, (ref_interval){-reach - 1, reach});
+}
+
 static ref_terms aim_channel(const drawing *draw) {
     const ref_call *call = draw->call;
     ref_terms terms = {0};
     if (ref_takes(call, REF_MULTIPLIER))
         aim_fixed_point(draw, &terms);
+    else if (ref_is_given(call, REF_W_SCALE))
+        terms.w_scale = aim_related_scale(draw, REF_W_SCALE, divisor_of(call) / draw->one_scale);
     else if (ref_takes(call, REF_OUT_SCALE))
-        terms.scale = aim_related_scale(draw, REF_SCALE, ref_get(&call->out_scale, 0));
+        terms.scale = aim_related_scale(draw, REF_SCALE, divisor_of(call));
     else
-        terms.scale = aim_scale(draw, REF_SCALE);
+        terms.scale = aim_float_scale(draw);
+    if (ref_is_given(call, REF_W_SCALE))
+        terms.scale = draw->one_scale;
+    if (ref_is_given(call, REF_BIAS))
+        terms.bias = integer_within(draw->random, aim_bias(draw), allowed_for(draw, REF_BIAS));
     terms.zero_point = aim_zero_point(draw, REF_ZERO_POINT, quantized_type(call));
     return terms;
 }
 
 /* The slots that every channel takes from the first. */
 static ref_set aim_sharing(rng *random) {
-    const ref_set factor = REF_BIT(REF_SCALE) | REF_BIT(REF_MULTIPLIER) | REF_BIT(REF_SHIFT);
+    const ref_set factor =
+        REF_BIT(REF_SCALE) | REF_BIT(REF_W_SCALE) | REF_BIT(REF_MULTIPLIER) | REF_BIT(REF_SHIFT);
     ref_set shared = rng_percent(random, 8) ? factor : 0;
     shared |= rng_percent(random, 12) ? REF_BIT(REF_MULTIPLIER) : 0;
     shared |= rng_percent(random, 25) ? REF_BIT(REF_SHIFT) : 0;
-    shared |= rng_percent(random, 20) ? REF_BIT(REF_ZERO_POINT) : 0;
+    shared |= rng_percent(random, 20) ? REF_BIT(REF_ZERO_POINT) | REF_BIT(REF_BIAS) : 0;
     return shared;
 }
 
@@ -298,6 +340,9 @@ void aim_clamp(rng *random, const generator_options *options, ref_call *call) {
         clamp = (ref_interval){fmin(clamp.min, clamp.max), fmax(clamp.min, clamp.max)};
     }
     call_add(call, REF_OUT_MIN);
+    if (ref_type_of(call->out)->is_integer)
+        clamp = (ref_interval){confine(clamp.min, allowed_for(&draw, REF_OUT_MIN)),
+                               confine(clamp.max, allowed_for(&draw, REF_OUT_MAX))};
     ref_put(&call->out_min, 0, fixed_or(&draw, REF_OUT_MIN, 0, clamp.min));
     ref_put(&call->out_max, 0, fixed_or(&draw, REF_OUT_MAX, 0, clamp.max));
 }
@@ -310,6 +355,14 @@ static bool wants_nudged_limits(const drawing *draw) {
     return quantized_type(draw->call) == REF_U8
                ? rng_percent(draw->random, 50)
                : !draw->options->inside_domain && rng_percent(draw->random, 10);
+}
+
+/* A slot that the options fix is always there. */
+static void maybe_add(const drawing *draw, ref_call *call, ref_field slot) {
+    call_remove(call, slot);
+    if (ref_takes(call, slot) && support_allows(&draw->options->within, slot) &&
+        (constraint_on(draw, slot)->count || rng_percent(draw->random, 35)))
+        call_add(call, slot);
 }
 
 void aim_scaling(rng *random, const generator_options *options, ref_call *call) {
@@ -326,5 +379,11 @@ void aim_scaling(rng *random, const generator_options *options, ref_call *call) 
     call_remove(call, REF_NUDGED_MIN);
     if (wants_nudged_limits(&draw))
         call_add(call, REF_NUDGED_MIN);
+    maybe_add(&draw, call, REF_W_SCALE);
+    maybe_add(&draw, call, REF_BIAS);
+    if (ref_is_given(call, REF_W_SCALE))
+        draw.one_scale = fixed_or(&draw, REF_SCALE, 0, aim_scale(&draw, REF_SCALE));
+    draw.may_negate = ref_has_signed_scales(call) &&
+                      (constraint_on(&draw, REF_SCALE)->bounds.max <= 0 || rng_percent(random, 20));
     aim_channels(draw, call);
 }

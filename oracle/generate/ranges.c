@@ -4,6 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A clamp that the user fixed may leave no range with a finite scale. */
+enum { MOST_DRAWS = 100 };
+
 /* The terms of a channel with this range, and what the op derives from them. */
 static ref_terms derive(const ref_call *call, ref_interval range) {
     const ref_terms terms = {.min = range.min,
@@ -15,8 +18,9 @@ static ref_terms derive(const ref_call *call, ref_interval range) {
 
 /* The width of a range: ordinary, at a floor or an end of the scale, or any. */
 static double aim_width(rng *random, double steps) {
-    static const double scales[] = {1e-5,     1e-5,     6.1e-5,  6.1e-5, 1e-8,     0x1p-126,
-                                    0x1p-128, 0x1p-150, 0x1p-60, 0x1p60, 0x1p-100, 0x1p100};
+    static const double scales[] = {1e-5,    1e-5,       6.1e-5,   6.1e-5,   1e-8,
+                                    0x1p-23, 5e-7 / 127, 0x1p-126, 0x1p-128, 0x1p-150,
+                                    0x1p-60, 0x1p60,     0x1p-100, 0x1p100};
     static const unsigned weights[] = {45, 18, 20, 3, 14};
     const double significand = aim_significand(random, 24);
     switch (RNG_WEIGHTED(random, weights)) {
@@ -36,9 +40,15 @@ static double aim_width(rng *random, double steps) {
 static ref_interval draw_range(rng *random, const ref_call *call) {
     enum { ZERO_POINT_TIE, MIXED, SYMMETRIC, ENDS_AT_ZERO, ONE_SIDED, LOPSIDED, POINT, ZERO };
     static const unsigned weights[] = {30, 20, 10, 12, 12, 8, 5, 3};
-    double steps = call->out == REF_I16 ? 65535 : 255;
-    if (ref_gives(call, REF_NUDGED_MIN) && call->out != REF_U8)
-        steps = ref_range_of(call->out).max;
+    const double lo = ref_value_or_default(call, REF_OUT_MIN),
+                 hi = ref_value_or_default(call, REF_OUT_MAX);
+    const bool is_symmetric =
+        call->symmetric || (ref_gives(call, REF_NUDGED_MIN) && call->out != REF_U8);
+    /* A clamp narrows the range only in some dialects, so half of the draws go by the type. */
+    double steps = ref_type_of(call->out)->max - (is_symmetric ? 0 : ref_type_of(call->out)->min);
+    if (ref_is_given(call, REF_OUT_MIN) && rng_percent(random, 50))
+        steps = hi - lo;
+    steps = steps >= 1 ? steps : 255;
     double a = aim_width(random, steps);
     double b = 0;
     switch (RNG_WEIGHTED(random, weights)) {
@@ -75,12 +85,13 @@ static ref_interval draw_range(rng *random, const ref_call *call) {
 }
 
 static ref_interval aim_range(rng *random, const ref_call *call, bool inside_domain) {
-    for (;;) {
+    for (int tries = 0; tries < MOST_DRAWS; tries++) {
         const ref_interval range = draw_range(random, call);
         const ref_terms terms = derive(call, range);
         if (isfinite(terms.scale) && (!inside_domain || ref_channel_in_domain(call, &terms)))
             return range;
     }
+    return (ref_interval){0, 0};
 }
 
 typedef struct channel_plan {

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* NOLINTBEGIN(readability-redundant-casting): gcc warns of comparing two enumerations. */
-static_assert(EXACTQ_F4E2M1 == (int)REF_F4E2M1, "both sides number the types alike");
+static_assert(EXACTQ_E8M0 == (int)REF_E8M0, "both sides number the types alike");
 static_assert(EXACTQ_OI == (int)REF_OI && EXACTQ_MAX_RANK == REF_MAX_RANK, "and the layouts");
 /* NOLINTEND(readability-redundant-casting) */
 
@@ -151,16 +151,22 @@ support support_from_adapter(const exactq_adapter *adapter) {
     set.per_channel = takes & EXACTQ_TAKES_PER_CHANNEL;
     set.per_tensor = (takes & EXACTQ_TAKES_PER_TENSOR) ||
                      !(takes & (EXACTQ_TAKES_PER_CHANNEL | EXACTQ_TAKES_BLOCKS));
-    if (!(takes & EXACTQ_TAKES_BLOCKS))
-        support_exclude(&set, REF_BLOCK);
-    if (!(takes & EXACTQ_TAKES_CLAMP))
-        support_exclude(&set, REF_OUT_MIN);
+    static const uint32_t needs[REF_FIELD_COUNT] = {
+        [REF_BLOCK] = EXACTQ_TAKES_BLOCKS,          [REF_OUT_MIN] = EXACTQ_TAKES_CLAMP,
+        [REF_W_SCALE] = EXACTQ_TAKES_W_SCALE,       [REF_BIAS] = EXACTQ_TAKES_BIAS,
+        [REF_SCALE_TYPE] = EXACTQ_TAKES_SCALE_TYPE, [REF_PRECISION] = EXACTQ_TAKES_PRECISION};
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
+        if (needs[field] & ~takes)
+            support_exclude(&set, field);
     if (adapter->max_elements)
         set.max_elements = adapter->max_elements;
-    const exactq_limits limits[REF_SLOT_COUNT] = {
-        [REF_SCALE] = adapter->scale,           [REF_OUT_SCALE] = adapter->scale,
-        [REF_ZERO_POINT] = adapter->zero_point, [REF_OUT_ZERO_POINT] = adapter->out_zero_point,
-        [REF_MULTIPLIER] = adapter->multiplier, [REF_SHIFT] = adapter->shift};
+    const exactq_limits limits[REF_SLOT_COUNT] = {[REF_SCALE] = adapter->scale,
+                                                  [REF_W_SCALE] = adapter->scale,
+                                                  [REF_OUT_SCALE] = adapter->scale,
+                                                  [REF_ZERO_POINT] = adapter->zero_point,
+                                                  [REF_OUT_ZERO_POINT] = adapter->out_zero_point,
+                                                  [REF_MULTIPLIER] = adapter->multiplier,
+                                                  [REF_SHIFT] = adapter->shift};
     for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
         if (limits[slot].limited)
             support_bound(&set, slot, (ref_interval){limits[slot].min, limits[slot].max});

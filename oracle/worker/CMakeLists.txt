@@ -13,7 +13,7 @@ add_library(exactq_adapter INTERFACE)
 add_library(exactq::adapter ALIAS exactq_adapter)
 target_include_directories(exactq_adapter INTERFACE include ${PROJECT_SOURCE_DIR}/optimized/include)
 
-target_sources(oracle PRIVATE ${shared_sources} ${sweep_sources} run_library.c)
+target_sources(oracle PRIVATE ${shared_sources} ${sweep_sources} rows.c run_library.c)
 target_link_libraries(oracle PUBLIC exactq::adapter)
 
 include(sub_builds.cmake)

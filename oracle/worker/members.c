@@ -28,6 +28,13 @@ const desc_member desc_members[] = {
     ARRAY(nudged_max, AS_FLOAT, param_count),
     SCALAR(zero_point_count, AS_SIZE),
     ARRAY(zero_point, AS_INT32, zero_point_count),
+    SCALAR(w_scale_count, AS_SIZE),
+    ARRAY(w_scale, AS_FLOAT, w_scale_count),
+    SCALAR(bias_count, AS_SIZE),
+    ARRAY(bias, AS_INT32, bias_count),
+    SCALAR(scale_type, AS_INT32),
+    SCALAR(precision, AS_INT32),
+    SCALAR(symmetric, AS_BOOL),
     SCALAR(rank, AS_SIZE),
     ARRAY(shape, AS_SIZE, rank),
 };

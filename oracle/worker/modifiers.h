@@ -11,6 +11,7 @@ enum { MODIFIER_SPLITS = 3 };
 typedef struct modifiers {
     bool guard_before;          /* buffers start at a guard page, rather than end at one */
     uint8_t x_offset, y_offset; /* bytes between the guard page and the buffer */
+    uint8_t x_row_padding, y_row_padding; /* elements between one row and the next */
     bool in_place;
     bool one_call;                    /* exactq_apply, rather than a plan */
     uint16_t splits[MODIFIER_SPLITS]; /* range cuts, in 65536ths of the tensor; 0 is none */

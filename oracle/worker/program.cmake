@@ -1,6 +1,6 @@
 # One static worker. Configure with a file from cmake/toolchains/, -DEXACTQ_TOOLS=OFF and
 # -DEXACTQ_WORKER=gcc, clang or fuzz.
-add_executable(worker ${shared_sources} ${sweep_sources} coverage.c run_library.c main_library.c)
+add_executable(worker ${shared_sources} ${sweep_sources} coverage.c rows.c run_library.c main_library.c)
 set_target_properties(worker PROPERTIES OUTPUT_NAME exactq-worker-${EXACTQ_HOST_ARCHITECTURE}
                                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(worker PRIVATE .. include)

@@ -32,6 +32,8 @@ static void job_modifiers(wire *frame, modifiers *how) {
     WIRE_FIELD(frame, how->guard_before);
     WIRE_FIELD(frame, how->x_offset);
     WIRE_FIELD(frame, how->y_offset);
+    WIRE_FIELD(frame, how->x_row_padding);
+    WIRE_FIELD(frame, how->y_row_padding);
     WIRE_FIELD(frame, how->in_place);
     WIRE_FIELD(frame, how->one_call);
     wire_values(frame, how->splits, MODIFIER_SPLITS, sizeof *how->splits);

@@ -12,7 +12,7 @@ static void drop_undeclared_modifiers(modifiers *how, uint32_t takes) {
     }
 }
 
-static void describe_channels(exactq_call *call) {
+static void describe_channels(exactq_call *call, uint32_t takes) {
     exactq_desc *desc = &call->desc;
     call->outer = call->channels = 1;
     call->inner = call->count;
@@ -20,10 +20,10 @@ static void describe_channels(exactq_call *call) {
         return;
     if (desc->layout == EXACTQ_IHWC)
         desc->axis = 3;
-    if (desc->axis < 0)
-        desc->axis += (int)desc->rank;
     desc->layout = EXACTQ_PER_AXIS;
-    size_t axis = (size_t)desc->axis;
+    size_t axis = (size_t)(desc->axis < 0 ? desc->axis + (int)desc->rank : desc->axis);
+    if (!(takes & EXACTQ_TAKES_NEGATIVE_AXIS))
+        desc->axis = (int)axis;
     call->channels = desc->shape[axis];
     call->inner = 1;
     for (size_t i = 0; i < axis; i++)
@@ -55,7 +55,7 @@ void run_adapter(stage *self) {
                                      .count = job_element_count(&self->task),
                                      .desc = stage_desc(self)},
                             .on = self};
-    describe_channels(&adapted.call);
+    describe_channels(&adapted.call, self->adapter->takes);
     if (self->task.kind == JOB_SWEEP) {
         stage_sweep(self, &(sweep_kernel){data.x, data.y, run_adapted_call, &adapted});
         return;

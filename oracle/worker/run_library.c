@@ -1,5 +1,5 @@
 /* The backend that calls libexactq. */
-#include "worker/stage.h"
+#include "worker/rows.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -17,16 +17,36 @@ static void copy_out(void *destination, const void *source, size_t bytes) {
         memcpy(destination, source, bytes);
 }
 
-/* Zero points that are all alike can be spelled three ways. Half of the calls take the shortest. */
-static void shorten_zero_points(job *task) {
+static void shorten(const void *values, size_t *count) {
+    const size_t width = 4;
+    if (*count > 1 && memcmp(values, (const char *)values + width, (*count - 1) * width) == 0)
+        *count = 1;
+}
+
+/* A list of equal values can be spelled in several ways. Half of the calls take the shortest. */
+static void shorten_lists(job *task) {
     exactq_desc *desc = &task->desc;
-    size_t count = desc->zero_point_count;
-    if (!task->how.guard_before || count == 0 ||
-        memcmp(desc->zero_point, desc->zero_point + 1, (count - 1) * sizeof(int32_t)) != 0)
+    if (!task->how.guard_before)
         return;
-    desc->zero_point_count = desc->zero_point[0] != 0;
-    if (desc->zero_point_count == 0)
+    shorten(desc->w_scale, &desc->w_scale_count);
+    shorten(desc->bias, &desc->bias_count);
+    shorten(desc->zero_point, &desc->zero_point_count);
+    if (desc->zero_point_count == 1 && desc->zero_point[0] == 0) {
+        desc->zero_point_count = 0;
         desc->zero_point = NULL;
+    }
+}
+
+static tensors enter_with(stage *self, tensors dense) {
+    const tensors padded = rows_spread(self, dense);
+    stage_enter(self);
+    return padded;
+}
+
+static bool leave_with(stage *self, exactq_status status, tensors padded, tensors dense) {
+    leave(self, status);
+    rows_gather(self, padded, dense);
+    return self->reply->outcome == OUTCOME_ANSWERED;
 }
 
 static const exactq_plan *make_plan(stage *self) {
@@ -72,8 +92,8 @@ static size_t cut_ranges(const modifiers *how, size_t count, size_t granule, siz
  * still changed was written from outside its range. */
 static void run_one_range(stage *self, const exactq_plan *plan, tensors data, size_t begin,
                           size_t end) {
-    stage_enter(self);
-    if (!leave(self, exactq_run_range(plan, data.x, data.y, begin, end)))
+    const tensors padded = enter_with(self, data);
+    if (!leave_with(self, exactq_run_range(plan, padded.x, padded.y, begin, end), padded, data))
         return;
     uint8_t *y = data.y;
     size_t all = job_y_bytes(&self->task);
@@ -104,8 +124,8 @@ static void run_plan(stage *self, tensors data) {
     size_t ranges =
         cut_ranges(how, job_element_count(&self->task), exactq_plan_granule(plan), cuts);
     if (ranges == 1) {
-        stage_enter(self);
-        if (leave(self, exactq_run(plan, data.x, data.y)))
+        const tensors padded = enter_with(self, data);
+        if (leave_with(self, exactq_run(plan, padded.x, padded.y), padded, data))
             copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
         return;
     }
@@ -116,15 +136,15 @@ static void run_plan(stage *self, tensors data) {
 }
 
 static void run_tensor(stage *self) {
-    shorten_zero_points(&self->task);
+    shorten_lists(&self->task);
     tensors data = stage_tensors(self);
     if (!self->task.how.one_call) {
         run_plan(self, data);
         return;
     }
     exactq_desc desc = stage_desc(self);
-    stage_enter(self);
-    if (leave(self, exactq_apply(&desc, data.x, data.y)))
+    const tensors padded = enter_with(self, data);
+    if (leave_with(self, exactq_apply(&desc, padded.x, padded.y), padded, data))
         copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
 }
 
@@ -168,7 +188,7 @@ static void run_choose_params(stage *self) {
     /* Volatile, so that the conversions are done before the floating-point mode changes. */
     const volatile float min = (float)self->task.min, max = (float)self->task.max;
     stage_enter(self);
-    if (leave(self, exactq_choose_params(desc->dialect, desc->out, min, max, params)))
+    if (leave(self, exactq_choose(desc, min, max, params)))
         *self->reply->params = derived_from(params);
 }
 
@@ -177,8 +197,8 @@ static void run_dynamic_quantize(stage *self) {
     tensors data = stage_tensors(self);
     size_t bytes = desc.param_count * sizeof(exactq_params);
     exactq_params *params = stage_output(self, BUFFER_PARAMS, bytes, alignof(exactq_params));
-    stage_enter(self);
-    if (!leave(self, exactq_dynamic_quantize(&desc, data.x, data.y, params)))
+    const tensors padded = enter_with(self, data);
+    if (!leave_with(self, exactq_dynamic_quantize(&desc, padded.x, padded.y, params), padded, data))
         return;
     copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
     for (size_t i = 0; i < desc.param_count; i++)
@@ -190,14 +210,16 @@ static void run_min_max(stage *self) {
     tensors data = stage_tensors(self);
     float *min = stage_output(self, BUFFER_MIN, desc.param_count * sizeof(float), sizeof(float));
     float *max = stage_output(self, BUFFER_MAX, desc.param_count * sizeof(float), sizeof(float));
-    stage_enter(self);
-    if (!leave(self, exactq_min_max(&desc, data.x, min, max)))
+    const tensors padded = enter_with(self, data);
+    if (!leave_with(self, exactq_min_max(&desc, padded.x, min, max), padded, data))
         return;
     for (size_t i = 0; i < desc.param_count; i++)
         self->reply->params[i] = (derived){.min = min[i], .max = max[i]};
 }
 
 void run_library(stage *self) {
+    if (self->task.kind != JOB_SWEEP)
+        rows_describe(&self->task);
     switch (self->task.kind) {
     case JOB_TENSOR:
         run_tensor(self);

@@ -9,6 +9,8 @@
 static const char *buffer_name(buffer_id id) {
     static const char *const names[BUFFER_MEMBERS] = {[BUFFER_X] = "x",
                                                       [BUFFER_Y] = "y",
+                                                      [BUFFER_X_ROWS] = "x",
+                                                      [BUFFER_Y_ROWS] = "y",
                                                       [BUFFER_PLAN] = "the plan",
                                                       [BUFFER_PARAMS] = "params",
                                                       [BUFFER_MIN] = "min",
@@ -74,9 +76,12 @@ exactq_desc stage_desc(stage *self) {
         const desc_member *member = &desc_members[i];
         const void **array = array_in(&desc, member);
         const size_t width = storage_width(member->stored);
-        if (member->count_offset && *array)
-            *array = place_input(self, (buffer_id)(BUFFER_MEMBERS + i), *array,
-                                 array_length(&desc, member) * width, width);
+        if (!member->count_offset || !*array)
+            continue;
+        const bool reads_one =
+            !self->adapter && desc.w_scale && array == (const void **)&desc.scale;
+        *array = place_input(self, (buffer_id)(BUFFER_MEMBERS + i), *array,
+                             (reads_one ? 1 : array_length(&desc, member)) * width, width);
     }
     return desc;
 }

@@ -13,6 +13,8 @@
 typedef enum buffer_id {
     BUFFER_X,
     BUFFER_Y,
+    BUFFER_X_ROWS,
+    BUFFER_Y_ROWS,
     BUFFER_PLAN,
     BUFFER_PARAMS,
     BUFFER_MIN,

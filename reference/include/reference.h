@@ -4,6 +4,7 @@
 #define EXACTQ_REFERENCE_H
 
 #include "reference/catalog.h"
+#include "reference/recipes.h"
 
 /* Refusals ----------------------------------------------------------------------------------- */
 
@@ -22,6 +23,10 @@ ref_limits ref_limits_of(const ref_call *call, ref_field slot);
 
 /* Evaluates a call that is accepted. `result` has room for each slot that the call gives. */
 void ref_evaluate(const ref_call *call, const ref_result *result);
+
+/* In a few places an upstream leaves the answer open. Where `theirs` has one that is as right as
+ * ours, this writes it into `ours`. */
+void ref_concede(const ref_call *call, const ref_result *ours, const ref_result *theirs);
 
 /* The terms of one channel, and those of one element of an element-wise op. */
 ref_terms ref_channel_terms(const ref_call *call, size_t channel);
@@ -49,7 +54,8 @@ bool ref_call_in_domain(const ref_call *call);
 bool ref_element_in_domain(const ref_call *call, const ref_terms *terms);
 bool ref_channel_in_domain(const ref_call *call, const ref_terms *terms);
 
-/* The values that a parameter may have in the domain, whatever the others are. */
+/* The values that a parameter may have in the domain, whatever the others are. For a signed scale,
+ * they are magnitudes. */
 ref_interval ref_domain_bounds(const ref_call *call, ref_field slot);
 
 /* The input that stands for the real number 0. */

@@ -1,152 +1,18 @@
-/* choose_params, and dynamic_quantize, which finds the range first and quantizes afterwards. The
- * range a..b is the given one widened to hold 0, and lo..hi is that of the output type. */
+/* choose_params, and dynamic_quantize, which finds the range first and quantizes afterwards. */
+#include "ops/choosers.h"
 #include "ops/min_max.h"
 #include "ops/one.h"
 #include "ops/quantize.h"
 
-static number a_of(const operands *e) {
-    return step(e, "a = min(min, 0)", minimum(from_double(e->terms->min), integer(0)));
-}
-
-static number b_of(const operands *e) {
-    return step(e, "b = max(max, 0)", maximum(from_double(e->terms->max), integer(0)));
-}
-
-static range levels_of(const operands *e) {
-    const ref_interval levels = ref_range_of(e->call->out);
-    return (range){from_double(levels.min), from_double(levels.max)};
-}
-
-static number fraction(long numerator, long denominator) {
-    return divide(integer(numerator), integer(denominator));
-}
-
-static number scale_f64(const operands *e, number a, number b, number steps) {
-    const number width = step(e, "w = f64(b - a)", f64(subtract(b, a)));
-    return step(e, "S = f64(w / (hi - lo))", f64(divide(width, steps)));
-}
-
-/* dynamic_quantize cannot divide by a scale that is 0 as an f32, so it uses and reports 1. */
-static ref_terms chosen(const operands *e, number s, number z) {
-    const bool is_unusable = ref_op_gives(e->call->op, REF_Y) && is_zero(f32(s));
-    ref_terms terms = *e->terms;
-    terms.scale = to_double(step(e, "scale", is_unusable ? integer(1) : s));
-    terms.zero_point = to_int32(step(e, "zero_point", z));
-    return terms;
-}
-
-static ref_terms onnx(const operands *e) {
-    const number a = a_of(e), b = b_of(e);
-    const number width = step(e, "w = f32(b - a)", f32(subtract(b, a)));
-    const number s = step(e, "s = f32(w / 255)", f32(divide(width, integer(255))));
-    if (is_zero(s))
-        return chosen(e, integer(1), integer(0));
-    const number t = step(e, "t = f32(-a / s)", f32(divide(negate(a), s)));
-    return chosen(e, s, rne(clamp(t, integer(0), integer(255))));
-}
-
-static ref_terms tflite(const operands *e) {
-    const number a = a_of(e), b = b_of(e);
-    const number lo = levels_of(e).min, hi = levels_of(e).max;
-    const number s = scale_f64(e, a, b, subtract(hi, lo));
-    if (is_zero(s))
-        return chosen(e, s, integer(0));
-    const number u = step(e, "u = f64(a / S)", f64(divide(a, s)));
-    const number v = step(e, "v = f64(b / S)", f64(divide(b, s)));
-    const number error_from_min = f64(subtract(negate(lo), u));
-    const number error_from_max = f64(add(hi, v));
-    const number t = less(error_from_min, error_from_max)
-                         ? step(e, "t = f64(lo - u)", f64(subtract(lo, u)))
-                         : step(e, "t = f64(hi - v)", f64(subtract(hi, v)));
-    return chosen(e, s, rha(clamp(t, lo, hi)));
-}
-
-/* Stretches a range whose scale is `s` to one whose scale is `least`. */
-static range pytorch_stretch(number a, number b, number s, number least) {
-    const number width = f32(multiply(integer(255), least));
-    if (is_zero(a))
-        return (range){a, width};
-    if (is_zero(b))
-        return (range){negate(width), b};
-    const number narrow_s = f32(s);
-    const number k = f32(divide(least, narrow_s));
-    const number min = f32(multiply(a, k));
-    const number max = f32(multiply(b, k));
-    return (range){min, max};
-}
-
-static ref_terms pytorch(const operands *e) {
-    const number a = a_of(e), b = b_of(e);
-    number s = scale_f64(e, a, b, integer(255));
-    const number narrow_s = f32(s);
-    const number r = f32(divide(integer(1), narrow_s));
-    if (is_infinite(r))
-        s = f64(fraction(1, 10));
-    range values = {a, b};
-    const number least = f32(fraction(61, 1000000));
-    if (less(s, least)) {
-        values = pytorch_stretch(a, b, s, least);
-        s = least;
-    }
-    const number u = step(e, "u = f64(a / S)", f64(divide(values.min, s)));
-    const number v = step(e, "v = f64(b / S)", f64(divide(values.max, s)));
-    const number w = f64(subtract(integer(255), v));
-    const number t = less(u, w) ? negate(u) : w;
-    return chosen(e, s, rne(clamp(t, integer(0), integer(255))));
-}
-
-static ref_terms one_asymmetric(const operands *e) {
-    const number a = a_of(e), b = b_of(e);
-    const number least = f64(fraction(1, 100000));
-    const number s = maximum(scale_f64(e, a, b, integer(255)), least);
-    const number t = step(e, "t = f64(-a / S)", f64(divide(negate(a), s)));
-    const int32_t z = to_int32(rha(t));
-    const number nmin = f64(multiply(integer(-z), s));
-    const number nmax = f64(multiply(integer(255 - z), s));
-    ref_terms terms = chosen(e, f32(s), integer(z));
-    terms.nudged_min = to_double(f32(nmin));
-    terms.nudged_max = to_double(f32(nmax));
-    return terms;
-}
-
-static ref_terms one_symmetric(const operands *e, number least) {
-    const number a = a_of(e), b = b_of(e), hi = levels_of(e).max;
-    const number wide_s =
-        step(e, "S = f64(max(-a, b) / hi)", f64(divide(maximum(negate(a), b), hi)));
-    const number s = maximum(f32(wide_s), least);
-    const number nmax = f32(multiply(hi, s));
-    ref_terms terms = chosen(e, s, integer(0));
-    terms.nudged_min = to_double(negate(nmax));
-    terms.nudged_max = to_double(nmax);
-    return terms;
-}
-
-static ref_terms one(const operands *e) {
-    if (e->call->out == REF_U8)
-        return one_asymmetric(e);
-    return one_symmetric(e, e->call->out == REF_I8 ? f32(fraction(1, 100000)) : integer(0));
-}
-
-/* These two dialects choose a double, and quantize with the nearest f32. */
-static operands with_f32_scale(const operands *e) {
-    operands narrowed = *e;
-    narrowed.s = step(e, "s = f32(scale)", f32(e->s));
-    return narrowed;
-}
-
-static number pytorch_y(const operands *e) {
-    const operands narrowed = with_f32_scale(e);
-    return ref_quantize_pytorch(&narrowed);
-}
-
-static number tflite_y(const operands *e) {
-    const operands narrowed = with_f32_scale(e);
-    return ref_quantize_tflite(&narrowed);
-}
-
 static ref_type scale_type(const ref_call *call) {
-    const ref_formula *formula = &call->variant->formula;
-    return formula->y == pytorch_y || formula->y == tflite_y ? REF_F64 : REF_F32;
+    chooser *choose = call->variant->formula.parameters;
+    const bool is_double = choose == ref_choose_pytorch ||
+                           (choose == ref_choose_tflite && !ref_is_tflite_weights(call));
+    return is_double ? REF_F64 : REF_F32;
+}
+
+static bool is_all_zero(const ref_terms *terms) {
+    return terms->min == 0 && terms->max == 0;
 }
 
 /* What choose_params would give, which may be a scale of 0. */
@@ -156,80 +22,166 @@ static ref_terms choice_for(const ref_call *call, const ref_terms *terms) {
     return ref_parameters(&choice, terms, NULL);
 }
 
-static bool scale_is_usable(const ref_call *call, const ref_terms *terms) {
-    return call->op == REF_CHOOSE_PARAMS ||
+static bool scale_is_normal(const ref_call *call, const ref_terms *terms) {
+    return is_all_zero(terms) ||
            ref_contains(ref_invertible_range_of(REF_F32), choice_for(call, terms).scale);
 }
 
+static bool scale_is_usable(const ref_call *call, const ref_terms *terms) {
+    return call->op == REF_CHOOSE_PARAMS || scale_is_normal(call, terms);
+}
+
 static bool onnx_holds(const ref_call *call, const ref_terms *terms) {
+    if (!ref_is_dynamic_quantize_linear(call))
+        return scale_is_normal(call, terms);
     const double width = fmax(terms->max, 0) - fmin(terms->min, 0);
-    return (float)(width / 255) != 0 && scale_is_usable(call, terms);
+    return (width == 0 || (float)(width / 255) != 0) && scale_is_usable(call, terms);
 }
 
 static bool tflite_holds(const ref_call *call, const ref_terms *terms) {
-    if (call->op == REF_CHOOSE_PARAMS)
+    if (call->op == REF_CHOOSE_PARAMS && !call->symmetric)
         return terms->min <= 0 && terms->max >= 0;
     return scale_is_usable(call, terms);
 }
 
-/* ONE's asymmetric chooser asserts on most ranges whose maximum is not positive, or is lost in the
- * width; its symmetric one on a single point. */
-static bool one_holds(const ref_call *call, const ref_terms *terms) {
+static bool limits_are_finite(const ref_call *call, const ref_terms *terms) {
     const ref_terms choice = choice_for(call, terms);
-    const bool asserts =
-        call->out == REF_U8 ? terms->max < -terms->min * 0x1p-40 : terms->min == terms->max;
-    return !asserts && isfinite(choice.nudged_max - choice.nudged_min) &&
-           scale_is_usable(call, terms);
+    return isfinite(choice.nudged_max - choice.nudged_min) && scale_is_usable(call, terms);
 }
 
-#define USABLE "to quantize, s and 1 / s are normal f32"
+/* The symmetric chooser of 2020 asserts on a single point. */
+static bool one_holds(const ref_call *call, const ref_terms *terms) {
+    return (call->out == REF_U8 || terms->min < terms->max || is_all_zero(terms)) &&
+           limits_are_finite(call, terms);
+}
 
-static const ref_domain onnx_domain = {"the scale is not 0; " USABLE, ref_unbounded, onnx_holds};
+#define NORMAL "the range is (0, 0), or s and 1 / s are normal f32"
+#define USABLE "to quantize, " NORMAL
+
+static const ref_domain normal_scale = {NORMAL, ref_unbounded, scale_is_normal};
+static const ref_domain onnx_domain = {NORMAL, ref_unbounded, onnx_holds};
 static const ref_domain pytorch_domain = {USABLE, ref_unbounded, scale_is_usable};
-static const ref_domain tflite_domain = {"a given range holds 0; " USABLE, ref_unbounded,
+static const ref_domain tflite_domain = {"a given asymmetric range holds 0; " USABLE, ref_unbounded,
                                          tflite_holds};
 static const ref_domain one_domain = {
-    "for u8, max >= -min * 2^-40; for i8 and i16, min < max; the limits are finite; " USABLE,
-    ref_unbounded, one_holds};
+    "the limits are finite; for i8 and i16, min < max or both are 0; " USABLE, ref_unbounded,
+    one_holds};
+static const ref_domain floored_domain = {"the limits are finite; " USABLE, ref_unbounded,
+                                          limits_are_finite};
 
+static void narrowed_around_zero(const ref_call *call, ref_field slot, ref_limits *limits) {
+    static const char reason[] = "must be in the output type, with out_min <= 0 < out_max";
+    const ref_interval levels = ref_range_of(call->out);
+    if (slot == REF_OUT_MIN)
+        *limits = (ref_limits){{levels.min, 0}, reason};
+    if (slot == REF_OUT_MAX)
+        *limits = (ref_limits){{1, levels.max}, reason};
+}
+
+static void onnx_limit(const ref_call *call, ref_field slot, ref_limits *limits) {
+    if (!ref_is_dynamic_quantize_linear(call))
+        narrowed_around_zero(call, slot, limits);
+}
+
+#define SYMMETRIC_FOR(types) .fields = REF_BIT(REF_SYMMETRIC), .symmetric_types = (types)
+#define NIBBLES (TYPE(I4) | TYPE(U4))
+#define OFFLINE_TYPES (TYPE(I8) | TYPE(I16) | TYPE(U16) | NIBBLES)
+#define ABSMAX_TYPES (TYPE(I8) | TYPE(I4) | FLOAT8)
+
+static const ref_extras onnx_extras = {SYMMETRIC_FOR(OFFLINE_TYPES | TYPE(U8)),
+                                       .types = {TYPE(F32), OFFLINE_TYPES}, .limit = onnx_limit};
+static const ref_extras quantizer_extras = {.limit = narrowed_around_zero};
+static const ref_extras observer_extras = {SYMMETRIC_FOR(BYTES | NIBBLES),
+                                           .limit = narrowed_around_zero};
+static const ref_extras tflite_extras = {SYMMETRIC_FOR(TYPE(I8))};
+static const ref_extras absmax_extras = {SYMMETRIC_FOR(ABSMAX_TYPES)};
+
+#define OFFLINE                                                                                    \
+    "with lo..hi narrowed by out_min and out_max, S = f64(f64(b - a) / (hi - lo)), s = f32(S) "    \
+    "and "                                                                                         \
+    "z = rne(f64(lo - f64(a / S))); if S < 2^-126, then s = 1 and z = 0; y is as in onnx, and is " \
+    "clamped to the type alone"
+#define OFFLINE_QUANTIZER "ONNX Runtime 1.32.0, quantization/quant_utils.py"
 #define WIDE_SCALE "S = f64(f64(b - a) / (hi - lo)), u = f64(a / S), v = f64(b / S)"
 
 static const ref_variant variants[] = {
     {"onnx",
      {{TYPE(F32), TYPE(U8)}},
-     {"s = f32(f32(b - a) / 255), z = rne(f32(-a / s)); if s is 0, then s = 1 and z = 0",
-      ref_quantize_onnx, onnx},
+     {"for asymmetric u8, s = f32(f32(b - a) / 255) and z = rne(f32(-a / s)); if s is 0, then s = "
+      "1 and z = 0. Otherwise as onnx-quantizer; if symmetric, with 2M for b - a, and z = rne((lo "
+      "+ hi) / 2)",
+      ref_quantize_onnx, ref_choose_onnx},
      &onnx_domain,
-     NULL,
-     ONNX ", onnx/reference/ops/op_dynamic_quantize_linear.py"},
+     &onnx_extras,
+     ONNX ", onnx/reference/ops/op_dynamic_quantize_linear.py; " OFFLINE_QUANTIZER},
     {"pytorch",
      {{TYPE(F32), TYPE(U8)}},
      {WIDE_SCALE "; s = S, a double; with w = f64(255 - v), z = rne(-u) if u < w, else rne(w). "
                  "First, S becomes 0.1 if f32(1 / f32(S)) is infinite. An S below T = f32(6.1e-5) "
                  "becomes T, and the range is stretched: to a width of f32(255 * T) if one end is "
                  "0, and else by f32(T / f32(S)), with each end rounded to f32",
-      pytorch_y, pytorch},
+      ref_pytorch_y, ref_choose_pytorch},
      &pytorch_domain,
      NULL,
      PYTORCH "cpu/QuantUtils.h"},
     {"tflite",
      {{TYPE(F32), BYTES | TYPE(I16)}},
      {WIDE_SCALE "; s = S, a double; z = rha(f64(lo - u)) if f64(-lo - u) < f64(hi + v), else "
-                 "rha(f64(hi - v)); the range (0, 0) gives s = 0 and z = 0",
-      tflite_y, tflite},
+                 "rha(f64(hi - v)); the range (0, 0) gives s = 0 and z = 0. If symmetric, which a "
+                 "named layout implies for i8, s = f32(max(M, f32(5e-7)) / 127) and z = 0, and y "
+                 "is as in reciprocal-away, held to +-127",
+      ref_tflite_y, ref_choose_tflite},
      &tflite_domain,
-     NULL,
-     TFLITE "quantization_util.h"},
+     &tflite_extras,
+     TFLITE "quantization_util.h; the LiteRT converter 0.5.0, quantization_utils.cc"},
     {"one",
      {{TYPE(F32), BYTES | TYPE(I16)}},
      {"for u8, S = max(f64(f64(b - a) / 255), 1e-5), s = f32(S), z = rha(f64(-a / S)), and the "
       "nudged limits are f32(f64(-z * S)) and f32(f64((255 - z) * S)); for i8 and i16, "
       "s = f32(f64(max(-a, b) / hi)), for i8 at least f32(1e-5), z = 0, and the limits are "
       "-+f32(hi * s)",
-      ref_quantize_one, one},
+      ref_quantize_one, ref_choose_one},
      &one_domain,
      &ref_one_extras,
      ONE},
+    {"onnx-quantizer",
+     {{TYPE(F32), TYPE(U8)}},
+     {OFFLINE, ref_quantize_onnx, ref_choose_onnx_quantizer},
+     &normal_scale,
+     &quantizer_extras,
+     OFFLINE_QUANTIZER},
+    {"tflite-hybrid",
+     {{TYPE(F32), TYPE(I8)}},
+     {"S = f64(f32(b - a) / 255), s = f32(S), z is as in tflite, and y as in reciprocal-away. If "
+      "symmetric, s = f32(M / 127) and y = rha(f32(x * f32(127 / M))), held to +-127. M = 0 gives "
+      "s = 1 and z = 0",
+      ref_hybrid_y, ref_choose_hybrid},
+     &normal_scale,
+     &tflite_extras,
+     LITERT "neon_tensor_utils.cc, as it runs on AArch64"},
+    {"pytorch-observer",
+     {{TYPE(F32), BYTES | NIBBLES}},
+     {"with lo..hi narrowed by out_min and out_max, s = max(f32(f32(b - a) / (hi - lo)), 2^-23) "
+      "and z = lo - rne(f32(a / s)). If symmetric, 2M takes the place of f32(b - a), and z is 0 if "
+      "signed, 128 for 0..255, and else floor((lo + hi) / 2). y is as in pytorch",
+      ref_quantize_pytorch, ref_choose_observer},
+     &normal_scale,
+     &observer_extras,
+     "PyTorch 2.13.0, ao/quantization/observer.py"},
+    {"absmax",
+     {{TYPE(F32), ABSMAX_TYPES}},
+     {"s = f32(M / hi) and z = 0. To an integer, s is at least 2^-126, and y is as in pytorch, "
+      "held to +-hi. To float8, y is as in onnx, saturating",
+      ref_absmax_y, ref_choose_absmax},
+     &normal_scale,
+     &absmax_extras,
+     "torchao 0.18.0, quant_primitives.py"},
+    {"one-floored",
+     {{TYPE(F32), BYTES | TYPE(I16)}},
+     {"as one, but for i16 s is at least f32(1e-8)", ref_quantize_one, ref_choose_one_floored},
+     &floored_domain,
+     &ref_one_extras,
+     "Samsung ONE 66d83b46, QuantizationUtils.cpp"},
 };
 
 static ref_refusal check_range(const ref_call *call, size_t channel) {
@@ -244,6 +196,40 @@ static ref_refusal check_range(const ref_call *call, size_t channel) {
     return refusal;
 }
 
+/* An upstream leaves the scale of zeros open if its formula gives none, or if its own functions
+ * disagree, as torchao's do. */
+static bool leaves_zeros_open(const ref_call *call, const ref_terms *terms) {
+    chooser *choose = call->variant->formula.parameters;
+    return choose == ref_choose_absmax || choice_for(call, terms).scale == 0 ||
+           (choose == ref_choose_onnx && ref_is_dynamic_quantize_linear(call));
+}
+
+static bool gives_zeros_back(const ref_call *call, size_t channel, const ref_result *theirs) {
+    const double s = ref_get(&theirs->scale, channel), z = ref_get(&theirs->zero_point, channel);
+    bool is_right =
+        s >= 0 && isfinite(s) && ref_contains(ref_limits_of(call, REF_ZERO_POINT).values, z);
+    for (size_t i = 0; i < theirs->y.count / ref_channel_count(call); i++)
+        is_right &= ref_get(&theirs->y, ref_element_of_channel(call, channel, i)) == z;
+    for (ref_field slot = REF_NUDGED_MIN; slot <= REF_NUDGED_MAX; slot++)
+        is_right &= !theirs->slots[slot].data || isfinite(ref_get(&theirs->slots[slot], channel));
+    return is_right;
+}
+
+static void concede(const ref_call *call, size_t channel, const ref_result *ours,
+                    const ref_result *theirs) {
+    const ref_terms terms = ref_channel_terms(call, channel);
+    if (!is_all_zero(&terms) || !leaves_zeros_open(call, &terms) ||
+        !gives_zeros_back(call, channel, theirs))
+        return;
+    for (ref_field slot = 0; slot < REF_X; slot++)
+        if (ours->slots[slot].data && theirs->slots[slot].data)
+            ref_put(&ours->slots[slot], channel, ref_get(&theirs->slots[slot], channel));
+    for (size_t i = 0; i < ours->y.count / ref_channel_count(call); i++) {
+        const size_t element = ref_element_of_channel(call, channel, i);
+        ref_put(&ours->y, element, ref_get(&theirs->y, element));
+    }
+}
+
 #define GIVES_CHOICE                                                                               \
     [REF_SCALE] = {REF_REQUIRED, REF_EACH_CHANNEL},                                                \
     [REF_ZERO_POINT] = {REF_REQUIRED, REF_EACH_CHANNEL}, NUDGED_LIMITS
@@ -255,11 +241,15 @@ const ref_op_info ref_choose_params_op = {
     VARIANTS(variants),
     .takes = {[REF_OUT] = {.need = REF_REQUIRED},
               [REF_MIN] = {.need = REF_REQUIRED},
-              [REF_MAX] = {.need = REF_REQUIRED}},
+              [REF_MAX] = {.need = REF_REQUIRED},
+              [REF_OUT_MIN] = {.need = REF_OPTIONAL},
+              [REF_OUT_MAX] = {.need = REF_OPTIONAL},
+              [REF_SYMMETRIC] = {.need = REF_EXTRA}},
     .gives = {GIVES_CHOICE},
     .quantizes = true,
     .scale_type = scale_type,
     .check = check_range,
+    .concede = concede,
 };
 
 const ref_op_info ref_dynamic_quantize_op = {
@@ -268,10 +258,11 @@ const ref_op_info ref_dynamic_quantize_op = {
                "quantizes in the same dialect with the scale rounded to f32. Where that would be "
                "0, it uses and reports 1.",
     VARIANTS(variants),
-    .takes = {TAKES_TENSOR, TAKES_OUTPUT},
+    .takes = {TAKES_TENSOR, TAKES_OUTPUT, [REF_SYMMETRIC] = {.need = REF_EXTRA}},
     .gives = {GIVES_CHOICE, GIVES_Y},
     .quantizes = true,
     .scale_type = scale_type,
     .reduce = ref_find_range,
     .check = check_range,
+    .concede = concede,
 };

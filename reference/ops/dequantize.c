@@ -6,6 +6,13 @@ static number subtract_first(const operands *e) {
     return step(e, "f32(d * s)", f32(multiply(d, e->s)));
 }
 
+static number xnnpack(const operands *e) {
+    operands narrowed = *e;
+    if (e->call->out == REF_F16)
+        narrowed.s = step(e, "s = f16(s)", round_in(REF_F16, e->s));
+    return subtract_first(&narrowed);
+}
+
 static number one(const operands *e) {
     if (e->call->in != REF_U8)
         return subtract_first(e);
@@ -25,8 +32,9 @@ static ref_interval no_i32_zero_point(const ref_call *call, ref_field slot) {
 }
 
 static ref_interval normal_scales(const ref_call *call, ref_field slot) {
-    (void)call;
-    return slot == REF_SCALE ? ref_normal_range_of(REF_F32) : ANY_VALUE;
+    if (slot != REF_SCALE)
+        return ANY_VALUE;
+    return call->out == REF_F16 ? XNNPACK_F16_SCALES : ref_normal_range_of(REF_F32);
 }
 
 static ref_interval scales_with_finite_limits(const ref_call *call, ref_field slot) {
@@ -34,17 +42,27 @@ static ref_interval scales_with_finite_limits(const ref_call *call, ref_field sl
     return slot == REF_SCALE ? (ref_interval){0, 0x1p112} : ANY_VALUE;
 }
 
-static const ref_domain onnx_domain = {"z = 0 for i32", no_i32_zero_point, ref_always};
+static const ref_domain onnx_domain = {"z = 0 for i32; s may be negative or 0", no_i32_zero_point,
+                                       ref_always};
 static const ref_domain usual_domain = {"d fits i32", ref_unbounded, difference_fits};
-static const ref_domain xnnpack_domain = {"d fits i32, and s is normal", normal_scales,
-                                          difference_fits};
+static const ref_domain xnnpack_domain = {"d fits i32, and s is normal; for f16, 2e-5 <= s <= 400",
+                                          normal_scales, difference_fits};
 static const ref_domain one_domain = {
     "s <= 2^112, and any limits that are given are ones that its chooser gives",
     scales_with_finite_limits, ref_one_holds};
 
-static const ref_extras onnx_extras = {.fields = REF_BIT(REF_BLOCK)};
+static void any_finite_scale(const ref_call *call, ref_field slot, ref_limits *limits) {
+    (void)call;
+    if (slot == REF_SCALE)
+        *limits = (ref_limits){{0, limits->values.max}, "must be finite in its type"};
+}
 
-#define USUAL_FORMULA {"f32(f32(d) * s)", subtract_first, NULL}
+static const ref_extras onnx_extras = {
+    .fields = REF_BIT(REF_BLOCK), .has_signed_scales = true, .limit = any_finite_scale};
+static const ref_extras pytorch_extras = {.types = {BYTES, TYPE(F16) | TYPE(BF16)}};
+static const ref_extras xnnpack_extras = {.types = {TYPE(I8), TYPE(F16)}};
+
+#define USUAL_FORMULA {"F(f32(f32(d) * s))", subtract_first, NULL}
 
 static const ref_variant variants[] = {
     {"onnx",
@@ -57,14 +75,14 @@ static const ref_variant variants[] = {
      {{INTEGERS, TYPE(F32)}},
      USUAL_FORMULA,
      &usual_domain,
-     NULL,
+     &pytorch_extras,
      PYTORCH "AffineQuantizerBase.cpp"},
     {"xnnpack",
      {{INTEGERS, TYPE(F32)}},
-     USUAL_FORMULA,
+     {"F(f32(f32(d) * F(s)))", xnnpack, NULL},
      &xnnpack_domain,
-     NULL,
-     XNNPACK "qs8-f32-vcvt"},
+     &xnnpack_extras,
+     XNNPACK "qs8-f32-vcvt and qs8-f16-vcvt"},
     {"tflite",
      {{INTEGERS, TYPE(F32)}},
      USUAL_FORMULA,
@@ -88,7 +106,7 @@ const ref_op_info ref_dequantize_op = {
     .name = "dequantize",
     .summary = "Turns quantized values back into floats.",
     VARIANTS(variants),
-    .takes = {TAKES_TENSOR, TAKES_OUTPUT, TAKES_SCALE, NUDGED_LIMITS},
+    .takes = {TAKES_TENSOR, TAKES_OUTPUT, TAKES_SCALE, TAKES_SCALE_TYPE, NUDGED_LIMITS},
     .gives = {GIVES_Y},
     .scale_type = scale_type,
 };

@@ -55,7 +55,10 @@ number ref_once_away(const operands *e, number d, fixed_point factor) {
 }
 
 number ref_difference(const operands *e) {
-    return step(e, "d = x - z", subtract(e->x, e->z));
+    const number d = subtract(e->x, e->z);
+    if (e->terms->bias == 0)
+        return step(e, "d = x - z", d);
+    return step(e, "d = x + bias - z", add(d, from_double(e->terms->bias)));
 }
 
 number ref_add_out_zero_point(const operands *e, number n) {
@@ -69,9 +72,14 @@ number ref_scale_by(const operands *e, rounding *round_product, fixed_point fact
 }
 
 double ref_rough_ratio(const ref_call *call, const ref_terms *terms) {
+    /* A 64-bit accumulator's multiplier is cut to 16 bits. */
+    const double m = call->in == REF_I64
+                         ? 65536 * fmin(floor(terms->multiplier / 65536 + 0.5), 32767)
+                         : terms->multiplier;
     if (ref_op_takes(call->op, REF_MULTIPLIER))
-        return ldexp(terms->multiplier, (int)fmin(fmax(terms->shift, -900), 900) - 31);
-    return terms->scale / terms->out_scale;
+        return ldexp(m, (int)fmin(fmax(terms->shift, -900), 900) - 31);
+    const double s = terms->scale * terms->w_scale;
+    return ref_multiplies_by_scale(call->variant) ? s * terms->out_scale : s / terms->out_scale;
 }
 
 double ref_y_in_i32(const ref_call *call, const ref_terms *terms, double out_zero_point) {
@@ -83,7 +91,7 @@ double ref_y_in_i32(const ref_call *call, const ref_terms *terms, double out_zer
 }
 
 bool ref_scaled_fits(const ref_call *call, const ref_terms *terms, int left_shift) {
-    const double d = terms->x - terms->zero_point;
+    const double d = terms->x - ref_neutral_input(call, terms);
     if (!fits_i32(d) || !fits_i32(ldexp(d, left_shift)))
         return false;
     const double estimate = d * ref_rough_ratio(call, terms);

@@ -9,7 +9,9 @@ static void limit(const ref_call *call, ref_field slot, ref_limits *limits) {
         *limits = (ref_limits){{0, 0}, "must be 0 for the symmetric types of dialect one"};
 }
 
-const ref_extras ref_one_extras = {.fields = REF_BIT(REF_NUDGED_MIN) | REF_BIT(REF_NUDGED_MAX),
+const ref_extras ref_one_extras = {.fields = REF_BIT(REF_NUDGED_MIN) | REF_BIT(REF_NUDGED_MAX) |
+                                             REF_BIT(REF_SYMMETRIC),
+                                   .symmetric_types = TYPE(I8) | TYPE(I16),
                                    .limit = limit};
 
 bool ref_has_nudged_limits(const ref_call *call) {

@@ -7,6 +7,7 @@
 number ref_quantize_onnx(const operands *e);
 number ref_quantize_pytorch(const operands *e);
 number ref_quantize_tflite(const operands *e);
+number ref_quantize_reciprocal_away(const operands *e);
 number ref_quantize_one(const operands *e);
 
 #endif

@@ -1,12 +1,19 @@
 /* requantize. */
 #include "ops/fixed_point.h"
 
+static number both_scales(const operands *e) {
+    return multiply(e->s, from_double(e->terms->w_scale));
+}
+
 static number ratio_f32(const operands *e) {
-    return step(e, "ratio = f32(s / so)", f32(divide(e->s, from_double(e->terms->out_scale))));
+    const number s =
+        e->terms->w_scale == 1 ? e->s : step(e, "s = f32(s * sw)", f32(both_scales(e)));
+    return step(e, "ratio = f32(s / so)", f32(divide(s, from_double(e->terms->out_scale))));
 }
 
 static number ratio_f64(const operands *e) {
-    return step(e, "ratio = f64(s / so)", f64(divide(e->s, from_double(e->terms->out_scale))));
+    return step(e, e->terms->w_scale == 1 ? "ratio = f64(s / so)" : "ratio = f64(s * sw / so)",
+                f64(divide(both_scales(e), from_double(e->terms->out_scale))));
 }
 
 static number in_fixed_point(const operands *e, splitter *split, rounding *round_product) {
@@ -86,10 +93,10 @@ static number tvm_nearest_f64(const operands *e) {
     return step(e, "rha(v)", rha(tvm_float_value(e, REF_F64)));
 }
 
-/* The shift of the ratio's split, before any limit. A quotient of two f32 is never close enough to
- * a power of two for its multiplier to carry. */
+/* The shift of the ratio's split, before any limit. The multiplier carries when the ratio is within
+ * a part in 2^32 of the next power of two. */
 static int shift_of(const ref_call *call, const ref_terms *terms) {
-    return ilogb(ref_rough_ratio(call, terms)) + 1;
+    return ilogb(ref_rough_ratio(call, terms) * (1 + 0x1p-32)) + 1;
 }
 
 static bool double_holds(const ref_call *call, const ref_terms *terms) {
@@ -111,8 +118,15 @@ static bool ratio_is_normal(const ref_call *call, const ref_terms *terms) {
 
 static bool onnx_holds(const ref_call *call, const ref_terms *terms) {
     return ratio_is_normal(call, terms) &&
+           (terms->w_scale == 1 ||
+            ref_contains(ref_normal_range_of(REF_F32), terms->scale * terms->w_scale)) &&
            (call->out == REF_I32 ? ref_scaled_fits(call, terms, 0)
-                                 : fits_i32(terms->x - terms->zero_point));
+                                 : fits_i32(terms->x - ref_neutral_input(call, terms)));
+}
+
+static bool xnnpack_holds(const ref_call *call, const ref_terms *terms) {
+    const float product = (float)(terms->scale * terms->w_scale);
+    return onnx_holds(call, terms) && (float)(product / terms->out_scale) < 256;
 }
 
 static bool float_flow_holds(const ref_call *call, const ref_terms *terms) {
@@ -135,15 +149,20 @@ static const ref_domain tvm_domain = {AS_RESCALE, ref_unbounded, tvm_holds};
 static const ref_domain onnx_domain = {
     "the ratio and its reciprocal are normal f32; d, and an i32 result, fit i32", ref_unbounded,
     onnx_holds};
+static const ref_domain xnnpack_domain = {"that of onnx, and the ratio is below 256", ref_unbounded,
+                                          xnnpack_holds};
 static const ref_domain float_flow_domain = {
     "the ratio and its reciprocal are normal f32, and the result fits i32", ref_unbounded,
     float_flow_holds};
 static const ref_domain cvt_domain = {"s and so are normal", normal_scales, ref_always};
 
+static const ref_extras epilogue = {.fields = REF_BIT(REF_W_SCALE) | REF_BIT(REF_BIAS)};
 static const ref_extras cvt_extras = {
     .ratio = {{0x1p-8, 0x1p7}, "xnnpack-cvt needs a ratio to out_scale from 2^-8 to 2^7"}};
 
-#define SPLIT_AS(dialect) "its rescale, with m and shift from " dialect "'s split of f64(s / so)"
+#define SPLIT_AS(dialect)                                                                          \
+    "its rescale, with m and shift from " dialect "'s split of f64(s * sw / so)"
+#define IN_F32 {"rne(f32(f32(d) * f32(f32(s * sw) / so))) + zo", onnx, NULL}
 #define FLOAT_FLOW(F)                                                                              \
     ", where F is " F " and v = F(F(F(F(x) - F(z)) * F(f64(s / so))) + F(zo)), not fused"
 #define TVM_FLOAT_FLOW TVM "op/requantize.cc, with a float compute_dtype"
@@ -151,27 +170,27 @@ static const ref_extras cvt_extras = {
 static const ref_variant variants[] = {
     {"onnx",
      {{INTEGERS, INTEGERS}},
-     {"rne(f32(f32(d) * f32(s / so))) + zo", onnx, NULL},
+     IN_F32,
      &onnx_domain,
-     NULL,
+     &epilogue,
      ONNX_RUNTIME ", onnxruntime/core/mlas/lib/quantize.cpp: the last step of QLinearConv"},
     {"tflite",
      {{INTEGERS, INTEGERS}},
      {SPLIT_AS("tflite"), tflite, NULL},
      &double_domain,
-     NULL,
+     &epilogue,
      TFLITE "common.h"},
     {"tflite-single",
      {{INTEGERS, INTEGERS}},
      {SPLIT_AS("tflite-single"), tflite_single, NULL},
      &single_domain,
-     NULL,
+     &epilogue,
      TFLITE "common.h, with TFLITE_SINGLE_ROUNDING"},
     {"neon-double",
      {{INTEGERS, INTEGERS}},
      {SPLIT_AS("tflite"), neon_double, NULL},
      &double_domain,
-     NULL,
+     &epilogue,
      TFLITE "common.h, its vector code"},
     {"tvm-upward",
      {{INTEGERS, INTEGERS}},
@@ -196,7 +215,7 @@ static const ref_variant variants[] = {
      {"rha(v)" FLOAT_FLOW("f32"), tvm_nearest_f32, NULL},
      &float_flow_domain,
      NULL,
-     TVM_FLOAT_FLOW},
+     TVM_FLOAT_FLOW ", where the CPU has SSE4.1; elsewhere TVM adds 1/2 and truncates"},
     {"tvm-upward-f64",
      {{INTEGERS, INTEGERS}},
      {"floor(F(v + 1/2))" FLOAT_FLOW("f64"), tvm_upward_f64, NULL},
@@ -208,7 +227,7 @@ static const ref_variant variants[] = {
      {"rha(v)" FLOAT_FLOW("f64"), tvm_nearest_f64, NULL},
      &float_flow_domain,
      NULL,
-     TVM_FLOAT_FLOW},
+     TVM_FLOAT_FLOW ", where the CPU has SSE4.1; elsewhere TVM adds 1/2 and truncates"},
     {"xnnpack-cvt",
      {{TYPE(I8), TYPE(I8)}, {TYPE(U8), TYPE(U8)}},
      {"rup(d * rne(256 * f32(s / so)) / 256) + zo; a ratio outside 2^-8..2^7 is refused",
@@ -216,6 +235,12 @@ static const ref_variant variants[] = {
      &cvt_domain,
      &cvt_extras,
      XNNPACK "qs8-vcvt"},
+    {"xnnpack",
+     {{INTEGERS, INTEGERS}},
+     IN_F32,
+     &xnnpack_domain,
+     &epilogue,
+     LITERT "its XNNPACK delegate: the last step of a convolution"},
 };
 
 static ref_refusal check_ratio(const ref_call *call, size_t channel) {
@@ -230,9 +255,12 @@ static ref_refusal check_ratio(const ref_call *call, size_t channel) {
 
 const ref_op_info ref_requantize_op = {
     .name = "requantize",
-    .summary = "Takes integers from one scale and zero point to another.",
+    .summary = "Takes integers from one scale and zero point to another. With w_scale and bias, it "
+               "is the last step of a convolution.",
     VARIANTS(variants),
-    .takes = {TAKES_TENSOR, TAKES_OUTPUT, TAKES_SCALE, [REF_OUT_SCALE] = {.need = REF_REQUIRED},
+    .takes = {TAKES_TENSOR, TAKES_OUTPUT,
+              TAKES_SCALE, [REF_W_SCALE] = {REF_EXTRA, REF_EACH_CHANNEL},
+              [REF_BIAS] = {REF_EXTRA, REF_EACH_CHANNEL}, [REF_OUT_SCALE] = {.need = REF_REQUIRED},
               [REF_OUT_ZERO_POINT] = {.need = REF_DEFAULTED}},
     .gives = {GIVES_Y},
     .scale_type = ref_scale_is_f32,

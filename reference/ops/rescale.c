@@ -21,14 +21,31 @@ static number once_away(const operands *e) {
     return ref_scale_by(e, ref_once_away, given_factor(e));
 }
 
+static number wide_accumulator(const operands *e) {
+    const fixed_point factor = given_factor(e);
+    const number rounded = rup(times_two_to(integer(factor.multiplier), -16));
+    const number m = step(e, "m' = min(rup(m / 2^16), 32767)", minimum(rounded, integer(32767)));
+    const number v =
+        step(e, "v = x * m' * 2^(shift - 15)", times_two_to(multiply(e->x, m), factor.shift - 15));
+    return step(e, "n = rup(v)", rup(v));
+}
+
 static ref_interval tflite_shifts(const ref_call *call, ref_field slot) {
     (void)call;
     return slot == REF_SHIFT ? TFLITE_SHIFTS : ANY_VALUE;
 }
 
-static ref_interval tosa_shifts(const ref_call *call, ref_field slot) {
+/* TOSA allows a zero point only for bytes, and 32768 for u16. */
+static ref_interval tosa_bounds(const ref_call *call, ref_field slot) {
+    if (ref_field_of(slot)->role != REF_ROLE_ZERO_POINT)
+        return slot == REF_SHIFT ? (ref_interval){-31, 29} : ANY_VALUE;
+    const ref_type type = ref_zero_point_type(call, slot);
+    return ref_set_has(BYTES | TYPE(U16), type) ? ANY_VALUE : (ref_interval){0, 0};
+}
+
+static ref_interval wide_shifts(const ref_call *call, ref_field slot) {
     (void)call;
-    return slot == REF_SHIFT ? (ref_interval){-31, 29} : ANY_VALUE;
+    return slot == REF_SHIFT ? (ref_interval){-31, 7} : ANY_VALUE;
 }
 
 static ref_interval tvm_shifts(const ref_call *call, ref_field slot) {
@@ -44,17 +61,34 @@ static bool shifted_input_fits(const ref_call *call, const ref_terms *terms) {
     return ref_scaled_fits(call, terms, (int)terms->shift);
 }
 
-static bool tosa_input_fits(const ref_call *call, const ref_terms *terms) {
-    return ref_scaled_fits(call, terms, (int)terms->shift + 1);
+static bool tosa_holds(const ref_call *call, const ref_terms *terms) {
+    return (call->in != REF_U16 || fmod(terms->zero_point, 32768) == 0) &&
+           (call->out != REF_U16 || fmod(terms->out_zero_point, 32768) == 0) &&
+           ref_scaled_fits(call, terms, (int)terms->shift + 1);
 }
+
+static bool wide_input_fits(const ref_call *call, const ref_terms *terms) {
+    return fabs(terms->x) < 0x1p47 && fabs(ref_y_in_i32(call, terms, 0)) < INT32_MAX;
+}
+
+static void no_zero_points(const ref_call *call, ref_field slot, ref_limits *limits) {
+    (void)call;
+    if (ref_field_of(slot)->role == REF_ROLE_ZERO_POINT)
+        *limits = (ref_limits){{0, 0}, "must be 0 in tflite-16x8"};
+}
+
+static const ref_extras wide_extras = {.limit = no_zero_points};
 
 #define FIT "d, the rounded product and its sum with zo fit i32"
 
 static const ref_domain double_domain = {"-31 <= shift <= 30; d * 2^L, " FIT, tflite_shifts,
                                          shifted_input_fits};
 static const ref_domain single_domain = {"-31 <= shift <= 30; " FIT, tflite_shifts, product_fits};
-static const ref_domain tosa_domain = {"-31 <= shift <= 29; d * 2^(shift + 1), " FIT, tosa_shifts,
-                                       tosa_input_fits};
+static const ref_domain tosa_domain = {"-31 <= shift <= 29; d * 2^(shift + 1), " FIT
+                                       "; a zero point is 0, but for i8 and u8, and 32768 for u16",
+                                       tosa_bounds, tosa_holds};
+static const ref_domain wide_domain = {"abs(x) < 2^47, -31 <= shift <= 7, and the result fits i32",
+                                       wide_shifts, wide_input_fits};
 static const ref_domain tvm_domain = {"-32 <= shift <= 31; " FIT, tvm_shifts, product_fits};
 
 #define TWICE_AWAY {"rha(rup(d * 2^L * m / 2^31) / 2^R) + zo", twice_away, NULL}
@@ -72,7 +106,7 @@ static const ref_variant variants[] = {
      ONCE_UPWARD,
      &single_domain,
      NULL,
-     TFLITE "common.h, with TFLITE_SINGLE_ROUNDING"},
+     TFLITE "common.h, with TFLITE_SINGLE_ROUNDING; also TOSA's single rounding"},
     {"tosa-double",
      {{INTEGERS, INTEGERS}},
      TWICE_AWAY,
@@ -93,6 +127,12 @@ static const ref_variant variants[] = {
      &tvm_domain,
      NULL,
      TVM "utils.cc"},
+    {"tflite-16x8",
+     {{TYPE(I64), TYPE(I16)}},
+     {"rup(x * min(rup(m / 2^16), 32767) * 2^(shift - 15))", wide_accumulator, NULL},
+     &wide_domain,
+     &wide_extras,
+     LITERT "internal/common.cc, for 64-bit accumulators"},
 };
 
 const ref_op_info ref_rescale_op = {

@@ -3,7 +3,10 @@ set(includes ${library} ${library}/include)
 
 exactq_c_test(calls)
 exactq_c_test(choosing)
+exactq_c_test(epilogue)
 exactq_c_test(refusals)
+exactq_c_test(scales)
+exactq_c_test(strides)
 exactq_c_test(versions)
 exactq_c_test(stand_ins)
 target_include_directories(test_library_stand_ins PRIVATE ${includes})
@@ -14,7 +17,10 @@ target_include_directories(test_library_reciprocal PRIVATE ${includes})
 include(../foreign/foreign.cmake)
 exactq_foreign_test(calls SKIP large_outputs) # slow there, and only x86 streams
 exactq_foreign_test(choosing)
+exactq_foreign_test(epilogue)
 exactq_foreign_test(refusals)
+exactq_foreign_test(scales)
+exactq_foreign_test(strides)
 exactq_foreign_test(versions)
 
 # One static program an ISA tests its primitives. It exits with 77 on a CPU that lacks the ISA.

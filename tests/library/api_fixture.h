@@ -49,4 +49,28 @@ static inline const exactq_plan *plan_of(const exactq_desc *desc, char **memory)
     return plan;
 }
 
+static inline void assert_kernel(const exactq_desc *desc, const char *wanted) {
+    char *memory;
+    char name[EXACTQ_KERNEL_NAME_SIZE];
+    const exactq_plan *plan = plan_of(desc, &memory);
+    assert_string_equal(strchr(exactq_plan_kernel(plan, name, sizeof name), '/') + 1, wanted);
+    free(memory);
+}
+
+/* On every ISA, with a plan and without. */
+static inline void assert_gives(exactq_desc desc, const void *x, const void *wanted, size_t bytes) {
+    char *y = malloc(bytes);
+    for (desc.isa = EXACTQ_ISA_SCALAR; exactq_isa_name(desc.isa); desc.isa++) {
+        if (!exactq_isa_available(desc.isa))
+            continue;
+        char *memory;
+        assert_int_equal(exactq_apply(&desc, x, memset(y, 0x5a, bytes)), EXACTQ_OK);
+        assert_memory_equal(y, wanted, bytes);
+        assert_int_equal(exactq_run(plan_of(&desc, &memory), x, memset(y, 0x5a, bytes)), EXACTQ_OK);
+        assert_memory_equal(y, wanted, bytes);
+        free(memory);
+    }
+    free(y);
+}
+
 #endif

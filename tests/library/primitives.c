@@ -106,6 +106,12 @@ static void check_integers(void) {
         EXPECT(subtract_wrap(a, b), (int32_t)(p - q));
         EXPECT(multiply_low(a, b), (int32_t)(p * q));
         EXPECT(multiply_high_round(a, b & INT32_MAX), up(p * (q & INT32_MAX), 31));
+        EXPECT(multiply_round_unsigned(a, b),
+               (int32_t)(((uint64_t)(uint32_t)p * (uint32_t)q + (1U << 31)) >> 32));
+        EXPECT(subtract_saturate(a, b), clamp(p - q, INT32_MIN, INT32_MAX));
+#if !ROUNDS_WHILE_SHIFTING
+        EXPECT(choose_if_less(a, b, ~a, b), p < q ? ~p : q);
+#endif
         EXPECT(is_greater(a, b), -(p > q));
         EXPECT(is_equal(a, b), -(p == q));
         EXPECT(choose(a >> 31, a, b), p < 0 ? p : q);
@@ -131,6 +137,7 @@ static void check_shifts(bool same) {
         const int64_t p = x.i[n];
         const int64_t product = p * (y.i[n] & INT32_MAX);
         const int c = counts.i[n];
+        EXPECT(shift_right_unsigned(v, count, same), (int32_t)((uint32_t)p >> c));
         EXPECT(shift_left_saturate(v, count, same),
                clamp(p * ((int64_t)1 << c), INT32_MIN, INT32_MAX));
         EXPECT(shift_round_up(v, count, same), up(p, c));
@@ -142,8 +149,6 @@ static void check_shifts(bool same) {
                away(product, 31 + (c < 2 ? 2 : c)));
 #if !ROUNDS_WHILE_SHIFTING
         EXPECT(multiply_high(v, load32(&y)), (p * y.i[n]) >> 32);
-        EXPECT(multiply_round_unsigned(v, load32(&y)),
-               (int32_t)(((uint64_t)(uint32_t)p * (uint32_t)y.i[n] / 0x80000000 + 1) / 2));
         EXPECT(choose_by_sign(v, count, load32(&y)), p < 0 ? c : y.i[n]);
         EXPECT(shift_left(v, count, same), (int32_t)(p * ((int64_t)1 << c)));
         EXPECT(shift_right(v, count, same), p >> c);

@@ -118,14 +118,6 @@ static void a_plan_outlives_its_descriptor(void **state) {
     free(memory);
 }
 
-static void assert_kernel(const exactq_desc *desc, const char *wanted) {
-    char *memory;
-    char name[EXACTQ_KERNEL_NAME_SIZE];
-    const exactq_plan *plan = plan_of(desc, &memory);
-    assert_string_equal(strchr(exactq_plan_kernel(plan, name, sizeof name), '/') + 1, wanted);
-    free(memory);
-}
-
 /* A slower core would give the same bits, so only the name shows that a fast one was chosen. */
 /* Verifies: LIB-3 */
 static void planning_chooses_the_cheapest_core(void **state) {
@@ -194,9 +186,9 @@ static void names(void **state) {
     assert_null(exactq_dialect_name(0));
     assert_null(exactq_dialect_name(EXACTQ_XNNPACK_CVT + 1));
     assert_string_equal(exactq_version(), EXACTQ_VERSION);
-    for (exactq_status status = EXACTQ_OK; status <= EXACTQ_ERROR_OVERLAP; status++)
+    for (exactq_status status = EXACTQ_OK; status <= EXACTQ_ERROR_Y_ROW_STRIDE; status++)
         assert_non_null(exactq_status_message(status));
-    assert_string_equal(exactq_status_message(EXACTQ_ERROR_OVERLAP + 1), "unknown status");
+    assert_string_equal(exactq_status_message(EXACTQ_ERROR_Y_ROW_STRIDE + 1), "unknown status");
 }
 
 static void assert_large_output(exactq_isa isa, size_t count, size_t offset, const int8_t *x,

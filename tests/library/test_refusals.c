@@ -31,24 +31,94 @@ static void scales(void **state) {
     const float bad[] = {0, -1, INFINITY, NAN};
     for (size_t i = 0; i < 4; i++) {
         const double wide = bad[i];
-        refused(WITH(QUANTIZE, ONNX, d.scale = bad + i), EXACTQ_ERROR_SCALE, "scale");
+        refused(WITH(DEQUANTIZE, TFLITE, d.scale = bad + i), EXACTQ_ERROR_SCALE, "scale");
         refused(WITH(QUANTIZE, TVM, d.in = EXACTQ_F64, d.scale_f64 = &wide), EXACTQ_ERROR_SCALE,
                 "scale_f64");
         refused(WITH(QUANTIZE, TVM, d.scale = bad + i), EXACTQ_ERROR_SCALE, "scale");
-        refused(WITH(QUANTIZE, ONNX, d.in = EXACTQ_BF16, d.scale = bad + i), EXACTQ_ERROR_SCALE,
+        refused(WITH(QUANTIZE, PYTORCH, d.in = EXACTQ_BF16, d.scale = bad + i), EXACTQ_ERROR_SCALE,
                 "scale");
         refused(WITH(REQUANTIZE, ONNX, d.scale = bad + i), EXACTQ_ERROR_SCALE, "scale");
         refused(WITH(REQUANTIZE, ONNX, d.out_scale = bad[i]), EXACTQ_ERROR_OUT_SCALE, "out_scale");
     }
+    refused(WITH(QUANTIZE, ONNX, d.scale = (float[]){-0.0F}), EXACTQ_ERROR_SCALE, "scale");
+    refused(WITH(DEQUANTIZE, ONNX, d.scale = (float[]){-INFINITY}), EXACTQ_ERROR_SCALE, "scale");
+    refused(WITH(DEQUANTIZE, ONNX, d.scale = (float[]){NAN}), EXACTQ_ERROR_SCALE, "scale");
+    refused(WITH(REQUANTIZE, ONNX, d.scale = NULL), EXACTQ_ERROR_SCALE, "scale");
     refused(WITH(QUANTIZE, ONNX, d.scale = NULL), EXACTQ_ERROR_SCALE, "scale");
     refused(WITH(QUANTIZE, ONNX, d.in = EXACTQ_F64), EXACTQ_ERROR_SCALE, "scale_f64");
     refused(WITH(QUANTIZE, ONNX, d.in = EXACTQ_F16, d.scale = (float[]){65520}), EXACTQ_ERROR_SCALE,
             "scale");
     accepted(WITH(QUANTIZE, ONNX, d.in = EXACTQ_F16, d.scale = (float[]){65519}));
-    refused(WITH(DEQUANTIZE, ONNX, d.out = EXACTQ_F16, d.scale = (float[]){0x1p-25F}),
+    refused(WITH(DEQUANTIZE, PYTORCH, d.out = EXACTQ_F16, d.scale = (float[]){0x1p-25F}),
             EXACTQ_ERROR_SCALE, "scale");
     refused(WITH(DEQUANTIZE, ONNX, d.out = EXACTQ_BF16, d.scale = (float[]){3.4e38F}),
             EXACTQ_ERROR_SCALE, "scale");
+}
+
+/* Verifies: REFUSE-1, REFUSE-16 */
+static void scale_types_and_precisions(void **state) {
+    (void)state;
+    exactq_desc d;
+    const float not_e8m0[] = {3, -2, 0, 0x1p-128F};
+    for (size_t i = 0; i < 4; i++)
+        refused(WITH(DEQUANTIZE, ONNX, d.scale_type = EXACTQ_E8M0, d.scale = not_e8m0 + i),
+                EXACTQ_ERROR_SCALE, "e8m0");
+    refused(WITH(QUANTIZE, TVM, d.scale_type = EXACTQ_F16, d.scale = (float[]){1e5F}),
+            EXACTQ_ERROR_SCALE, "scale");
+
+    exactq_status status = EXACTQ_ERROR_SCALE_TYPE;
+    refused(WITH(QUANTIZE, ONNX, d.scale_type = EXACTQ_F64), status, "scale_type");
+    refused(WITH(QUANTIZE, ONNX, d.scale_type = EXACTQ_F32, d.in = EXACTQ_F64), status,
+            "scale_type");
+    refused(WITH(REQUANTIZE, ONNX, d.scale_type = EXACTQ_F32), status, "scale_type");
+
+    status = EXACTQ_ERROR_PRECISION;
+    refused(WITH(QUANTIZE, ONNX, d.precision = EXACTQ_E8M0), status, "precision");
+    refused(WITH(QUANTIZE, ONNX, d.precision = EXACTQ_F32, d.in = EXACTQ_F64), status, "precision");
+    refused(WITH(QUANTIZE, TFLITE, d.precision = EXACTQ_F32), status, "precision");
+    refused(WITH(DEQUANTIZE, ONNX, d.precision = EXACTQ_F32), status, "precision");
+    refused(WITH(QUANTIZE, ONNX, d.symmetric = true), EXACTQ_ERROR_SYMMETRIC, "symmetric");
+}
+
+/* Verifies: REFUSE-1, REFUSE-6, REFUSE-16 */
+static void epilogues(void **state) {
+    (void)state;
+    exactq_desc d;
+    const float w[] = {1, 1, 0, -1, INFINITY, NAN};
+    exactq_status status = EXACTQ_ERROR_W_SCALE;
+    for (size_t i = 2; i < 6; i++)
+        refused(WITH(REQUANTIZE, ONNX, d.w_scale_count = 1, d.w_scale = w + i), status, "w_scale");
+    refused(WITH(REQUANTIZE, ONNX, d.w_scale_count = 2, d.w_scale = w), status, "w_scale_count");
+    refused(WITH(REQUANTIZE, ONNX, d.w_scale_count = 1), status, "w_scale");
+    refused(WITH(REQUANTIZE, ONNX, d.w_scale = w), status, "w_scale_count");
+    refused(WITH(REQUANTIZE, TVM_UPWARD, d.w_scale_count = 1, d.w_scale = w), status, "w_scale");
+    refused(WITH(QUANTIZE, ONNX, d.w_scale_count = 1), status, "w_scale");
+
+    const int32_t bias[] = {1, 2};
+    status = EXACTQ_ERROR_BIAS;
+    refused(WITH(REQUANTIZE, TFLITE, d.bias_count = 2, d.bias = bias), status, "bias_count");
+    refused(WITH(REQUANTIZE, TFLITE, d.bias_count = 1), status, "bias");
+    refused(WITH(REQUANTIZE, TFLITE, d.bias = bias), status, "bias_count");
+    refused(WITH(RESCALE, TFLITE, d.bias_count = 1, d.bias = bias), status, "bias");
+    refused(WITH(DEQUANTIZE, ONNX, d.bias_count = 1), status, "bias");
+}
+
+/* Verifies: REFUSE-7, REFUSE-16 */
+static void row_strides(void **state) {
+    (void)state;
+    exactq_desc d;
+    refused(WITH(QUANTIZE, ONNX, d.x_row_stride = 2), EXACTQ_ERROR_X_ROW_STRIDE, "x_row_stride");
+    refused(WITH(QUANTIZE, ONNX, d.x_row_stride = SIZE_MAX / 4), EXACTQ_ERROR_X_ROW_STRIDE,
+            "x_row_stride");
+    const exactq_status status = EXACTQ_ERROR_Y_ROW_STRIDE;
+    refused(WITH(QUANTIZE, ONNX, d.y_row_stride = 2), status, "y_row_stride");
+    refused(WITH(QUANTIZE, ONNX, d.y_row_stride = SIZE_MAX), status, "y_row_stride");
+    refused(WITH(QUANTIZE, ONNX, d.out = EXACTQ_I4, d.y_row_stride = 4), status, "whole bytes");
+    refused(WITH(QUANTIZE, ONNX, d.out = EXACTQ_I4, d.shape = (size_t[]){2, 2}, d.y_row_stride = 3),
+            status, "whole bytes");
+    accepted(WITH(QUANTIZE, ONNX, d.out = EXACTQ_I4, d.y_row_stride = 3));
+    accepted(WITH(QUANTIZE, ONNX, d.shape = (size_t[]){2, 0}, d.y_row_stride = SIZE_MAX));
+    accepted(WITH(QUANTIZE, ONNX, d.rank = 0, d.x_row_stride = SIZE_MAX, d.y_row_stride = 2));
 }
 
 /* Verifies: REFUSE-2 */
@@ -66,6 +136,11 @@ static void zero_points(void **state) {
     refused(WITH(QUANTIZE, ONNX, d.out = EXACTQ_F8E5M2, d.zero_point_count = 1,
                  d.zero_point = (int32_t[]){1}),
             status, "zero_point");
+    refused(WITH(RESCALE, TFLITE_16X8, d.in = EXACTQ_I64, d.out = EXACTQ_I16,
+                 d.zero_point_count = 1, d.zero_point = (int32_t[]){1}),
+            status, "zero_point");
+    refused(WITH(RESCALE, TFLITE_16X8, d.in = EXACTQ_I64, d.out = EXACTQ_I16, d.out_zero_point = 1),
+            EXACTQ_ERROR_OUT_ZERO_POINT, "out_zero_point");
     refused(WITH(RESCALE, TFLITE, d.out_zero_point = 128), EXACTQ_ERROR_OUT_ZERO_POINT,
             "out_zero_point");
     refused(WITH(QUANTIZE, ONNX, d.out_zero_point = 1), EXACTQ_ERROR_OUT_ZERO_POINT,
@@ -155,11 +230,18 @@ static void ops_dialects_and_types(void **state) {
     refused(WITH(QUANTIZE, ONNX, d.dialect = 0), EXACTQ_ERROR_DIALECT, "dialect");
     refused(WITH(QUANTIZE, ONNX, d.dialect = 99), EXACTQ_ERROR_DIALECT, "dialect");
     refused(job_of(EXACTQ_DEQUANTIZE, EXACTQ_TVM_UPWARD), EXACTQ_ERROR_DIALECT, "dialect");
+    refused(job_of(EXACTQ_DEQUANTIZE, EXACTQ_RECIPROCAL_AWAY), EXACTQ_ERROR_DIALECT, "dialect");
+    refused(job_of(EXACTQ_QUANTIZE, EXACTQ_ABSMAX), EXACTQ_ERROR_DIALECT, "dialect");
     refused(job_of(EXACTQ_RESCALE, EXACTQ_ONNX), EXACTQ_ERROR_DIALECT, "dialect");
     refused(job_of(EXACTQ_REQUANTIZE, EXACTQ_TOSA_DOUBLE), EXACTQ_ERROR_DIALECT, "dialect");
 
     const exactq_status status = EXACTQ_ERROR_TYPES;
     refused(WITH(QUANTIZE, ONNX, d.in = 99), status, "in");
+    refused(WITH(QUANTIZE, ONNX, d.out = EXACTQ_E8M0), status, "out");
+    refused(WITH(RESCALE, TFLITE, d.in = EXACTQ_I64), status, "in");
+    refused(job_of(EXACTQ_RESCALE, EXACTQ_TFLITE_16X8), status, "in");
+    refused(WITH(QUANTIZE, PYTORCH, d.in = EXACTQ_F16, d.out = EXACTQ_I16), status, "in");
+    refused(WITH(QUANTIZE, XNNPACK, d.in = EXACTQ_BF16), status, "in");
     refused(WITH(QUANTIZE, ONNX, d.out = EXACTQ_F16), status, "out");
     refused(WITH(DEQUANTIZE, ONNX, d.out = EXACTQ_F64), status, "out");
     refused(WITH(QUANTIZE, TFLITE, d.in = EXACTQ_F64), status, "in");
@@ -191,6 +273,9 @@ static void size_and_isa(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scales),
+        cmocka_unit_test(scale_types_and_precisions),
+        cmocka_unit_test(epilogues),
+        cmocka_unit_test(row_strides),
         cmocka_unit_test(zero_points),
         cmocka_unit_test(clamps),
         cmocka_unit_test(multipliers_ratios_and_limits),

@@ -64,6 +64,8 @@ static void an_fma_replaces_division_only_where_it_is_exact(void **state) {
     assert_plans(WITH(QUANTIZE, ONNX, d.out = EXACTQ_F8E5M2), "/fma_divide+narrow_minifloat");
     assert_plans(WITH(QUANTIZE, ONNX, d.out = EXACTQ_F4E2M1), "/divide+narrow_minifloat+pack4");
     assert_plans(WITH(QUANTIZE, ONNX, d.out = EXACTQ_I16), "/divide+round16");
+    assert_plans(WITH(QUANTIZE, ONNX, d.scale_type = EXACTQ_F16, d.precision = EXACTQ_F32),
+                 "/divide8");
     const float exact[] = {0x1p-60F, 0x1p60F, 0x1.01fffep0F};
     const float inexact[] = {0x1p-61F, 0x1p61F, 0x1.7ffffep0F};
     for (size_t i = 0; i < 3; i++) {
@@ -77,8 +79,14 @@ static void the_unsigned_multiply_is_used_only_if_there_is_one(void **state) {
     (void)state;
     stand_in = exactq_scalar_kernels;
     assert_plans(job_of(EXACTQ_RESCALE, EXACTQ_TFLITE), "/twice_unsigned8");
-    stand_in.stages[STAGE_twice_unsigned8] = NULL;
+    stand_in.stages[STAGE_twice_unsigned8] = stand_in.stages[STAGE_twice_offset8] = NULL;
     assert_plans(job_of(EXACTQ_RESCALE, EXACTQ_TFLITE), "/twice_away8");
+    exactq_desc desc = job_of(EXACTQ_REQUANTIZE, EXACTQ_TFLITE);
+    desc.bias_count = 1;
+    desc.bias = (int32_t[]){5};
+    assert_plans(desc, "/subtract_offset+twice_away8");
+    desc.out_scale = 1e7F;
+    assert_plans(desc, "/twice_magnitude8");
 }
 
 static size_t fences, streamed_words, streamed_bytes;
@@ -134,6 +142,10 @@ static void only_large_outputs_are_streamed_and_then_fenced(void **state) {
     assert_int_equal(fences + streamed_words, 0);
     run_start_of(EXACTQ_DEQUANTIZE, BYTES / 4, RANGE);
     assert_true(fences == 1 && streamed_words == RANGE);
+
+    exactq_desc d;
+    assert_plans(WITH(DEQUANTIZE, ONNX, d.shape = (size_t[]){BYTES, 3}, d.y_row_stride = 4),
+                 "/dequantize_i8");
 }
 
 int main(void) {

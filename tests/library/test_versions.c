@@ -100,6 +100,7 @@ static void assert_every_call_gives(const any_desc *desc, exactq_status status) 
     assert_int_equal(exactq_plan_init(&desc->now, memory, sizeof memory, &plan), status);
     assert_int_equal(exactq_run(plan, x, y[1]), status == EXACTQ_OK ? status : EXACTQ_ERROR_NULL);
     assert_int_equal(exactq_dynamic_quantize(&desc->now, x, y[2], &(exactq_params){0}), status);
+    assert_int_equal(exactq_choose(&desc->now, 0, 1, &(exactq_params){0}), status);
     assert_int_equal(exactq_min_max(&desc->now, x, range, range + 1), status);
 
     static const uint8_t outputs[2][3][2] = {{{0}}, {{5, 128}, {5, 128}, {10, 255}}};

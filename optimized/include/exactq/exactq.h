@@ -4,9 +4,10 @@
  * No call allocates, starts a thread, does I/O or aborts, and all are thread-safe.
  * A refused call returns a status that names the cause, and has written nothing.
  *
- * Tensors are dense, row-major and in the host's byte order. They need no alignment. Types
- * narrower than a byte are packed as in ONNX: the first element takes the lowest bits, rows are
- * not padded, and the spare bits of the last byte are written as 0 and ignored when read.
+ * Tensors are row-major, in the host's byte order, and dense unless a row stride is given. They
+ * need no alignment. Types narrower than a byte are packed as in ONNX: the first element takes the
+ * lowest bits, dense rows are not padded to a byte, and the spare bits of the last byte are written
+ * as 0 and ignored when read.
  */
 #ifndef EXACTQ_EXACTQ_H
 #define EXACTQ_EXACTQ_H
@@ -55,14 +56,21 @@ typedef enum exactq_status {
     EXACTQ_ERROR_ISA,
     EXACTQ_ERROR_PLAN_MEMORY,
     EXACTQ_ERROR_RANGE,
-    EXACTQ_ERROR_OVERLAP
+    EXACTQ_ERROR_OVERLAP,
+    EXACTQ_ERROR_SCALE_TYPE,
+    EXACTQ_ERROR_PRECISION,
+    EXACTQ_ERROR_W_SCALE,
+    EXACTQ_ERROR_BIAS,
+    EXACTQ_ERROR_SYMMETRIC,
+    EXACTQ_ERROR_X_ROW_STRIDE,
+    EXACTQ_ERROR_Y_ROW_STRIDE
 } exactq_status;
 
 typedef enum exactq_op {
     EXACTQ_QUANTIZE = 1,
     EXACTQ_DEQUANTIZE,
     EXACTQ_RESCALE,   /* integer to integer, by multiplier * 2^(shift - 31) */
-    EXACTQ_REQUANTIZE /* integer to integer, by scale / out_scale */
+    EXACTQ_REQUANTIZE /* integer to integer, by scale * w_scale / out_scale */
 } exactq_op;
 
 /* One framework's exact formula for an op: every rounding, in order. None is a default. */
@@ -83,7 +91,13 @@ typedef enum exactq_dialect {
     EXACTQ_TVM_UPWARD_F64,
     EXACTQ_TVM_NEAREST_F64,
     EXACTQ_XNNPACK_CVT,
-    EXACTQ_RECIPROCAL_AWAY
+    EXACTQ_RECIPROCAL_AWAY,
+    EXACTQ_TFLITE_16X8,
+    EXACTQ_ONNX_QUANTIZER,
+    EXACTQ_TFLITE_HYBRID,
+    EXACTQ_PYTORCH_OBSERVER,
+    EXACTQ_ABSMAX,
+    EXACTQ_ONE_FLOORED
 } exactq_dialect;
 
 typedef enum exactq_type {
@@ -104,7 +118,9 @@ typedef enum exactq_type {
     EXACTQ_F8E4M3FNUZ,
     EXACTQ_F8E5M2,
     EXACTQ_F8E5M2FNUZ,
-    EXACTQ_F4E2M1
+    EXACTQ_F4E2M1,
+    EXACTQ_I64, /* only as the input of TFLITE_16X8 */
+    EXACTQ_E8M0 /* only as `scale_type`: a power of two in 2^-127..2^127 */
 } exactq_type;
 
 /* Which elements share parameters. */
@@ -147,7 +163,7 @@ typedef struct exactq_desc {
 
     /* The length of each array below: 1 per tensor, else one a channel or block. */
     size_t param_count;
-    const float *scale;        /* with f16 or bf16 data, it is first rounded to that type */
+    const float *scale;        /* positive; ONNX also takes negative ones, and 0 to dequantize */
     const double *scale_f64;   /* takes the place of `scale` for f64 input */
     const int32_t *multiplier; /* rescale */
     const int32_t *shift;      /* rescale; positive is left */
@@ -165,12 +181,30 @@ typedef struct exactq_desc {
     bool no_saturate; /* float8 outputs: overflow gives NaN or infinity, not the largest value */
 
     exactq_isa isa; /* forces kernels; an ISA that this CPU lacks is refused */
+
+    /* A convolution's epilogue, for requantize in TFLITE, TFLITE_SINGLE, NEON_DOUBLE, ONNX and
+     * XNNPACK. Each count is 0 for none, 1 for one value throughout, or param_count. */
+    size_t w_scale_count;
+    const float *w_scale; /* the weights' scales. `scale` is then one value: the input's */
+    size_t bias_count;
+    const int32_t *bias; /* added to the input; the sum never wraps */
+
+    /* For quantize and dequantize, unless the data is f64. */
+    exactq_type
+        scale_type; /* F32, F16, BF16 or E8M0: scales are rounded to it. 0: the data's type */
+    exactq_type precision; /* ONNX's quantize divides in F32, F16 or BF16. 0: the scale's type */
+
+    bool symmetric; /* for exactq_choose and exactq_dynamic_quantize */
+
+    /* Elements from the start of one row of the last dimension to the start of the next, or 0 for
+     * dense. Padding is never read or written. Padded rows of a packed type must be whole bytes. */
+    size_t x_row_stride, y_row_stride;
 } exactq_desc;
 
 /* One call ---------------------------------------------------------------------------------- */
 
 /* Runs the described job on a whole tensor. `x` and `y` must not overlap, unless they are the
- * same address and the types have one width. */
+ * same address, with one row stride and types of one width. */
 EXACTQ_API exactq_status exactq_apply(const exactq_desc *desc, const void *x, void *y);
 
 /* Quantizes `count` floats to `out`, with one scale and zero point. */
@@ -198,7 +232,8 @@ EXACTQ_API exactq_status exactq_run(const exactq_plan *plan, const void *x, void
 
 /* Runs a plan on elements begin..end-1; `x` and `y` still point at element 0. Threads may run
  * disjoint ranges at once, and every split gives the same bytes. `begin` and `end` must each be a
- * multiple of exactq_plan_granule or the element count, so that ranges never share a byte. */
+ * multiple of exactq_plan_granule or the element count, so that ranges never share a byte.
+ * Padding is not counted. */
 EXACTQ_API exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y,
                                           size_t begin, size_t end);
 
@@ -221,26 +256,46 @@ EXACTQ_API exactq_status exactq_split_multiplier(exactq_dialect dialect, double 
                                                  int32_t *multiplier, int32_t *shift);
 
 /* Finds the least and greatest value of an f32 tensor, or of each channel. Reads `in`, the shape,
- * the layout, `param_count` (the length of `min` and `max`) and `isa`. NaNs are skipped, -0 is
- * below +0, and a range with no number in it is (0, 0). Infinities are reported as they are. */
+ * `x_row_stride`, the layout, `param_count` (the length of `min` and `max`) and `isa`. NaNs are
+ * skipped, -0 is below +0, and a range with no number in it is (0, 0). Infinities are reported as
+ * they are. */
 EXACTQ_API exactq_status exactq_min_max(const exactq_desc *desc, const float *x, float *min,
                                         float *max);
 
 typedef struct exactq_params {
-    double scale; /* an f32 value, except in TFLITE and PYTORCH, which choose a double */
+    double scale; /* an f32 value, except in PYTORCH and asymmetric TFLITE, which choose a double */
     int32_t zero_point;
-    float nudged_min, nudged_max; /* dialect ONE; otherwise 0 */
+    float nudged_min, nudged_max; /* ONE and ONE_FLOORED; otherwise 0 */
 } exactq_params;
 
-/* Chooses parameters for values in min..max. Dialects and types: ONNX and PYTORCH, u8;
- * TFLITE, u8, i8 and i16; ONE, asymmetric u8 and symmetric i8 and i16. */
+/* Chooses parameters for values in min..max. Reads `dialect`, `out`, `symmetric`, the clamp and
+ * `layout`.
+ *
+ *   Dialect            Types                       With `symmetric`
+ *   ONNX               u8, i8, u16, i16, u4, i4    the same
+ *   ONNX_QUANTIZER     u8
+ *   PYTORCH            u8
+ *   PYTORCH_OBSERVER   u8, i8, u4, i4              the same
+ *   TFLITE             u8, i8, i16                 i8; OHWI, IHWC and OI imply it for i8
+ *   TFLITE_HYBRID      i8                          i8
+ *   ABSMAX             i8, i4, float8              the same, and it is always symmetric
+ *   ONE, ONE_FLOORED   u8, i8, i16                 i8 and i16, which are always symmetric
+ *
+ * ONNX, ONNX_QUANTIZER and PYTORCH_OBSERVER spread the values over the clamp in place of the type's
+ * range, and need out_min <= 0 < out_max. The exception is ONNX's asymmetric u8, which is
+ * DynamicQuantizeLinear. There, as in the other dialects, a clamp changes no parameter. */
+EXACTQ_API exactq_status exactq_choose(const exactq_desc *desc, float min, float max,
+                                       exactq_params *params);
+
+/* exactq_choose, with no clamp and without `symmetric`. */
 EXACTQ_API exactq_status exactq_choose_params(exactq_dialect dialect, exactq_type out, float min,
                                               float max, exactq_params *params);
 
 /* Takes f32 weights to quantized weights `y` and their parameters, one set for the tensor or for
- * each channel. Reads `dialect`, the types, the shape, the layout, the clamp, `param_count` (the
- * length of `params`) and `isa`. It quantizes with the scale rounded to f32; where that would be
- * 0, it uses and reports 1. */
+ * each channel. Reads what exactq_min_max and exactq_choose do, and `y_row_stride`; `param_count`
+ * is the length of `params`. It quantizes with the scale rounded to f32; where that would be 0, it
+ * uses and reports 1. ONNX's offline quantizer clamps `y` to its type, and not to a narrowed range,
+ * and so does this call. */
 EXACTQ_API exactq_status exactq_dynamic_quantize(const exactq_desc *desc, const float *x, void *y,
                                                  exactq_params *params);
 

@@ -22,6 +22,8 @@
     ROW(MULTIPLIER, multiplier, MULTIPLIER, "a fixed-point factor, in units of 2^-31")             \
     ROW(SHIFT, shift, SHIFT, "the power of two that goes with it; positive is left")               \
     ROW(ZERO_POINT, zero_point, ZERO_POINT, "the output's when quantizing, else the input's")      \
+    ROW(W_SCALE, w_scale, SCALE, "the weights' scale; `scale` is then one value, the input's")     \
+    ROW(BIAS, bias, BIAS, "what is added to the input")                                            \
     ROW(NUDGED_MIN, nudged_min, LIMIT, "the real number that dialect one's least output means")    \
     ROW(NUDGED_MAX, nudged_max, LIMIT, "the same for its greatest output")                         \
     ROW(OUT_SCALE, out_scale, SCALE, "the output's scale")                                         \
@@ -43,6 +45,9 @@
     ROW(LAYOUT, layout, LAYOUT, "OHWI, IHWC or OI, in place of an axis", layout)                   \
     ROW(AXIS, axis, AXIS, "the channel axis; -1 is the last", axis)                                \
     ROW(BLOCK, block, SIZE, "ONNX's block size along the axis", block)                             \
+    ROW(SCALE_TYPE, scale_type, TYPE, "the scale's own type; by default, the floats'", scale_type) \
+    ROW(PRECISION, precision, TYPE, "the type to divide in; by default, the scale's", precision)   \
+    ROW(SYMMETRIC, symmetric, FLAG, "whether the range is centred on 0", symmetric)                \
     ROW(SATURATE, saturate, NEGATED_FLAG, "whether float8 stops at its largest value", no_saturate)
 
 #define REF_ENUMERATOR(NAME, ...) REF_##NAME,
@@ -67,6 +72,7 @@ typedef enum ref_role {
     REF_ROLE_ZERO_POINT,
     REF_ROLE_MULTIPLIER,
     REF_ROLE_SHIFT,
+    REF_ROLE_BIAS,
     REF_ROLE_LIMIT,
     REF_ROLE_CLAMP,
     REF_ROLE_REAL,
@@ -77,6 +83,7 @@ typedef enum ref_role {
     REF_ROLE_LAYOUT,
     REF_ROLE_AXIS,
     REF_ROLE_SIZE,
+    REF_ROLE_FLAG,
     REF_ROLE_NEGATED_FLAG /* true unless the member is set */
 } ref_role;
 
@@ -109,7 +116,8 @@ typedef struct ref_call {
     ref_layout layout;
     int axis;
     size_t block;
-    bool no_saturate;
+    ref_type scale_type, precision;
+    bool symmetric, no_saturate;
     REF_EACH_SLOT(ref_tensor, REF_TENSOR_MEMBER);
 } ref_call;
 
@@ -120,6 +128,7 @@ typedef struct ref_result {
 /* One value from each slot: all that one output depends on. */
 typedef struct ref_terms {
     REF_EACH_SLOT(double, REF_TERM_MEMBER);
+    double x_rest; /* what an i64 input has beyond the double nearest to it */
 } ref_terms;
 
 typedef struct ref_field_info {

@@ -8,7 +8,7 @@
 typedef enum ref_need {
     REF_UNUSED,
     REF_REQUIRED,
-    REF_DEFAULTED, /* always there in a call; a person may leave it out, or give one for all */
+    REF_DEFAULTED, /* always there in a call, but a person may leave it out */
     REF_OPTIONAL,
     REF_EXTRA /* only in the dialects whose extras name it */
 } ref_need;
@@ -43,6 +43,9 @@ typedef struct ref_limits {
 /* What one dialect takes or refuses, unlike the op's others. */
 typedef struct ref_extras {
     ref_set fields;
+    ref_signature types;     /* more of them, which a --command is sent only when they are named */
+    ref_set symmetric_types; /* the outputs that may be `symmetric` */
+    bool has_signed_scales;  /* the limits and the domain of `scale` are those of its magnitude */
     /* NULL, or a function that changes the usual limits of a slot. */
     void (*limit)(const ref_call *call, ref_field slot, ref_limits *limits);
     ref_limits ratio; /* of f32(scale / out_scale), if there is a reason */
@@ -91,6 +94,9 @@ typedef struct ref_op_info {
     void (*reduce)(const ref_call *call, size_t channel, ref_terms *terms);
     /* The op's own refusals, for one channel whose slots are each within their limits; or NULL. */
     ref_refusal (*check)(const ref_call *call, size_t channel);
+    /* What ref_concede does for one channel or, in an element-wise op, one element; or NULL. */
+    void (*concede)(const ref_call *call, size_t index, const ref_result *ours,
+                    const ref_result *theirs);
 } ref_op_info;
 
 const ref_op_info *ref_op_of(ref_op op);
@@ -120,6 +126,13 @@ bool ref_is_elementwise(ref_op op);
 bool ref_takes(const ref_call *call, ref_field field);
 bool ref_gives(const ref_call *call, ref_field slot);
 bool ref_takes_types(const ref_call *call);
+bool ref_has_extra_types(const ref_call *call);
+bool ref_has_signed_scales(const ref_call *call);
+
+/* A call holds a value for each channel in each such slot. A person may give one for all of them
+ * where the first is true, and must where the second is. */
+bool ref_may_share(const ref_call *call, ref_field slot);
+bool ref_must_share(const ref_call *call, ref_field slot);
 
 /* How many values a slot of this grain holds. */
 size_t ref_grain_count(const ref_call *call, ref_grain grain);

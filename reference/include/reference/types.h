@@ -28,7 +28,9 @@ typedef enum ref_type {
     REF_F8E5M2,
     REF_F8E5M2FNUZ,
     REF_F4E2M1,
+    REF_I64,
     REF_TYPE_COUNT,
+    REF_E8M0 = REF_TYPE_COUNT, /* only a scale_type: no tensor has it, and its scales are f32 */
     REF_FIRST_TYPE = REF_F64
 } ref_type;
 

@@ -28,7 +28,8 @@ typedef struct exactq_call {
     /* The tensor seen as [outer][channels][inner]; per tensor, [1][1][count]. */
     size_t outer, channels, inner;
     /* The op, types and parameters. Each array that the op uses has `param_count` entries, the
-     * zero points too. A named layout is given as its axis, and no axis is negative. */
+     * zero points too. A named layout is given as its axis, and no axis is negative unless the
+     * adapter takes that. A recipe's `dialect` is 0. */
     exactq_desc desc;
 } exactq_call;
 
@@ -43,7 +44,12 @@ enum {
     EXACTQ_TAKES_BLOCKS = 4,
     EXACTQ_TAKES_CLAMP = 8,
     EXACTQ_TAKES_IN_PLACE = 16,
-    EXACTQ_TAKES_ANY_FLOAT_MODE = 32 /* rounding mode, flush to zero, traps and sticky flags */
+    EXACTQ_TAKES_ANY_FLOAT_MODE = 32, /* rounding mode, flush to zero, traps and sticky flags */
+    EXACTQ_TAKES_NEGATIVE_AXIS = 64,  /* `desc.axis` may count from the end */
+    EXACTQ_TAKES_W_SCALE = 128,       /* each of these four may be set in `desc` */
+    EXACTQ_TAKES_BIAS = 256,
+    EXACTQ_TAKES_SCALE_TYPE = 512,
+    EXACTQ_TAKES_PRECISION = 1024
 };
 
 typedef struct exactq_adapter {
