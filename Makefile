@@ -22,8 +22,8 @@ endef
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all fuzz fuzz-minimize test test-long prove bench report frameworks lint install package \
-        clean help
+.PHONY: all fuzz fuzz-minimize test test-long prove bench report frameworks docs lint install \
+        package clean help
 
 all: ## Build the libraries, build/exactq and the workers
 	$(call build,products)
@@ -59,6 +59,10 @@ report: ## Write build/report/index.html and summary.json; QUICK=1 checks only i
 frameworks: ## Install ONNX Runtime, PyTorch, TFLite and TVM under build/, and check them
 	$(call build,all,adapters/packages.txt)
 	@scripts/run frameworks
+
+docs: ## Write the generated pages of docs/reference
+	$(call build,exactq_cli)
+	@scripts/run docs
 
 lint: ## Check the format and lint of every file, or of FILES; FIX=1 reformats them
 	@scripts/install-packages $(BUILD_PACKAGES) $(wildcard */packages.txt)

@@ -1,4 +1,4 @@
-# A project outside exactq, with a kernel to judge. See docs/your-kernel.md.
+# A project outside exactq, with a kernel to judge. See docs/guide/2-your-kernel.md.
 cmake_minimum_required(VERSION 3.21)
 project(rescale C)
 find_package(exactq REQUIRED)

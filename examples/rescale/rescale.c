@@ -1,4 +1,4 @@
-/* This kernel has a fault on purpose, for docs/your-kernel.md to find. */
+/* This kernel has a fault on purpose, for docs/guide/2-your-kernel.md to find. */
 #include "rescale.h"
 
 static int64_t multiply(int32_t x, int32_t multiplier, int shift) {

@@ -1,6 +1,6 @@
 /* A fuzzer's input: one call and its modifiers, as bytes that mean the same on every host.
  * They hold the call itself, never the generator's choices, so changing the generator leaves stored
- * inputs as they were. docs/fuzzing.md gives the layout, and a change to it needs a new version. */
+ * inputs as they were. docs/internals.md gives the layout; a change to it needs a new version. */
 #ifndef FUZZ_ENGINE_INPUT_H
 #define FUZZ_ENGINE_INPUT_H
 

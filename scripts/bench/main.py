@@ -1,4 +1,4 @@
-"""`make bench`: measures, then prints the tables. docs/speed.md lists the BENCH_* settings."""
+"""`make bench`: measures, then prints the tables. docs/reference/rules.md has the settings."""
 
 import os
 import subprocess

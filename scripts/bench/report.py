@@ -1,4 +1,4 @@
-"""Prints the tables of a benchmark's results. With BENCH_DOCS=1, also puts them in the docs."""
+"""Prints a benchmark's tables. With BENCH_DOCS=1, also puts the first in the docs."""
 
 import argparse
 import json
@@ -13,7 +13,7 @@ from scripts.common import BUILD, ROOT, Json, is_set, replace_text
 
 PAGE = ROOT / "docs/speed.md"
 DOCS_CHART = ROOT / "docs/speed.svg"
-MARKED = re.compile(r"(<!-- bench: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+START, END = "<!-- bench -->", "<!-- end -->"
 TEXT_COLUMNS = {"case", "call", "build", "shape", "at most", "goal", "missed at k"}
 
 
@@ -72,17 +72,14 @@ def draw_chart(results: Json, path: Path) -> None:
 
 def update_docs(results: Json) -> str | None:
     """Returns why not, if these results cannot stand in the docs."""
-    parts = tables(results, "pipe") | {"machine": machine(results)}
-    page = PAGE.read_text()
     if results["quick"] or results["filtered"]:
         return "the docs take only a full run: unset BENCH_QUICK, BENCH_SECTION and BENCH_CASE"
-    # A table that lacks its end mark would swallow the text up to the next table's.
-    if page.count("<!-- bench:") != len(MARKED.findall(page)):
-        return f"{PAGE}: each `<!-- bench: NAME -->` needs an `<!-- end -->` of its own"
-    if missing := [name for _, name, _ in MARKED.findall(page) if name not in parts]:
-        return f"the docs need tables that this run lacks: {', '.join(missing)}"
+    page = PAGE.read_text()
+    if re.findall(f"{START}|{END}", page) != [START, END]:
+        return f"{PAGE} needs one `{START}` and then one `{END}` around its table"
+    table = f"{machine(results)}\n\n{tables(results, 'pipe')['goals']}"
     draw_chart(results, DOCS_CHART)
-    replace_text(PAGE, MARKED.sub(lambda mark: f"{mark[1]}{parts[mark[2]]}\n{mark[3]}", page))
+    replace_text(PAGE, f"{page.partition(START)[0]}{START}\n{table}\n{END}{page.partition(END)[2]}")
     return None
 
 

@@ -1,4 +1,4 @@
-"""Fuzzes every harness against every target. docs/fuzzing.md lists the settings."""
+"""Fuzzes every harness against every target. docs/reference/rules.md lists the settings."""
 
 import os
 import random

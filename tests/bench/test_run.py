@@ -36,10 +36,25 @@ def test_a_run_that_measures_nothing_is_refused():
 
 def test_a_table_without_its_end_mark_does_not_swallow_the_text_after_it(tmp_path, monkeypatch):
     page = tmp_path / "speed.md"
-    text = "<!-- bench: machine -->\nA person's words.\n<!-- bench: machine -->\n<!-- end -->\n"
+    text = "<!-- bench -->\nA person's words.\n<!-- bench -->\n<!-- end -->\n"
     page.write_text(text)
     monkeypatch.setattr(report, "PAGE", page)
     machine = dict.fromkeys(["cpu", "cores", "isa", "compiler", "onnxruntime"])
     problem = report.update_docs({"machine": machine, "quick": False, "filtered": False})
-    assert "needs an `<!-- end -->`" in problem
+    assert "and then one `<!-- end -->`" in problem
     assert page.read_text() == text
+
+
+def test_the_page_gets_the_first_table_between_its_marks(tmp_path, monkeypatch):
+    page = tmp_path / "speed.md"
+    page.write_text("Before.\n<!-- bench -->\nold\n<!-- end -->\nAfter.\n")
+    monkeypatch.setattr(report, "PAGE", page)
+    monkeypatch.setattr(report, "DOCS_CHART", tmp_path / "speed.svg")
+    machine = dict.fromkeys(["cpu", "cores", "isa", "compiler", "onnxruntime"], "x")
+    row = {"case": "first", "section": "goals", "ns": 2000, "spread": 0, "peers": {}, "goals": []}
+    rows = [row, row | {"case": "second", "section": "large"}]
+    results = {"machine": machine, "quick": False, "filtered": False, "rows": rows}
+    assert report.update_docs(results) is None
+    text = page.read_text()
+    assert text.startswith("Before.\n<!-- bench -->\n") and text.endswith("<!-- end -->\nAfter.\n")
+    assert "first" in text and "second" not in text and "old" not in text

@@ -260,7 +260,7 @@ def test_every_dialect_is_described_documented_and_has_an_edge_case():
     cases = [json.loads(line) for path in EDGES for line in path.read_text().splitlines()]
     covered = {(case["op"], case["dialect"]) for case in cases if "dialect" in case}
     assert {(entry["op"], entry["dialect"]) for entry in listed} == covered
-    manual = Path("docs/dialects.md").read_text()
+    manual = Path("docs/reference/ops.md").read_text()
     for entry in listed:
         assert entry["formula"] and entry["domain"]
         assert f"`{entry['dialect']}`" in manual

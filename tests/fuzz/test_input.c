@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-/* One input in both versions, written from docs/fuzzing.md. Never change these bytes. */
+/* One input in both versions, written from docs/internals.md. Never change these bytes. */
 // clang-format off
 static const uint8_t version_1[] = {
     1, 2, 9, 5, 7,                            /* version, rescale, tvm-upward, i16 to i8 */

@@ -106,4 +106,5 @@ def test_parameters_must_be_in_both_domains(exactq, dialects):
 
 
 def test_the_table_in_the_docs_is_current():
-    assert run(SOURCE / "oracle/prove/agreement") in (SOURCE / "docs/prove.md").read_text()
+    page = (SOURCE / "docs/guide/3-prove.md").read_text()
+    assert run(SOURCE / "oracle/prove/agreement") in page

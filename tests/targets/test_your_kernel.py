@@ -1,4 +1,4 @@
-"""Follows docs/your-kernel.md, taking its commands and code from the page itself."""
+"""Follows docs/guide/2-your-kernel.md, taking its commands and code from the page itself."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-GUIDE = Path("docs/your-kernel.md").read_text()
+GUIDE = Path("docs/guide/2-your-kernel.md").read_text()
 EXAMPLE = Path("examples/rescale")
 TARGETS = ["native", "neon", "z15"]
 

@@ -1,0 +1,66 @@
+"""Holds the manual to the program and to the source tree."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import BUILD, SOURCE
+
+from scripts import docs
+
+PAGES = sorted([*SOURCE.glob("*.md"), *SOURCE.glob("docs/**/*.md")])
+FENCED = re.compile(r"^ *```.*?^ *```$", re.MULTILINE | re.DOTALL)
+
+
+def prose(page):
+    return FENCED.sub("", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    broken = []
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose(page))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    return broken
+
+
+def test_the_generated_pages_are_current():
+    for path, text in docs.pages().items():
+        assert path.read_text() == text, f"{path} is stale: run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_relative_links_and_anchors_resolve(page):
+    assert broken_links(page) == []
+
+
+def test_a_missing_file_or_anchor_is_noticed(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("# A `b`'s\n[1](#a-bs) [2](page.md#c) [3](gone.md)\n```sh\n# c\n```\n")
+    assert broken_links(page) == ["page.md#c", "gone.md"]
+
+
+@pytest.mark.parametrize("name", ["1-getting-started.md", "4-tensor-files.md"])
+def test_the_guide_shows_what_its_commands_print(name, tmp_path):
+    """A line of `...` stands for any lines."""
+    page = (SOURCE / "docs/guide" / name).read_text()
+    sessions = "".join(re.findall(r"^```console\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    examples = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", sessions, re.MULTILINE)
+    assert examples
+    path = os.pathsep.join([str(BUILD), str(Path(sys.executable).parent), os.environ["PATH"]])
+    for command, shown in examples:
+        done = subprocess.run(
+            f"{command} 2>&1", shell=True, cwd=tmp_path, env={"PATH": path}, capture_output=True
+        )
+        pattern = ".*".join(map(re.escape, shown.split("...\n")))
+        assert re.fullmatch(pattern, done.stdout.decode(), re.DOTALL), command
