@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { MAX_RECIPES = 5 * 7 * 3 };
+enum { MAX_RECIPES = 5 * 7 * 4 };
 
 typedef struct recipe {
     ref_variant variant;
@@ -29,7 +29,8 @@ static const ref_step_info rounding_step = {
 static const ref_step_info adding_zero = {
     "zero", CHOICES({"after", "adds the zero point after rounding"},
                     {"before", "adds the zero point before rounding"},
-                    {"fused", "fuses the multiply with adding the zero point"})};
+                    {"fused", "fuses the multiply with adding the zero point"},
+                    {"before-f64", "adds the zero point before rounding, in f64"})};
 static const ref_step_info subtracting_zero = {
     "zero", CHOICES({"after", "multiplies first, and then subtracts the scaled zero point"},
                     {"before", "subtracts the zero point first"},
@@ -77,7 +78,8 @@ static number finish(const operands *e, number exact, number z) {
     const number v = step(e, "v = the scaled value", round_in(F, exact));
     if (choice(e, REF_ZERO) == REF_ZERO_AFTER)
         return step(e, "n + z", add(to_integer(e, v), z));
-    return to_integer(e, step(e, "v = v + z, rounded", round_in(F, add(v, round_in(F, z)))));
+    const ref_type S = choice(e, REF_ZERO) == REF_ZERO_BEFORE_IN_F64 ? REF_F64 : F;
+    return to_integer(e, step(e, "v = v + z, rounded", round_in(S, add(v, round_in(S, z)))));
 }
 
 static number scaled(const operands *e, number value, number s) {

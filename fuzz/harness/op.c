@@ -148,7 +148,7 @@ static bool compare(const test_case *input) {
         if (item.outcome == OUTCOME_BROKEN)
             give_up(item.why.text);
         if (item.outcome == OUTCOME_ANSWERED)
-            item.difference = result_compare(&item.expected, &item.actual, judged->third_party);
+            item.difference = result_judge(call, &item.expected, &item.actual, judged->third_party);
         entry->cases += item.outcome != OUTCOME_SKIPPED;
         compared |= item.outcome != OUTCOME_SKIPPED;
         if (trial_is_finding(&item))

@@ -63,4 +63,12 @@ typedef struct difference {
  * kernels, all NaNs are alike. */
 difference result_compare(const ref_result *expected, const ref_result *actual, bool any_nan);
 
+/* Holds a target's answer to the reference's. Someone else's kernel may give any NaN, and any
+ * answer that ref_concede allows. */
+difference result_judge(const ref_call *call, const ref_result *expected, const ref_result *actual,
+                        bool third_party);
+
+/* The same for one output of someone else's element-wise kernel. It reads no slot's values. */
+bool element_agrees(const ref_call *call, const ref_terms *terms, double expected, double actual);
+
 #endif

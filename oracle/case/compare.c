@@ -45,3 +45,30 @@ difference result_compare(const ref_result *expected, const ref_result *actual, 
             compare_slot(&expected->slots[slot], &actual->slots[slot], slot, any_nan, &found);
     return found;
 }
+
+difference result_judge(const ref_call *call, const ref_result *expected, const ref_result *actual,
+                        bool third_party) {
+    difference found = result_compare(expected, actual, third_party);
+    if (found.count == 0 || !third_party || !ref_op_of(call->op)->concede)
+        return found;
+    ref_result conceded = result_copy(expected);
+    ref_concede(call, &conceded, actual);
+    found = result_compare(&conceded, actual, true);
+    result_free(&conceded);
+    return found;
+}
+
+bool element_agrees(const ref_call *call, const ref_terms *terms, double expected, double actual) {
+    if (same_value(expected, actual))
+        return true;
+    if (expected != actual) /* all that is left open in an element is the sign of a zero */
+        return false;
+    ref_call single = call_with_terms(call, terms, 1);
+    ref_store(single.in, single.x.data, 0, terms->x);
+    ref_result ours = result_of(&single);
+    const ref_result theirs = {.y = {REF_F64, 1, &actual}};
+    const bool agrees = result_judge(&single, &ours, &theirs, true).count == 0;
+    result_free(&ours);
+    call_free(&single);
+    return agrees;
+}

@@ -32,7 +32,8 @@ bool support_has_variant(const support *set, const ref_variant *variant) {
     for (size_t i = 0; variant->dialect && i < set->dialect_count; i++)
         if (strcmp(set->dialects[i], variant->dialect) == 0)
             return true;
-    return !variant->dialect || set->dialect_count == 0;
+    /* No declaration can name a recipe, so one that is asked for is always tried. */
+    return !variant->dialect || set->dialect_count == 0 || ref_recipe_choices(variant);
 }
 
 size_t support_channel_count(const support *set) {

@@ -104,8 +104,8 @@ void explain_element(FILE *out, const ref_call *call, size_t index, const ref_te
 }
 
 void explain_difference(FILE *out, const ref_call *call, const ref_result *expected,
-                        const ref_result *actual, bool any_nan) {
-    const difference first = result_compare(expected, actual, any_nan);
+                        const ref_result *actual, bool third_party) {
+    const difference first = result_judge(call, expected, actual, third_party);
     if (first.count == 0)
         return;
     fprintf(out, EXPLAIN_LABEL "%zu, first %s[%zu]\n", "wrong values", first.count,

@@ -17,6 +17,6 @@ void explain_element(FILE *out, const ref_call *call, size_t index, const ref_te
 
 /* The first difference between two results of any op, and how many there are. */
 void explain_difference(FILE *out, const ref_call *call, const ref_result *expected,
-                        const ref_result *actual, bool any_nan);
+                        const ref_result *actual, bool third_party);
 
 #endif

@@ -7,7 +7,7 @@ trial trial_run(target *judged, ref_call call, const modifiers *how) {
     if (item.outcome != OUTCOME_SKIPPED)
         item.expected = result_of(&call);
     if (item.outcome == OUTCOME_ANSWERED)
-        item.difference = result_compare(&item.expected, &item.actual, judged->third_party);
+        item.difference = result_judge(&call, &item.expected, &item.actual, judged->third_party);
     return item;
 }
 

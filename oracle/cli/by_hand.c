@@ -157,11 +157,11 @@ static int report_pair(const invocation *given, const file_pair *pair) {
     const size_t matches = activate_matches(pair->dialects);
     FILE *out = given->json ? stderr : stdout;
     print_reading_notes(given, pair);
-    json_t *summary = json_pack("{s:o}", "matches", present_matches(out, pair->dialects));
+    json_t *summary = present_matches(out, given, pair->call.op, pair->dialects);
     fprintf(out, "The files were judged as %s to %s.\n", ref_type_of(pair->call.in)->name,
             ref_type_of(pair->call.out)->name);
     print_scores(out, pair->dialects);
-    if (matches > 1)
+    if (activate_matches(best_matches(pair->dialects)) > 1)
         fputs("These files do not tell the matches apart. --probe writes a tensor that tries to.\n",
               out);
     if (!matches) {

@@ -8,9 +8,9 @@
 static long long cases = 3000;
 static long long seed = 1;
 static long long max_elements = LLONG_MAX;
-static double min_scale = 0, max_scale = INFINITY;
+static double min_scale = NAN, max_scale = INFINITY;
 static int min_shift = INT_MIN, max_shift = INT_MAX;
-static int per_tensor, per_channel, blocks, clamps;
+static int per_tensor, per_channel, blocks, clamps, epilogues, scale_types;
 static char *timeout;
 static double shrink_seconds = 30;
 
@@ -25,9 +25,14 @@ struct poptOption case_option_table[] = {
     {"per-channel", 0, POPT_ARG_NONE, &per_channel, 0, "only cases with an axis", NULL},
     {"blocks", 0, POPT_ARG_NONE, &blocks, 0, "send blocked cases to a --command too", NULL},
     {"clamps", 0, POPT_ARG_NONE, &clamps, 0, "send output clamps to a --command too", NULL},
+    {"epilogues", 0, POPT_ARG_NONE, &epilogues, 0, "send w_scale and bias to a --command too",
+     NULL},
+    {"scale-types", 0, POPT_ARG_NONE, &scale_types, 0,
+     "send scale_type and precision to a --command too", NULL},
     {"max-elements", 0, POPT_ARG_LONGLONG, &max_elements, 0, "no larger tensors", "N"},
-    {"min-scale", 0, POPT_ARG_DOUBLE, &min_scale, 0, "no smaller scales", "X"},
-    {"max-scale", 0, POPT_ARG_DOUBLE, &max_scale, 0, "no larger scales", "X"},
+    {"min-scale", 0, POPT_ARG_DOUBLE, &min_scale, 0, "no smaller scales; 0 rules out negative ones",
+     "X"},
+    {"max-scale", 0, POPT_ARG_DOUBLE, &max_scale, 0, "no larger scales, of either sign", "X"},
     {"min-shift", 0, POPT_ARG_INT, &min_shift, 0, "no smaller shifts", "N"},
     {"max-shift", 0, POPT_ARG_INT, &max_shift, 0, "no larger shifts", "N"},
     {"timeout", 0, POPT_ARG_STRING, &timeout, 0, "to wait for an answer (default: 10, at first 30)",
@@ -62,7 +67,7 @@ static const char *flaw_in_flags(const constraint *fixed) {
         return "seed: must not be negative";
     if (max_elements < 1)
         return "max-elements: must be at least 1";
-    if (!(min_scale <= max_scale))
+    if (min_scale > max_scale || isnan(max_scale))
         return "min-scale: must not be above max-scale";
     if (min_shift > max_shift)
         return "min-shift: must not be above max-shift";
@@ -98,8 +103,10 @@ static bool narrow_field(generator_options *options, ref_field field, const cons
                          message *error) {
     support *within = &options->within;
     const ref_field_info *info = ref_field_of(field);
+    const double mirrored = max_scale > 0 ? -max_scale : -INFINITY;
     if (info->role == REF_ROLE_SCALE)
-        support_bound(within, field, (ref_interval){min_scale, max_scale});
+        support_bound(within, field,
+                      (ref_interval){isnan(min_scale) ? mirrored : min_scale, max_scale});
     if (info->role == REF_ROLE_SHIFT)
         support_bound(within, field, (ref_interval){min_shift, max_shift});
     if (fixed->count == 0)
@@ -113,11 +120,46 @@ static bool narrow_field(generator_options *options, ref_field field, const cons
     }
     within->fields[field].count = fixed->count;
     within->fields[field].values = fixed->values;
+    const bool is_asked_for = ref_is_slot(field) || fixed->values[0] != 0;
+    if (is_asked_for && !support_allows(within, field))
+        return message_fail(error, "%s: the kernel does not declare that it takes it", info->name);
+    if (is_asked_for && options->variant && ref_op_takes(options->op, field) &&
+        !ref_takes(&(ref_call){.op = options->op, .variant = options->variant}, field))
+        return message_fail(error, "%s: %s does not have it in dialect %s", info->name,
+                            ref_op_name(options->op), dialect_name(options->variant));
     if (ref_op_takes(options->op, field))
         return true;
     if (field == REF_AXIS || field == REF_BLOCK)
         return message_fail(error, "axis, block: not fields of %s", ref_op_name(options->op));
     return message_fail(error, "%s: not a field of %s", info->name, ref_op_name(options->op));
+}
+
+/* Whether --in and --out leave the dialect only the types of its extras. */
+static bool names_extra_types(const generator_options *options, const constraint *fixed) {
+    ref_call call = {.op = options->op, .variant = options->variant};
+    for (call.in = 0; call.variant && call.in < REF_TYPE_COUNT; call.in++)
+        for (call.out = 0; call.out < REF_TYPE_COUNT; call.out++)
+            if (ref_set_has(options->within.in_types | 1, call.in) &&
+                ref_set_has(options->within.out_types | 1, call.out) && ref_takes_types(&call) &&
+                !ref_has_extra_types(&call))
+                return false;
+    return fixed[REF_IN].count || fixed[REF_OUT].count;
+}
+
+/* A command declares nothing, so it gets what few commands take only when a flag asks. */
+static void narrow_for_command(generator_options *options, const constraint *fixed) {
+    const struct {
+        ref_field field;
+        int is_asked_for;
+    } rare[] = {{REF_BLOCK, blocks},   {REF_OUT_MIN, clamps},         {REF_W_SCALE, epilogues},
+                {REF_BIAS, epilogues}, {REF_SCALE_TYPE, scale_types}, {REF_PRECISION, scale_types},
+                {REF_SYMMETRIC, false}};
+    for (size_t i = 0; i < sizeof rare / sizeof *rare; i++) {
+        const ref_field field = rare[i].field;
+        if (!rare[i].is_asked_for && !fixed[field].count && !fixed[ref_partner_of(field)].count)
+            support_exclude(&options->within, field);
+    }
+    options->within.shuns_extra_types = !names_extra_types(options, fixed);
 }
 
 static bool narrow(const invocation *given, generator_options *options, message *error) {
@@ -128,11 +170,8 @@ static bool narrow(const invocation *given, generator_options *options, message 
     if (options->variant && !support_has_variant(within, options->variant))
         return message_fail(error, "dialect: the kernel does not declare %s",
                             options->variant->dialect);
-    /* A command declares nothing, and few take blocks or clamps. */
-    if (per_tensor || (given->command && !blocks && !fixed[REF_BLOCK].count))
+    if (per_tensor)
         support_exclude(within, REF_BLOCK);
-    if (given->command && !clamps && !fixed[REF_OUT_MIN].count && !fixed[REF_OUT_MAX].count)
-        support_exclude(within, REF_OUT_MIN);
     within->per_tensor &= !per_channel;
     within->per_channel &= !per_tensor;
     if ((unsigned long long)max_elements < within->max_elements)
@@ -140,6 +179,8 @@ static bool narrow(const invocation *given, generator_options *options, message 
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
         if (!narrow_field(options, field, &fixed[field], error))
             return false;
+    if (given->command)
+        narrow_for_command(options, fixed);
     return lists_fit(within, error);
 }
 
@@ -158,7 +199,9 @@ target *open_with_case_options(const invocation *given, case_options *out, messa
                           (size_t)cases,
                           (uint64_t)seed,
                           shrink_seconds};
-    if (narrow(given, &out->options, error))
+    const ref_variant *variant = out->options.variant;
+    if ((!variant || target_has_kernels(opened, variant, error)) &&
+        narrow(given, &out->options, error))
         return opened;
     target_close(opened);
     return NULL;

@@ -35,6 +35,7 @@ typedef struct field_flags {
 typedef struct invocation {
     size_t argument_count;
     const char *const *arguments; /* the words that are not options */
+    const char *const *words;     /* all that follow the command's name, and then NULL */
     int json;
     const char *target, *kernel, *command; /* at most one is not NULL */
     field_flags fields;

@@ -27,10 +27,10 @@ json_t *present_finding(FILE *out, target *judged, const case_options *within, t
 /* A line: `before`, then the names in the array, or "none". */
 void print_names(FILE *out, const char *before, const json_t *names);
 
-/* Prints the dialects that match, and returns their names. */
-json_t *present_matches(FILE *out, candidates list);
+/* Prints the dialects and recipes that match, and returns the keys `matches` and `recipes`. */
+json_t *present_matches(FILE *out, const invocation *given, ref_op op, candidates list);
 
-/* How often each dialect that was compared is wrong. */
+/* How often each named dialect that was compared is wrong. */
 void print_scores(FILE *out, candidates list);
 
 /* For a device that is reached by hand: one writes a probe tensor, whose `shape` is a list such as

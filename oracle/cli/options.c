@@ -193,6 +193,7 @@ int cli_run_command(const command *chosen, int argc, const char **argv) {
     message_set(&program, "exactq %s", chosen->name);
     const char **words = memcpy(allocate(argc + 1, sizeof *argv), argv, argc * sizeof *argv);
     words[0] = program.text;
+    given.words = words + 1;
     option_list list = {0};
     list_options(table, &list);
     poptContext context = poptGetContext(NULL, argc, words, list.table, 0);

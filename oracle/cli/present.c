@@ -3,6 +3,9 @@
 #include "check/save.h"
 #include "cli/judge.h"
 
+#include <errno.h>
+#include <string.h>
+
 enum { MOST_ELEMENTS_PRINTED = 64 };
 
 static void print_json(FILE *out, const char *label, json_t *value) {
@@ -39,18 +42,70 @@ void print_names(FILE *out, const char *before, const json_t *names) {
     fputs(json_array_size(names) ? "\n" : "none\n", out);
 }
 
-json_t *present_matches(FILE *out, candidates list) {
+static json_t *names_of_matches(candidates list) {
     json_t *names = json_array();
     for (const candidate *c = list.begin; c < list.end; c++)
         if (is_match(c))
             json_array_append_new(names, json_string(c->variant->dialect));
-    print_names(out, "matches: ", names);
     return names;
+}
+
+/* The user's own command line, as a check against the recipe. */
+static void print_check_command(FILE *out, const invocation *given, ref_op op, const char *recipe) {
+    const bool has_files = given->argument_count > 1;
+    fputs(has_files ? "To check the kernel against it, add --kernel or --command to:\n  "
+                    : "To check the kernel against it:\n  ",
+          out);
+    print_shell_word(out, program_invocation_name);
+    fputs(" check", out);
+    if (has_files)
+        fprintf(out, " %s", ref_op_name(op));
+    for (const char *const *word = given->words; !has_files && *word; word++) {
+        if (strcmp(*word, "--dialect") == 0 && word[1]) {
+            word++;
+        } else if (strncmp(*word, "--dialect=", strlen("--dialect=")) != 0 &&
+                   strcmp(*word, "--json") != 0) {
+            fputc(' ', out);
+            print_shell_word(out, *word);
+        }
+    }
+    fprintf(out, " --dialect %s\n", recipe);
+}
+
+static void print_recipes(FILE *out, const invocation *given, ref_op op, candidates recipes) {
+    const candidate *first = NULL;
+    size_t count = 0;
+    for (const candidate *c = recipes.begin; c < recipes.end; c++)
+        if (is_match(c) && count++ == 0)
+            first = c;
+    if (!first)
+        return;
+    fprintf(out, "No named dialect fits, but this recipe gives every answer: %s\n",
+            first->variant->dialect);
+    for (ref_step which = 0; which < REF_STEP_COUNT; which++) {
+        const ref_step_info *info = ref_step_of(op, which);
+        if (info->name)
+            fprintf(out, "  It %s.\n",
+                    info->choices[ref_recipe_choices(first->variant)[which]].meaning);
+    }
+    if (count > 1)
+        fprintf(out, "These answers do not tell it from %zu more, which --json lists.\n",
+                count - 1);
+    print_check_command(out, given, op, first->variant->dialect);
+}
+
+json_t *present_matches(FILE *out, const invocation *given, ref_op op, candidates list) {
+    json_t *named = names_of_matches(named_among(list));
+    print_names(out, "matches: ", named);
+    if (json_array_size(named) == 0)
+        print_recipes(out, given, op, recipes_among(list));
+    return json_pack("{s:o,s:o}", "matches", named, "recipes",
+                     names_of_matches(recipes_among(list)));
 }
 
 void print_scores(FILE *out, candidates list) {
     fprintf(out, "  %-16s%10s%10s\n", "dialect", "compared", "differ");
     for (const candidate *c = list.begin; c < list.end; c++)
-        if (c->compared)
+        if (c->compared && !is_recipe(c))
             fprintf(out, "  %-16s%10zu%10zu\n", c->variant->dialect, c->compared, c->wrong);
 }

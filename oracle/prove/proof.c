@@ -112,7 +112,7 @@ void proof_first_fault(const proof *how, ref_call call, modifiers way, const swe
     last->expected = result_of(&call);
     if (last->outcome == OUTCOME_ANSWERED)
         last->difference =
-            result_compare(&last->expected, &last->actual, how->subject->third_party);
+            result_judge(&last->call, &last->expected, &last->actual, how->subject->third_party);
     fault->shown = *last;
 }
 

@@ -3,6 +3,7 @@
 #include "case/names.h"
 #include "target/kinds.h"
 #include "target/route.h"
+#include "target/translate.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -112,6 +113,15 @@ target *target_open_worker(const char *name, const char *program, message *error
     return NULL;
 }
 
+bool target_has_kernels(const target *self, const ref_variant *variant, message *why) {
+    const bool is_library = self->sweep && !self->third_party;
+    return !is_library || !variant->dialect || library_dialect(variant) ||
+           message_fail(why,
+                        "dialect: libexactq has no kernels for the %s %s; only the reference, a "
+                        "--kernel or a --command can run it",
+                        ref_recipe_choices(variant) ? "recipe" : "dialect", variant->dialect);
+}
+
 bool target_skips(const target *self, const ref_call *call, message *why) {
     const char *field = self->third_party ? support_objection(&self->supports, call) : NULL;
     if (field)
@@ -124,6 +134,8 @@ outcome target_run(target *self, const ref_call *call, const modifiers *how, ref
     static const modifiers plain;
     self->kernel[0] = '\0';
     self->seen = (feedback){0};
+    if (!target_has_kernels(self, call->variant, why))
+        return OUTCOME_BROKEN;
     if (target_skips(self, call, why))
         return OUTCOME_SKIPPED;
     return self->run(self, call, how ? how : &plain, result, why);

@@ -231,6 +231,8 @@ static outcome run_call(target *base, const ref_call *call, const modifiers *how
 
 static outcome run_sweep(target *base, const ref_call *call, const modifiers *how,
                          const sweep_request *request, tally *swept, message *why) {
+    if (!target_has_kernels(base, call->variant, why))
+        return OUTCOME_BROKEN;
     if (target_skips(base, call, why))
         return OUTCOME_SKIPPED;
     job task = job_from_call(call, ((job_target *)base)->isa);

@@ -96,7 +96,7 @@ def test_a_probe_tells_the_dialects_apart(exactq, level_of, matches):
 def test_files_without_a_match_give_the_nearest(exactq):
     answer_probe(exactq, lambda x: np.where(np.arange(x.size) == 9, 55, np.rint(x / SCALE)))
     report = exactq.json(1, f"identify quantize x.npy y.npy {PARAMETERS}")
-    assert report == {"matches": [], "nearest": "onnx", "element": 9}
+    assert report == {"matches": [], "recipes": [], "nearest": "onnx", "element": 9}
 
 
 def test_a_probe_per_channel(exactq):

@@ -1,4 +1,5 @@
-/* An op's dialects side by side, and how each has fared against an unknown kernel's answers. */
+/* An op's dialects and recipes side by side, and how each has fared against an unknown kernel's
+ * answers. */
 #ifndef ORACLE_CHECK_IDENTIFY_CANDIDATES_H
 #define ORACLE_CHECK_IDENTIFY_CANDIDATES_H
 
@@ -26,8 +27,16 @@ typedef struct candidates {
     candidate *begin, *end;
 } candidates;
 
-candidates candidates_of(ref_op op); /* all active */
+candidates candidates_of(ref_op op); /* all active; the named dialects come first */
 void candidates_free(candidates list);
+
+static inline bool is_recipe(const candidate *item) {
+    return ref_recipe_choices(item->variant) != NULL;
+}
+
+/* The two parts of a list, which they borrow. */
+candidates named_among(candidates list);
+candidates recipes_among(candidates list);
 
 /* Whether it was compared and was never wrong. */
 bool is_match(const candidate *item);
@@ -35,8 +44,12 @@ bool is_match(const candidate *item);
 /* Makes the matches the active ones, and counts them. */
 size_t activate_matches(candidates list);
 
+/* The named dialects if one of them is a match, and else the recipes. */
+candidates best_matches(candidates list);
+
 /* Of those that were compared, one with the least share of wrong answers; or NULL. Among equals it
- * takes the first that was compared most often in `earlier`, a list for the same op. */
+ * takes the first that was compared most often in `earlier`, a list for the same op. A recipe
+ * is taken only if it is clearly nearer than every named dialect. */
 candidate *nearest_candidate(candidates list, candidates earlier);
 
 /* These set the current call, which is borrowed, and one element of it. The first says whether any

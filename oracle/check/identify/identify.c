@@ -1,5 +1,8 @@
 #include "check/identify/identify.h"
 
+#include <float.h>
+#include <math.h>
+
 /* Drafts are tried on the reference alone, and only those that separate dialects are sent. */
 enum { DRAFTS = 6000, DRAFT_ELEMENTS = 24, CLOSENESS_CASES = 400, UNCOVERED_DRAFTS = 50 };
 /* A match rests on at least this many values, or on half as many as there were cases. */
@@ -22,16 +25,23 @@ static bool draw(case_source *cases, candidates list, ref_call *call, message *e
         candidate *drawn = list.begin + rng_below(&cases->random, (size_t)(list.end - list.begin));
         cases->options.variant = drawn->variant;
         if (drawn->is_active && case_source_next(cases, call, error)) {
-            /* A slot that only some dialects have would give the dialect away. */
-            for (ref_field slot = 0; slot < REF_X; slot++)
-                if (ref_op_of(call->op)->takes[slot].need == REF_EXTRA)
-                    call_remove(call, slot);
+            call_remove(call, REF_NUDGED_MIN); /* they would give the dialect away */
             keep_to_common_domain(list, call);
             return true;
         }
+        /* Recipes all take the same calls. */
+        for (candidate *c = list.begin; drawn->is_active && c < list.end; c++)
+            c->is_active &= c == drawn || !is_recipe(c) || !is_recipe(drawn);
         drawn->is_active = false;
     }
     return false;
+}
+
+static bool has_only_positive_scales(const ref_call *call) {
+    for (size_t i = 0; i < call->scale.count; i++)
+        if (!(ref_get(&call->scale, i) > 0))
+            return false;
+    return true;
 }
 
 /* Sends a call, which it takes over, and judges the list by the answer. Any of the target's own
@@ -39,6 +49,12 @@ static bool draw(case_source *cases, candidates list, ref_call *call, message *e
 static bool ask(identification *self, ref_call call, candidates list, message *error) {
     trial asked = {.call = call, .actual = result_allocate(&call)};
     asked.outcome = target_run(self->judged, &call, NULL, &asked.actual, &asked.why);
+    /* Most dialects refuse other scales, so a command may well exit on them. */
+    if (asked.outcome == OUTCOME_BROKEN && !has_only_positive_scales(&call)) {
+        support_bound(&self->source.options.within, REF_SCALE,
+                      (ref_interval){DBL_TRUE_MIN, INFINITY});
+        asked.outcome = OUTCOME_SKIPPED;
+    }
     if (asked.outcome == OUTCOME_FAILED && self->failed_calls++ == 0)
         self->first_failure = asked.why;
     if (asked.outcome == OUTCOME_ANSWERED || asked.outcome == OUTCOME_FAILED)
@@ -123,11 +139,13 @@ static void ask_beyond_matches(identification *self) {
     const candidates all = self->dialects, refuted = refuted_afresh(self);
     bool found = false;
     ref_call call;
+    for (candidate *c = recipes_among(refuted).begin; c < refuted.end; c++)
+        c->is_active = false;
     for (int i = 0;
          i < UNCOVERED_DRAFTS && !found && draw(&self->source, refuted, &call, &(message){0});
          i++) {
         trial asked = {.call = call};
-        if (!set_current_call(all, &call))
+        if (has_only_positive_scales(&call) && !set_current_call(best_matches(all), &call))
             asked = trial_run(self->judged, call, NULL);
         found = trial_is_finding(&asked);
         for (candidate *c = all.begin; found && c < all.end; c++) {
@@ -165,7 +183,9 @@ bool find_separating_kind(ref_op op, candidates list, size_t *kind) {
         .options = {.op = op, .within = support_everything(), .inside_domain = true}};
     cases.options.within.per_channel = false;
     cases.options.within.max_elements = DRAFT_ELEMENTS;
-    support_exclude(&cases.options.within, REF_BLOCK);
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
+        if (ref_op_of(op)->takes[field].need == REF_EXTRA)
+            support_exclude(&cases.options.within, field);
     ref_call call;
     if (!draw_separating(&cases, list, &(int){DRAFTS}, &call))
         return false;

@@ -1,4 +1,4 @@
-/* Finds the dialects that a target follows. */
+/* Finds the dialects and recipes that a target follows. */
 #ifndef ORACLE_CHECK_IDENTIFY_IDENTIFY_H
 #define ORACLE_CHECK_IDENTIFY_IDENTIFY_H
 
@@ -7,7 +7,7 @@
 
 /* A case must name a dialect, but an unknown kernel must not be told which one it is held to. This
  * target hands each call to `inner`, which it takes over, under `label`. If that is NULL, it picks
- * one that accepts the call. A refusal counts as a skip. */
+ * a named dialect that accepts the call. A refusal counts as a skip. */
 target *target_relabel(target *inner, const ref_variant *label);
 
 typedef struct identification {
@@ -26,8 +26,8 @@ bool identify(identification *self, message *error);
 /* Looks for a call of any types on which two active candidates differ, and gives its kind. */
 bool find_separating_kind(ref_op op, candidates list, size_t *kind);
 
-/* Fills `x` of a valid element-wise call so that it tells dialects apart. Returns an array with an
- * array of names for each group of dialects that it does not. */
+/* Fills `x` of a valid element-wise call so that it tells dialects and recipes apart. Returns an
+ * array with an array of names for each group of named dialects that it does not. */
 json_t *probe_fill(ref_call *call, uint64_t seed);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { DRAFT_ELEMENTS = 60000, WITNESSES_PER_PAIR = 8 };
+enum { DRAFT_ELEMENTS = 60000, RECIPE_DRAFT_ELEMENTS = 12000, WITNESSES_PER_PAIR = 8 };
 
 /* Adds 1 to `counts`, a square table, for each pair that an element separates. True if one of them
  * had fewer than `wanted`. */
@@ -11,7 +11,7 @@ static bool add_witness(size_t *counts, candidates list, ref_terms terms, size_t
     bool is_useful = false;
     set_current_element(list, &terms);
     for (candidate *a = list.begin; a < list.end; a++) {
-        a->compared += a->has_output;
+        a->compared += a->has_output && !wanted;
         for (const candidate *b = list.begin; b < list.end; b++, counts++)
             if (a->has_output && b->has_output && !same_value(a->output, b->output))
                 is_useful |= (*counts)++ < wanted;
@@ -24,33 +24,38 @@ static size_t *allocate_counts(candidates list) {
     return allocate(count * count, sizeof(size_t));
 }
 
-/* Draws the tensor again and again, and keeps the elements that separate rare pairs. */
-static void plant_witnesses(rng *random, ref_call *call) {
+/* Draws the tensor again and again, and keeps the elements that separate rare pairs of `list`,
+ * which is a part of `all`. */
+static void plant_witnesses(rng *random, candidates all, candidates list, size_t drafted,
+                            ref_call *call, bool *is_kept) {
     const size_t count = call->x.count, wanted = count < 128 ? 1 : WITNESSES_PER_PAIR;
-    const candidates list = candidates_of(call->op);
     size_t *counts = allocate_counts(list);
-    bool *is_kept = allocate(count, sizeof *is_kept);
     ref_call draft = call_copy(call);
-    for (size_t drawn = 0; count > 0 && drawn < DRAFT_ELEMENTS; drawn += count) {
+    for (size_t drawn = 0; count > 0 && drawn < drafted; drawn += count) {
         generate_values(random, true, &draft);
-        keep_to_common_domain(list, &draft);
-        for (size_t i = 0; i < count; i++) {
+        keep_to_common_domain(all, &draft);
+        for (size_t i = 0; i < count && i < drafted; i++) {
             if (is_kept[i])
                 continue;
             is_kept[i] = add_witness(counts, list, ref_element_terms(&draft, i), wanted);
-            if (is_kept[i] || drawn == 0)
+            if (is_kept[i])
                 call_copy_element(call, i, &draft, i);
         }
     }
     call_free(&draft);
-    free(is_kept);
     free(counts);
-    candidates_free(list);
 }
 
 json_t *probe_fill(ref_call *call, uint64_t seed) {
-    plant_witnesses(&(rng){seed}, call);
-    const candidates list = candidates_of(call->op);
+    const candidates all = candidates_of(call->op), list = named_among(all);
+    rng random = {seed};
+    bool *is_kept = allocate(call->x.count, sizeof *is_kept);
+    generate_values(&random, true, call);
+    keep_to_common_domain(all, call);
+    plant_witnesses(&random, all, list, DRAFT_ELEMENTS, call, is_kept);
+    if (ref_recipe_count(call->op))
+        plant_witnesses(&random, all, all, RECIPE_DRAFT_ELEMENTS, call, is_kept);
+    free(is_kept);
     size_t *counts = allocate_counts(list);
     set_current_call(list, call);
     for (size_t i = 0; i < call->x.count; i++)
@@ -71,6 +76,6 @@ json_t *probe_fill(ref_call *call, uint64_t seed) {
         json_decref(group);
     }
     free(counts);
-    candidates_free(list);
+    candidates_free(all);
     return groups;
 }

@@ -8,18 +8,29 @@ typedef struct relabelled {
     const ref_variant *label;
 } relabelled;
 
-/* The first label that fits. For a chooser it is the last whose scale is a double, if there is one,
- * since a kernel's double would be rounded if it were read as an f32. */
+/* 0 if the label does not fit. One whose usual types these are is better. For a chooser, so is one
+ * whose scale is a double, since a kernel's double would be rounded if it were read as an f32. */
+static int merit_of(const relabelled *self, const ref_call *call, const ref_variant *label) {
+    const ref_call view = call_in_dialect(call, label);
+    if (!support_has_variant(&self->inner->supports, label) || !ref_accepts(&view))
+        return 0;
+    return 1 + !ref_has_extra_types(&view) +
+           2 * (ref_gives(&view, REF_SCALE) && ref_slot_type(&view, REF_SCALE) == REF_F64);
+}
+
+/* The last of the best if its scale is a double, and else the first. */
 static const ref_variant *pick_label(const relabelled *self, const ref_call *call) {
+    if (self->label)
+        return merit_of(self, call, self->label) ? self->label : NULL;
     const ref_op_info *op = ref_op_of(call->op);
     const ref_variant *picked = NULL;
+    int best = 0;
     for (size_t i = 0; i < op->variant_count; i++) {
-        const ref_call view = call_in_dialect(call, &op->variants[i]);
-        const bool is_better =
-            !picked || (ref_gives(&view, REF_SCALE) && ref_slot_type(&view, REF_SCALE) == REF_F64);
-        if (is_better && (!self->label || self->label == view.variant) &&
-            support_has_variant(&self->inner->supports, view.variant) && ref_accepts(&view))
-            picked = view.variant;
+        const int merit = merit_of(self, call, &op->variants[i]);
+        if (merit > best || merit > 2) {
+            picked = &op->variants[i];
+            best = merit;
+        }
     }
     return picked;
 }

@@ -25,7 +25,8 @@ static int answer(target *runner, const ref_call *call, const line_reader *place
     return status;
 }
 
-static int answer_all(target *runner, line_reader *reader) {
+/* `stand_in` answers what `runner` has no kernels for. */
+static int answer_all(target *runner, target *stand_in, line_reader *reader) {
     int worst = EXIT_AGREE;
     for (bool stop = false; !stop && !ferror(stdout);) {
         test_case item;
@@ -34,8 +35,11 @@ static int answer_all(target *runner, line_reader *reader) {
         if (line == LINE_END)
             break;
         stop = line == LINE_FAILED;
-        const int status = line == LINE_READ ? answer(runner, &item.call, reader, &stop)
-                                             : print_error(error.text, EXIT_BAD_INPUT);
+        target *chosen = runner;
+        if (line == LINE_READ && !target_has_kernels(runner, item.call.variant, &error))
+            chosen = stand_in;
+        const int status = line == LINE_READ && chosen ? answer(chosen, &item.call, reader, &stop)
+                                                       : print_error(error.text, EXIT_BAD_INPUT);
         worst = status > worst ? status : worst;
         case_free(&item);
     }
@@ -50,9 +54,10 @@ static int run(const invocation *given) {
     /* Only a pipe or a terminal cannot tell its position. */
     reader.answers_each_line = ftell(reader.stream) < 0;
     target *runner = cli_open_target(given, &error);
-    const int status = runner ? answer_all(runner, &reader) : cli_fail("%s", error.text);
-    if (runner)
-        target_close(runner);
+    target *stand_in = given->target ? NULL : target_open("reference", &error);
+    const int status = runner ? answer_all(runner, stand_in, &reader) : cli_fail("%s", error.text);
+    target_close(stand_in);
+    target_close(runner);
     lines_close(&reader);
     return status;
 }
@@ -63,7 +68,8 @@ const command eval_command = {
     .arguments = "FILE",
     .details =
         "FILE holds cases as JSON objects; - is standard input. Each gets one line of JSON at\n"
-        "once: its result, or {\"error\":...}. The default target is native.",
+        "once: its result, or {\"error\":...}. The default target is native, or the\n"
+        "reference for a recipe.",
     .example = "echo '{\"op\":\"quantize\",\"dialect\":\"onnx\",\"in\":\"f32\",\"out\":\"i8\","
                "\"shape\":[1],\"scale\":[7],\"x\":[45.5]}' | exactq eval -",
     .min_arguments = 1,

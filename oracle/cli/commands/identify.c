@@ -29,10 +29,12 @@ static void explain_several(FILE *out, ref_op op, candidates matches) {
 }
 
 static void explain_uncovered(FILE *out, candidates matches) {
-    const candidate *c = matches.begin;
-    while (c < matches.end && (!c->wrong || set_current_call(matches, &c->counterexample)))
+    const candidates named = named_among(matches);
+    const candidate *c = named.begin;
+    while (c < named.end &&
+           (!c->wrong || set_current_call(best_matches(matches), &c->counterexample)))
         c++;
-    if (c < matches.end)
+    if (c < named.end)
         fprintf(
             out,
             "The target also takes cases that no match covers. On one of %s, it differs from %s.\n",
@@ -58,10 +60,10 @@ static int report(const invocation *given, const identification *done, const cas
     const case_counts total = done->source.total;
     const size_t matches = activate_matches(done->dialects);
     FILE *out = given->json ? stderr : stdout;
-    json_t *summary =
-        json_pack("{s:o,s:I,s:I,s:I}", "matches", present_matches(out, done->dialects), "cases",
-                  (json_int_t)total.judged, "skipped", (json_int_t)total.skipped, "failed_calls",
-                  (json_int_t)done->failed_calls);
+    json_t *summary = present_matches(out, given, within->options.op, done->dialects);
+    json_object_update_new(summary, json_pack("{s:I,s:I,s:I}", "cases", (json_int_t)total.judged,
+                                              "skipped", (json_int_t)total.skipped, "failed_calls",
+                                              (json_int_t)done->failed_calls));
     fprintf(out, "%zu cases were answered, and %zu skipped.\n", total.judged, total.skipped);
     if (done->failed_calls)
         fprintf(out, "%zu calls failed%s. The first: %s\n", done->failed_calls,
@@ -70,8 +72,8 @@ static int report(const invocation *given, const identification *done, const cas
         explain_uncovered(out, done->dialects);
     else
         explain_nearest(out, done, *within, summary);
-    if (matches > 1 && !given->json)
-        explain_several(out, within->options.op, done->dialects);
+    if (activate_matches(named_among(done->dialects)) > 1 && !given->json)
+        explain_several(out, within->options.op, named_among(done->dialects));
     if (given->json)
         json_write_line(stdout, json_incref(summary));
     json_decref(summary);
@@ -131,13 +133,13 @@ static int run(const invocation *given) {
 
 const command identify_command = {
     .name = "identify",
-    .summary = "Find the dialects that an unknown kernel follows",
+    .summary = "Find the dialects or recipes that an unknown kernel follows",
     .arguments = "OP [X.npy Y.npy]",
     .details =
-        "It asks a target, or reads a kernel's input and output from files. If no dialect "
-        "matches,\n"
-        "it gives the nearest with a counterexample, and exits with 1. --dialect only sets the\n"
-        "name that the cases carry, for a target that goes by it.",
+        "It asks a target, or reads a kernel's input and output from files. If no named dialect\n"
+        "matches, it spells out a recipe that does. Failing that, it gives the nearest with a\n"
+        "counterexample, and exits with 1. --dialect only sets the name that the cases carry, for\n"
+        "a target that goes by it.",
     .example = "exactq identify quantize --command 'python3 my_runtime.py'\n"
                "exactq identify quantize --scale 0.7 --zero-point 3 --probe x.npy\n"
                "exactq identify quantize x.npy y.npy --scale 0.7 --zero-point 3",

@@ -17,6 +17,8 @@ static const modifiers other_ways[] = {
     {.in_place = true, .one_call = true, .rounding = 2, .traps = true, .sticky_flags = true},
     {.x_offset = 5,
      .y_offset = 9,
+     .x_row_padding = 8,
+     .y_row_padding = 8,
      .in_place = true,
      .splits = {0x8000},
      .reverse_ranges = true,
@@ -38,6 +40,7 @@ typedef struct row {
 typedef struct replay {
     row *rows;
     size_t row_count;
+    bool target_is_named;
     size_t passed, failed, skipped; /* cases */
     case_counts kinds[ALL_KINDS];   /* of those that a named target was sent */
     size_t findings;
@@ -59,11 +62,11 @@ static bool report(replay *state, const test_case *item, const char *who, const 
 }
 
 static bool agrees(replay *state, const test_case *item, const char *who, const char *what,
-                   const ref_result *right, const ref_result *given, bool any_nan) {
-    if (result_compare(right, given, any_nan).count == 0)
+                   const ref_result *right, const ref_result *given, bool third_party) {
+    if (result_judge(&item->call, right, given, third_party).count == 0)
         return true;
     if (report(state, item, who, what)) {
-        explain_difference(state->out, &item->call, right, given, any_nan);
+        explain_difference(state->out, &item->call, right, given, third_party);
         fputc('\n', state->out);
     }
     return false;
@@ -108,6 +111,8 @@ static outcome judge_expect(replay *state, const test_case *item, const ref_resu
 
 static outcome judge_target(replay *state, target *runner, const test_case *item,
                             const ref_result *right) {
+    if (!state->target_is_named && !target_has_kernels(runner, item->call.variant, &(message){0}))
+        return OUTCOME_SKIPPED;
     const int count = runner->ignores_how ? 1 : ways;
     outcome ending = try_way(state, runner, item, right, 0);
     for (int64_t i = 1; i < (int64_t)count * repeat && ending == OUTCOME_ANSWERED; i++) {
@@ -243,17 +248,18 @@ static bool has_skipped_most(const replay *state) {
 }
 
 static int replay_all(replay *state, const invocation *given) {
-    const bool named = given->target || given->kernel || given->command;
-    bool going = named ? open_named_target(state, given) : open_every_isa(state);
+    state->target_is_named = given->target || given->kernel || given->command;
+    bool going = state->target_is_named ? open_named_target(state, given) : open_every_isa(state);
     for (size_t i = 0; going && i < given->argument_count; i++)
         going = replay_file(state, given->arguments[i]);
     if (!going)
         return cli_fail("%s", state->error.text);
     if (state->passed + state->failed == 0)
-        return cli_fail("nothing was compared: %s", state->skipped == 0 ? "there are no cases"
-                                                    : state->row_count == 1
-                                                        ? "no case has an expect"
-                                                        : "the target skipped every case");
+        return cli_fail("nothing was compared: %s",
+                        state->skipped == 0 ? "there are no cases"
+                        : state->row_count == 1 || !state->target_is_named
+                            ? "no case has an expect"
+                            : "the target skipped every case");
     if (state->failed == 0 && has_skipped_most(state))
         return cli_fail(
             "next to nothing was compared: the target answered %zu cases and skipped %zu",
@@ -295,7 +301,8 @@ const command replay_command = {
     .name = "replay",
     .summary = "Hold the reference to each case's expect, and the targets to the reference",
     .arguments = "FILE...",
-    .details = "Without --target, --kernel or --command, it runs every ISA that can run here.",
+    .details = "Without --target, --kernel or --command, it runs every ISA that can run here;\n"
+               "a recipe runs on the reference alone.",
     .example = "exactq replay corpus/edges/*.jsonl",
     .min_arguments = 1,
     .max_arguments = SIZE_MAX,

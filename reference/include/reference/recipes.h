@@ -25,7 +25,7 @@ enum {
     REF_HALF_TRUNCATE,
     REF_HALF_FLOOR
 };
-enum { REF_ZERO_AFTER, REF_ZERO_BEFORE, REF_ZERO_FUSED };
+enum { REF_ZERO_AFTER, REF_ZERO_BEFORE, REF_ZERO_FUSED, REF_ZERO_BEFORE_IN_F64 };
 
 typedef struct ref_choice {
     const char *name;
