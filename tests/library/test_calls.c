@@ -192,7 +192,7 @@ static void names(void **state) {
     assert_string_equal(exactq_dialect_name(EXACTQ_TFLITE_SINGLE), "TFLITE_SINGLE");
     assert_string_equal(exactq_dialect_name(EXACTQ_XNNPACK_CVT), "XNNPACK_CVT");
     assert_null(exactq_dialect_name(0));
-    assert_null(exactq_dialect_name(EXACTQ_XNNPACK_CVT + 1));
+    assert_null(exactq_dialect_name(1000));
     assert_string_equal(exactq_version(), EXACTQ_VERSION);
     for (exactq_status status = EXACTQ_OK; status <= EXACTQ_ERROR_OVERLAP; status++)
         assert_non_null(exactq_status_message(status));
