@@ -139,7 +139,7 @@ def test_a_damaged_record_is_named(tmp_path, text):
     [
         ("requirements", "\ncode =", "\ncodes =", "RULE-1 lacks `code`"),
         ("requirements", ".RULE-1]", ".ROLE-1]", "ROLE-1 belongs to none"),
-        ("exclusions", ", branches = 3", ", branch = 3", "unknown key `branch`"),
+        ("exclusions", ", branches = 1", ", branch = 1", "unknown key `branch`"),
         ("values", '["tie", "low"', '["tye", "low"', "unknown class tye"),
         ("values", "[classes]", "[classes", r"values\.toml: .*line"),
     ],
