@@ -12,11 +12,12 @@ typedef struct dynamic_call {
     void *y;
 } dynamic_call;
 
-/* Chooses for `count` channels. With no `params`, it only finds whether it could. It is not
- * inlined, so that its arrays leave the stack before quantizing starts. */
+/* Chooses for `count` channels, and gives the factor to quantize each with. With no `params`, it
+ * only finds whether it could. It is not inlined, so that its arrays leave the stack before
+ * quantizing starts. */
 __attribute__((noinline)) static exactq_status choose_window(const dynamic_call *call, size_t first,
                                                              size_t count, exactq_params *params,
-                                                             float *reciprocal) {
+                                                             float *factor) {
     float min[WINDOW];
     float max[WINDOW];
     exactq_find_ranges(&call->input, first, count, min, max);
@@ -30,9 +31,10 @@ __attribute__((noinline)) static exactq_status choose_window(const dynamic_call 
         const bool vanishes = (float)chosen[i].scale == 0;
         if (vanishes)
             chosen[i].scale = 1;
-        /* Zeros stay zeros though this is infinite, as a NaN becomes the zero point. */
-        if (call->how.chooser->inverts_range)
-            reciprocal[i] = vanishes ? 1 : (float)call->how.out.max / magnitude_of(min[i], max[i]);
+        factor[i] = (float)chosen[i].scale;
+        /* Zeros stay zeros even if this is infinite, as a NaN becomes the zero point. */
+        if (call->how.chooser->inverts_range && !vanishes)
+            factor[i] = (float)call->how.out.max / magnitude_of(min[i], max[i]);
         params[i] = chosen[i];
     }
     return EXACTQ_OK;
@@ -59,13 +61,11 @@ static void set_output_range(const choice *how, exactq_desc *desc) {
 
 __attribute__((noinline)) static void quantize_window(const dynamic_call *call, size_t first,
                                                       size_t count, const exactq_params *params,
-                                                      const float *reciprocal) {
-    float scale[WINDOW];
+                                                      const float *factor) {
     int32_t zero_point[WINDOW];
     float nudged_min[WINDOW];
     float nudged_max[WINDOW];
     for (size_t i = 0; i < count; i++) {
-        scale[i] = (float)params[i].scale;
         zero_point[i] = params[i].zero_point;
         nudged_min[i] = params[i].nudged_min;
         nudged_max[i] = params[i].nudged_max;
@@ -75,10 +75,10 @@ __attribute__((noinline)) static void quantize_window(const dynamic_call *call, 
                   .variant = &exactq_dialect_info(row->quantizes_as)->ops[EXACTQ_QUANTIZE],
                   .scale_type = EXACTQ_F32,
                   .precision = EXACTQ_F32,
-                  .reciprocal = row->inverts_range ? reciprocal : NULL,
+                  .scale_is_inverted = row->inverts_range,
                   .shape = call->input.shape};
     window.desc.param_count = window.desc.zero_point_count = count;
-    window.desc.scale = scale;
+    window.desc.scale = factor;
     window.desc.zero_point = zero_point;
     window.desc.nudged_min = nudged_min;
     window.desc.nudged_max = nudged_max;
@@ -94,7 +94,7 @@ __attribute__((noinline)) static void quantize_window(const dynamic_call *call, 
 
 static exactq_status dynamic_quantize(const dynamic_call *call, exactq_params *params) {
     const size_t channels = call->desc.param_count;
-    float reciprocal[WINDOW];
+    float factor[WINDOW];
     /* A refusal writes nothing, so every later window is tried before the first is written. */
     for (size_t first = WINDOW; first < channels; first += WINDOW) {
         const exactq_status status =
@@ -104,11 +104,11 @@ static exactq_status dynamic_quantize(const dynamic_call *call, exactq_params *p
     }
     for (size_t first = 0; first < channels; first += WINDOW) {
         const size_t count = min_size(WINDOW, channels - first);
-        const exactq_status status = choose_window(call, first, count, params + first, reciprocal);
+        const exactq_status status = choose_window(call, first, count, params + first, factor);
         if (status != EXACTQ_OK)
             return status;
         if (call->input.shape.elements != 0)
-            quantize_window(call, first, count, params + first, reciprocal);
+            quantize_window(call, first, count, params + first, factor);
     }
     return EXACTQ_OK;
 }

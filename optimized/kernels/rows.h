@@ -13,12 +13,16 @@ INLINE void copy_piece(size_t width, char *to, const char *from) {
     }
 }
 
-/* Copies rows of width..2 * width bytes as two pieces, which may overlap. */
-INLINE void copy_in_two(size_t width, row_copy c) {
+/* Copies each row as a fixed number of pieces. The last may overlap the one before it. */
+INLINE void copy_in(size_t pieces, size_t width, row_copy c) {
     const size_t last = c.bytes - width;
     UNROLLED for (size_t row = 0; row < c.rows; row++) {
-        copy_piece(width, c.to + row * c.to_stride, c.from + row * c.from_stride);
-        copy_piece(width, c.to + row * c.to_stride + last, c.from + row * c.from_stride + last);
+        char *to = c.to + row * c.to_stride;
+        const char *from = c.from + row * c.from_stride;
+        UNROLLED for (size_t i = 0; i < (pieces - 1) * width; i += width) {
+            copy_piece(width, to + i, from + i);
+        }
+        copy_piece(width, to + last, from + last);
     }
 }
 
@@ -34,16 +38,18 @@ INLINE void copy_in_many(size_t width, row_copy c) {
 static void copy_rows(const row_copy *c) {
     if (c->bytes > 128)
         copy_in_many(64, *c);
+    else if (c->bytes > 96)
+        copy_in(2, 64, *c);
     else if (c->bytes > 64)
-        copy_in_two(64, *c);
+        copy_in(3, 32, *c);
     else if (c->bytes > 32)
-        copy_in_two(32, *c);
+        copy_in(2, 32, *c);
     else if (c->bytes > 16)
-        copy_in_two(16, *c);
+        copy_in(2, 16, *c);
     else if (c->bytes > 8)
-        copy_in_two(8, *c);
+        copy_in(2, 8, *c);
     else if (c->bytes >= 4)
-        copy_in_two(4, *c);
+        copy_in(2, 4, *c);
     else
         copy_in_many(1, *c);
 }

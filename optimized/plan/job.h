@@ -10,7 +10,7 @@ struct job {
     const variant *variant;
     exactq_type scale_type;   /* what each scale is rounded to */
     exactq_type precision;    /* what the factor that is derived from it is rounded to */
-    const float *reciprocal;  /* NULL, or what to multiply by in place of each 1 / scale */
+    bool scale_is_inverted;   /* `scale` holds what to multiply by */
     bool has_wide_difference; /* x + bias - zero point may not fit int32 */
     geometry shape;
 };

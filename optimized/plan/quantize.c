@@ -16,10 +16,6 @@ static void derive_reciprocal(const job *j, size_t index, int32_t entry[COLUMNS]
     entry[SCALE] = bits_of_f32(round_to_type(j->precision, 1 / scale_of(j, index)));
 }
 
-static void derive_given_reciprocal(const job *j, size_t index, int32_t entry[COLUMNS]) {
-    entry[SCALE] = bits_of_f32(j->reciprocal[index]);
-}
-
 static void derive_split_reciprocal(const job *j, size_t index, int32_t entry[COLUMNS]) {
     const split_reciprocal reciprocal = split_reciprocal_of(j->desc.scale[index]);
     entry[OUT_ZERO] = zero_point_of(j, index);
@@ -150,8 +146,8 @@ void exactq_plan_division(const job *j, pipeline *p) {
 void exactq_plan_reciprocal(const job *j, pipeline *p) {
     exactq_keep_subnormals(j, scale_of, p);
     add_scaling(j, &by_reciprocal, p);
-    if (j->reciprocal)
-        p->derive = derive_given_reciprocal;
+    if (j->scale_is_inverted)
+        p->derive = derive_scale;
 }
 
 /* The zero point is not added: u8 counts from its nudged minimum, and the other types have none. */

@@ -124,7 +124,7 @@ static void merge_equal_channels(job *j) {
 
 static void finish_job(job *j, const op_info *op) {
     const exactq_desc *desc = &j->desc;
-    j->reciprocal = NULL;
+    j->scale_is_inverted = false;
     j->has_wide_difference =
         op->factors == FIXED_TYPES &&
         (any_is_set(desc->bias, desc->bias_count) ||

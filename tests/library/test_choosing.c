@@ -178,6 +178,8 @@ static void symmetric_and_narrowed_choosers(void **state) {
         {EXACTQ_TFLITE_HYBRID, EXACTQ_I8, false, 0, 0, 0, 0, 1, 0, 0, 0},
         {EXACTQ_TFLITE_HYBRID, EXACTQ_I8, true, 0, 0, -5, 254, 2, 0, -3, 127},
         {EXACTQ_TFLITE_HYBRID, EXACTQ_I8, true, 0, 0, 0, 0, 1, 0, 0, 0},
+        /* The reciprocal of the scale would give 63. */
+        {EXACTQ_TFLITE_HYBRID, EXACTQ_I8, true, 0, 0, -11, 5.5F, 11.0F / 127, 0, -127, 64},
         /* 127 / max is infinite, and then the scale underflows too. */
         {EXACTQ_TFLITE_HYBRID, EXACTQ_I8, true, 0, 0, 0, 0x7fp-140F, 0x1p-140F, 0, 0, 127},
         {EXACTQ_TFLITE_HYBRID, EXACTQ_I8, true, 0, 0, 0, 0x1p-149F, 0, 0, 0, 0},

@@ -31,6 +31,9 @@ static void negative_and_zero_scales(void **state) {
     assert_gives(JOB(DEQUANTIZE, ONNX, I8, F32, 3, -0.0F), q, (float[]){-0.0F, -0.0F, 0}, 12);
     assert_gives(JOB(DEQUANTIZE, ONNX, I8, F16, 3, 0x1p-26F), q, (uint16_t[]){0, 0, 0x8000}, 6);
 
+    assert_gives(JOB(DEQUANTIZE, ONNX, I8, BF16, 3, -2), q, (uint16_t[]){0x8000, 0xc0c0, 0x40c0},
+                 6);
+
     const uint8_t infinities_and_one[] = {0x7c, 0xfc, 0x3c};
     assert_gives(JOB(DEQUANTIZE, ONNX, F8E5M2, F32, 3, 0), infinities_and_one,
                  (uint32_t[]){0x7fc00000, 0x7fc00000, 0}, 12);
@@ -65,7 +68,7 @@ static void the_division_has_the_scales_type_unless_precision_says_otherwise(voi
     desc.scale_type = EXACTQ_BF16;
     assert_gives(desc, x, (int16_t[]){3328, 3328}, 4);
     desc.precision = EXACTQ_F16;
-    assert_gives(desc, (float[]){10001, 10005}, (int16_t[]){3334, 3336}, 4);
+    assert_gives(desc, (float[]){9997, 10005}, (int16_t[]){3334, 3336}, 4);
 
     desc = JOB(QUANTIZE, ONNX, F16, I16, 1, 3);
     const uint16_t ten_thousand[] = {0x70e2};
