@@ -64,6 +64,12 @@ bool ref_has_signed_scales(const ref_call *call) {
     return call->variant->extras && call->variant->extras->has_signed_scales;
 }
 
+bool ref_is_symmetric(const ref_call *call) {
+    const ref_extras *extras = call->variant->extras;
+    return call->symmetric ||
+           (extras && call->out == extras->weight_type && ref_is_given(call, REF_LAYOUT));
+}
+
 bool ref_must_share(const ref_call *call, ref_field slot) {
     return slot == REF_SCALE && ref_is_given(call, REF_W_SCALE);
 }

@@ -2,6 +2,7 @@
 
 #include "case/names.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 json_t *cli_json_text(const char *text) {
@@ -43,10 +44,11 @@ bool cli_op_with_dialect(const invocation *given, ref_op *op, const ref_variant 
 
 static void add_bounds(const ref_call *call, ref_field slot, double value, message *error) {
     const ref_interval bounds = ref_domain_bounds(call, slot);
-    if (ref_contains(bounds, value))
+    const bool is_signed = slot == REF_SCALE && ref_has_signed_scales(call);
+    if (ref_contains(bounds, is_signed ? fabs(value) : value))
         return;
-    message_set(error, "%s, whose %ss run from %.9g to %.9g", error->text, ref_field_of(slot)->name,
-                bounds.min, bounds.max);
+    message_set(error, "%s, whose %ss run from %.9g to %.9g%s", error->text,
+                ref_field_of(slot)->name, bounds.min, bounds.max, is_signed ? " in magnitude" : "");
     if (slot == REF_SHIFT && ref_contains(bounds, 31 - value))
         message_set(error, "%s. A positive shift goes left: TOSA's shift of %g is --shift %g here",
                     error->text, value, 31 - value);

@@ -80,14 +80,15 @@ bool cli_op_with_dialect(const invocation *given, ref_op *op, const ref_variant 
  * The caller skips this under --everywhere, which the error suggests. */
 bool cli_check_domain(const ref_call *call, message *error);
 
-/* The type that REF_IN or REF_OUT has, or REF_NO_TYPE; and a way to give it one. */
+/* The type that an attribute such as REF_IN has, or REF_NO_TYPE; and a way to give it one. */
 static inline ref_type cli_type(const field_flags *fields, ref_field side) {
     return fields->given[side].count ? (ref_type)fields->given[side].values[0] : REF_NO_TYPE;
 }
 void cli_set_type(field_flags *fields, ref_field side, ref_type type);
 
 /* Fills in the types that the op has and that were not given. A file of 8- or 16-bit zero points
- * gives the type of its side, as in ONNX. The copy borrows the lists. */
+ * gives the type of its side, as in ONNX, and a file of scales gives `scale_type`. The copy borrows
+ * the lists. */
 field_flags cli_default_types(const field_flags *given, ref_op op);
 
 /* The same, but first takes the types from a file of inputs, and one of answers or NULL. It fails

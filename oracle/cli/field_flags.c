@@ -35,7 +35,7 @@ static const char *placeholder(ref_field field) {
     const ref_role role = ref_field_of(field)->role;
     if (role == REF_ROLE_TYPE || role == REF_ROLE_LAYOUT)
         return role == REF_ROLE_TYPE ? "TYPE" : "NAME";
-    if (role == REF_ROLE_NEGATED_FLAG)
+    if (role == REF_ROLE_FLAG || role == REF_ROLE_NEGATED_FLAG)
         return "true|false";
     return is_list(field) ? "LIST" : holds_integers(field) ? "N" : "NUMBER";
 }
@@ -44,9 +44,11 @@ const struct poptOption *cli_field_options(void) {
     static struct poptOption table[REF_FIELD_COUNT + 1];
     for (int i = 0, count = 0; i < REF_FIELD_COUNT; i++) {
         const ref_field field = (REF_SLOT_COUNT + i) % REF_FIELD_COUNT; /* attributes first */
+        const bool is_switch = ref_field_of(field)->role == REF_ROLE_FLAG;
         if (has_flag(field))
             table[count++] = (struct poptOption){.longName = cli_flag_name(field),
-                                                 .argInfo = POPT_ARG_STRING,
+                                                 .argInfo = POPT_ARG_STRING |
+                                                            (is_switch ? POPT_ARGFLAG_OPTIONAL : 0),
                                                  .val = (int)field + 1,
                                                  .descrip = ref_field_of(field)->meaning,
                                                  .argDescrip = placeholder(field)};
@@ -83,7 +85,7 @@ bool cli_set_field(field_flags *fields, ref_field field, const char *text, messa
         *make_room(fields, field, 1) = layout;
     else if (role == REF_ROLE_TYPE || role == REF_ROLE_LAYOUT)
         return false;
-    else if (role != REF_ROLE_NEGATED_FLAG)
+    else if (role != REF_ROLE_FLAG && role != REF_ROLE_NEGATED_FLAG)
         return set_numbers(fields, field, text, error) ||
                message_fail(error, "%s: %s", flag.text, error->text);
     else if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0)
@@ -99,8 +101,8 @@ static bool choose_raw_format(const field_flags *fields, ref_field field, messag
     npy_reader *file = fields->files[field];
     if (file->dtype.size == 1 && !holds_integers(field)) {
         file->raw = NPY_RAW_AS_E8M0;
-        fprintf(stderr, "%s: its raw bytes were read as E8M0; save float8 scales as float32\n",
-                file->name);
+        fprintf(stderr, "%s: its %s were read as E8M0; save float8 scales as float32\n", file->name,
+                file->dtype.kind == 'V' ? "raw bytes" : "integers");
         return true;
     }
     const ref_type in = cli_type(fields, REF_IN), out = cli_type(fields, REF_OUT);
@@ -121,9 +123,15 @@ static bool load_file(field_flags *fields, ref_field field, message *error) {
     npy_reader *file = fields->files[field];
     if (file->count == 0)
         return message_fail(error, "%s: holds no values", file->name);
-    if (file->dtype.kind == 'V' && !choose_raw_format(fields, field, error))
+    /* Integers of the size of a named type that NumPy lacks are its bits, as they are for data. */
+    const ref_type named = field == REF_SCALE ? cli_type(fields, REF_SCALE_TYPE) : REF_NO_TYPE;
+    const bool holds_bits =
+        file->dtype.kind == 'V' ||
+        (npy_holds_narrow_integers(file) && named == (file->dtype.size == 1 ? REF_E8M0 : REF_BF16));
+    if (holds_bits && !choose_raw_format(fields, field, error))
         return false;
-    if (ref_field_of(field)->role == REF_ROLE_SCALE && npy_holds_narrow_integers(file))
+    if (!holds_bits && ref_field_of(field)->role == REF_ROLE_SCALE &&
+        npy_holds_narrow_integers(file))
         fprintf(stderr, "%s: its integers were read as values; save bits with .view('V%zu')\n",
                 file->name, file->dtype.size);
     const size_t count = fields->streams_lists && ref_is_slot(field) ? 1 : file->count;

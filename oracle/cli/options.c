@@ -22,10 +22,10 @@ int cli_fail(const char *format, ...) {
     return EXIT_BAD_INPUT;
 }
 
-static const struct poptOption dialect_options[] = {{"dialect", 0, POPT_ARG_STRING,
-                                                     (void *)&given.fields.dialect, 0,
-                                                     "a name from `exactq dialects`", "D"},
-                                                    POPT_TABLEEND};
+static const struct poptOption dialect_options[] = {
+    {"dialect", 0, POPT_ARG_STRING, (void *)&given.fields.dialect, 0,
+     "a name or a recipe from `exactq dialects`", "D"},
+    POPT_TABLEEND};
 
 static const struct poptOption help_options[] = {
     {"help", 'h', POPT_ARG_NONE, &wants_help, 0, "show this help", NULL}, POPT_TABLEEND};
@@ -152,6 +152,25 @@ static bool read_options(poptContext context, option_list *list, message *error)
     return valid;
 }
 
+/* A switch may be followed by true or false, but popt would take any word after it for its value.
+ * So this writes `true` after a bare one. `words` has room for twice as many. Returns their count.
+ */
+static int complete_switches(const option_list *list, int argc, const char **argv,
+                             const char **words) {
+    int count = 0;
+    for (int i = 0; i < argc; i++) {
+        words[count++] = argv[i];
+        const char *next = i + 1 < argc ? argv[i + 1] : "";
+        if (strncmp(argv[i], "--", 2) != 0 || !strcasecmp(next, "true") ||
+            !strcasecmp(next, "false"))
+            continue;
+        for (const struct poptOption *entry = list->table; entry->longName; entry++)
+            if (entry->argInfo & POPT_ARGFLAG_OPTIONAL && strcmp(argv[i] + 2, entry->longName) == 0)
+                words[count++] = "true";
+    }
+    return count;
+}
+
 /* Any word of a --command may name its program or a script. */
 static bool declare_inputs(message *error) {
     static const char separators[] = " \t\n;&|<>()";
@@ -191,11 +210,12 @@ int cli_run_command(const command *chosen, int argc, const char **argv) {
         POPT_TABLEEND};
     message program;
     message_set(&program, "exactq %s", chosen->name);
-    const char **words = memcpy(allocate(argc + 1, sizeof *argv), argv, argc * sizeof *argv);
-    words[0] = program.text;
-    given.words = words + 1;
     option_list list = {0};
     list_options(table, &list);
+    const char **words = (const char **)allocate(2 * (size_t)argc + 1, sizeof *argv);
+    argc = complete_switches(&list, argc, argv, words);
+    words[0] = program.text;
+    given.words = words + 1;
     poptContext context = poptGetContext(NULL, argc, words, list.table, 0);
 
     given.fields.streams_lists = chosen->takes & STREAMS_LISTS;

@@ -62,8 +62,10 @@ static bool read_flags(const invocation *given, set_list *sets, message *error) 
         return message_fail(error, "--layout: takes the place of --axis, so give only one");
     if (flags[REF_BLOCK].count && flags[REF_BLOCK].values[0] < 0)
         return message_fail(error, "--block: must not be negative");
-    if (!cli_op_with_dialect(given, &call.op, &call.variant, error) ||
-        !can_sweep(call.op, cli_type(&given->fields, REF_IN), error) ||
+    if (!cli_op_with_dialect(given, &call.op, &call.variant, error))
+        return false;
+    const field_flags typed = cli_default_types(&given->fields, call.op);
+    if (!can_sweep(call.op, cli_type(&typed, REF_IN), error) ||
         !cli_fields_to_call(&given->fields, call.op, &call, error))
         return false;
     const size_t channels = ref_channel_count(&call);

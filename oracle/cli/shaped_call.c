@@ -6,23 +6,63 @@
 #include <stdlib.h>
 
 void cli_set_type(field_flags *fields, ref_field side, ref_type type) {
-    static double types[REF_TYPE_COUNT];
+    static double types[REF_E8M0 + 1];
     types[type] = type;
     fields->given[side] = (constraint){.count = type != REF_NO_TYPE, .values = &types[type]};
 }
 
-/* Whether the --dialect takes these types, or without that flag, whether any dialect does. */
-static bool takes_types(const field_flags *fields, ref_op op, ref_type in, ref_type out) {
-    const ref_variant *only = NULL;
-    message unused;
+/* The variant that --dialect names, or NULL. */
+static const ref_variant *named_variant(const field_flags *fields, ref_op op) {
+    const ref_variant *named = NULL;
     if (fields->dialect)
-        dialect_from_name("", op, fields->dialect, &only, &unused);
+        dialect_from_name("", op, fields->dialect, &named, &(message){""});
+    return named;
+}
+
+/* Whether the --dialect takes these types, or without that flag, whether any dialect does. */
+static bool takes_types(const field_flags *fields, ref_op op, ref_type in, ref_type out,
+                        bool with_extras) {
+    const ref_variant *only = named_variant(fields, op);
     for (size_t i = 0; i < ref_op_of(op)->variant_count; i++) {
-        const ref_call call = {op, &ref_op_of(op)->variants[i], .in = in, .out = out};
-        if ((!only || only == call.variant) && ref_takes_types(&call))
+        const ref_call call = {op, only ? only : &ref_op_of(op)->variants[i], .in = in, .out = out};
+        if (ref_takes_types(&call) && (with_extras || !ref_has_extra_types(&call)))
             return true;
     }
     return false;
+}
+
+/* float64 is only what NumPy makes of numbers that have no type. */
+static ref_type type_of_scales(const npy_reader *file) {
+    if (file->raw != NPY_RAW_AS_READ)
+        return file->raw == NPY_RAW_AS_E8M0 ? REF_E8M0 : file->raw_type;
+    const ref_type held = npy_type_for(file->dtype);
+    return held == REF_F32 || held == REF_F16 ? held : REF_NO_TYPE;
+}
+
+/* It is left out where it changes no bit, since a kernel need not take it. f32 holds a scale of any
+ * type, so with f32 data the type matters only to a dialect that divides in it. */
+static void take_type_of_scales(field_flags *fields, ref_op op) {
+    if (!ref_op_takes(op, REF_SCALE_TYPE) || !fields->files[REF_SCALE] ||
+        cli_type(fields, REF_SCALE_TYPE))
+        return;
+    const ref_type held = type_of_scales(fields->files[REF_SCALE]);
+    const ref_type data = cli_type(fields, ref_op_of(op)->quantizes ? REF_IN : REF_OUT);
+    const ref_call call = {.op = op, .variant = named_variant(fields, op)};
+    const bool sets_precision =
+        call.variant ? ref_takes(&call, REF_PRECISION) : ref_op_takes(op, REF_PRECISION);
+    if (held != data && data != REF_F64 && (data != REF_F32 || sets_precision))
+        cli_set_type(fields, REF_SCALE_TYPE, held);
+}
+
+/* Whether the flags call for a range that is centred on 0, which is usually signed. */
+static bool is_symmetric(const field_flags *fields, ref_op op) {
+    const constraint *given = fields->given;
+    const ref_call call = {
+        op, named_variant(fields, op), .out = REF_I8,
+        .layout =
+            given[REF_LAYOUT].count ? (ref_layout)given[REF_LAYOUT].values[0] : REF_PER_TENSOR,
+        .symmetric = given[REF_SYMMETRIC].count && given[REF_SYMMETRIC].values[0]};
+    return call.variant ? ref_is_symmetric(&call) : call.symmetric;
 }
 
 static void take_types_of_zero_points(field_flags *fields, ref_op op) {
@@ -38,14 +78,11 @@ static void take_types_of_zero_points(field_flags *fields, ref_op op) {
 
 field_flags cli_default_types(const field_flags *given, ref_op op) {
     /* The first pair that is taken. The u8 pair is only for an op that chooses its zero point. */
-    static const ref_type usual[][2] = {{REF_F32, REF_U8},
-                                        {REF_F32, REF_I8},
-                                        {REF_I8, REF_F32},
-                                        {REF_I32, REF_I8},
-                                        {REF_I8, REF_I8}};
-    size_t pair = ref_op_gives(op, REF_ZERO_POINT) ? 0 : 1;
+    static const ref_type usual[][2] = {{REF_F32, REF_U8}, {REF_F32, REF_I8},  {REF_I8, REF_F32},
+                                        {REF_I32, REF_I8}, {REF_I64, REF_I16}, {REF_I8, REF_I8}};
+    size_t pair = ref_op_gives(op, REF_ZERO_POINT) && !is_symmetric(given, op) ? 0 : 1;
     while (pair + 1 < sizeof usual / sizeof *usual &&
-           !takes_types(given, op, usual[pair][0], usual[pair][1]))
+           !takes_types(given, op, usual[pair][0], usual[pair][1], true))
         pair++;
     field_flags typed = *given;
     take_types_of_zero_points(&typed, op);
@@ -56,6 +93,7 @@ field_flags cli_default_types(const field_flags *given, ref_op op) {
         cli_set_type(&typed, REF_IN, shared ? shared : usual[pair][0]);
     if (!out && ref_op_takes(op, REF_OUT))
         cli_set_type(&typed, REF_OUT, shared ? shared : usual[pair][1]);
+    take_type_of_scales(&typed, op);
     return typed;
 }
 
@@ -66,7 +104,7 @@ static bool infer_out(field_flags *fields, ref_op op, const npy_reader *y, messa
     const bool is_typed = npy_type(y, &held, error);
     const bool is_wide = held == REF_I32 && (y->dtype.size > 4 || y->dtype.kind == 'u');
     held = held == REF_F64 ? REF_F32 : held;
-    if (is_typed && !is_wide && takes_types(fields, op, in, held))
+    if (is_typed && !is_wide && takes_types(fields, op, in, held, true))
         cli_set_type(fields, REF_OUT, held);
     take_types_of_zero_points(fields, op);
     if (cli_type(fields, REF_OUT))
@@ -87,9 +125,12 @@ bool cli_infer_types(field_flags *fields, ref_op op, const npy_reader *x, const 
         if (!npy_type(x, &in, error))
             return message_fail(error, "%s with --in", error->text);
         /* As in the frameworks, data to be quantized is made f32 if it is float64, or of a type
-         * that the dialect does not take. */
-        if (ref_op_of(op)->quantizes && (in == REF_F64 || !takes_types(fields, op, in, REF_U8)))
+         * that the dialect takes only when it is named. */
+        if (ref_op_of(op)->quantizes &&
+            (in == REF_F64 || !takes_types(fields, op, in, REF_U8, false)))
             in = REF_F32;
+        else if (named_variant(fields, op) && takes_types(fields, op, REF_I64, REF_I16, true))
+            in = REF_I64;
         cli_set_type(fields, REF_IN, in);
     }
     if (y && !cli_type(fields, REF_OUT) && !infer_out(fields, op, y, error))

@@ -74,7 +74,8 @@ bool npy_rewind(npy_reader *reader, message *error) {
 }
 
 bool npy_type(const npy_reader *reader, ref_type *type, message *error) {
-    *type = npy_type_for(reader->dtype);
+    const ref_type stored = npy_type_for(reader->dtype);
+    *type = stored == REF_I64 ? REF_I32 : stored;
     return reader->dtype.kind != 'V' ||
            message_fail(error, "%s: holds raw bytes, so their type must be given", reader->name);
 }
@@ -182,6 +183,12 @@ static bool store(npy_reader *reader, const uint8_t *bytes, size_t count, ref_ty
         return true;
     }
     for (size_t i = 0; i < count; i++) {
+        /* A double would round a large uint64. */
+        if (type == REF_I64 && dtype.kind == 'u' && dtype.size == 8 &&
+            ref_load(type, bytes, i) >= 0) {
+            ref_store_bits(type, tensor, first + i, ref_load_bits(type, bytes, i));
+            continue;
+        }
         double given = 0, value = 0;
         if (!as_bits)
             given = stored_value(dtype, stored, bytes, i);

@@ -29,6 +29,7 @@ static const struct model_row {
     {REF_RESCALE, "tvm-upward", EXACT_ONE_ROUNDING, TIES_UP, false, NULL},
     {REF_RESCALE, "tvm-nearest", EXACT_ONE_ROUNDING, TIES_AWAY, false, NULL},
     {REF_REQUANTIZE, "onnx", EXACT_REQUANTIZE, TIES_EVEN, false, NULL},
+    {REF_REQUANTIZE, "xnnpack", EXACT_REQUANTIZE, TIES_EVEN, false, NULL},
     {REF_REQUANTIZE, "tflite", EXACT_TWO_ROUNDINGS, TIES_AWAY, false, "tflite"},
     {REF_REQUANTIZE, "tflite-single", EXACT_ONE_ROUNDING, TIES_UP, false, "tflite-single"},
     {REF_REQUANTIZE, "neon-double", EXACT_TWO_ROUNDINGS, TIES_UP, false, "tflite"},
@@ -40,28 +41,39 @@ static const struct model_row {
     {REF_REQUANTIZE, "tvm-nearest-f64", EXACT_FLOAT_FLOW_F64, TIES_AWAY, false, NULL},
 };
 
-/* Rounding twice is harmless here: a double has more than twice the digits of an f32, plus two. */
+/* The product of two scales is exact in a double, and rounding twice is harmless here: a double has
+ * more than twice the digits of an f32, plus two. */
 static double factor_of(exact_formula formula, const ref_terms *terms) {
     if (formula == EXACT_QUANTIZE_DIVIDE || formula == EXACT_DEQUANTIZE)
         return terms->scale;
-    const double factor =
-        formula == EXACT_QUANTIZE_MULTIPLY ? 1 / terms->scale : terms->scale / terms->out_scale;
+    const double scale = ref_round_to(REF_F32, terms->scale * terms->w_scale);
+    const double factor = formula == EXACT_QUANTIZE_MULTIPLY ? 1 / scale : scale / terms->out_scale;
     return formula == EXACT_FLOAT_FLOW_F64 ? factor : ref_round_to(REF_F32, factor);
 }
 
-static exact_model model_from(const struct model_row *row, const ref_terms *terms) {
+static exact_formula formula_of(const struct model_row *row, const ref_call *call) {
+    const ref_type precision = ref_takes(call, REF_PRECISION) ? ref_division_type(call) : REF_F32;
+    if (precision == REF_F32)
+        return row->formula;
+    return precision == REF_F16 ? EXACT_QUANTIZE_DIVIDE_F16 : EXACT_QUANTIZE_DIVIDE_BF16;
+}
+
+static exact_model model_from(const struct model_row *row, const ref_call *call,
+                              const ref_terms *terms) {
     ref_terms fixed = *terms;
     if (row->split) {
         const ref_call split = {.op = REF_SPLIT_MULTIPLIER,
                                 .variant = ref_variant_named(REF_SPLIT_MULTIPLIER, row->split)};
-        fixed = ref_parameters(&split, &(ref_terms){.real = terms->scale / terms->out_scale}, NULL);
+        const double ratio = terms->scale * terms->w_scale / terms->out_scale;
+        fixed = ref_parameters(&split, &(ref_terms){.real = ratio}, NULL);
     }
     const bool quantizes = ref_op_of(row->op)->quantizes;
-    exact_model model = {.formula = row->formula,
+    exact_model model = {.formula = formula_of(row, call),
                          .ties = row->ties,
                          .adds_in_f32 = row->adds_in_f32,
                          .multiplier = (int32_t)fixed.multiplier,
                          .shift = (int32_t)fixed.shift,
+                         .bias = (int32_t)terms->bias,
                          .zero_point = (int32_t)terms->zero_point,
                          .out_zero_point =
                              (int32_t)(quantizes ? terms->zero_point : terms->out_zero_point),
@@ -78,12 +90,13 @@ bool set_prepare(parameter_set *set, message *error) {
         return true;
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         if (rows[i].op == set->call.op && strcmp(rows[i].dialect, dialect) == 0) {
-            set->model = model_from(&rows[i], &set->terms);
+            set->model = model_from(&rows[i], &set->call, &set->terms);
             return true;
         }
     }
     return message_fail(error,
-                        "%s %s has no integer model, so it cannot be swept from 32 bits to 32",
+                        "%s %s has no integer model, so it cannot be swept from 32 bits to 32; "
+                        "name a narrower --in or --out, or let `exactq check` sample it",
                         ref_op_name(set->call.op), dialect);
 }
 

@@ -42,7 +42,7 @@ static void choose_keys(position_pass *self, const parameter_set *set, key_range
         if (proof_judges(self->how, set, keys[i]))
             keys[count++] = keys[i];
     if (count == 0)
-        keys[count++] = zero_key(set->call.in);
+        keys[count++] = neutral_key(set);
     for (size_t i = count; i < ROW_LENGTH; i++) {
         const uint32_t a = keys[rng_below(&self->random, count)];
         const uint32_t b = keys[rng_below(&self->random, count)];
@@ -72,8 +72,10 @@ static void make_table(position_pass *self, const parameter_set *set, size_t row
         choose_keys(self, set, range, keys);
         for (size_t i = 0; i < length; i++, at++) {
             self->keys[at] = keys[i];
-            table[at] =
-                (known_answer){key_bits(set->call.in, keys[i]), reference_output(set, keys[i])};
+            const uint32_t output = reference_output(set, keys[i]);
+            const bool is_open = output == 0 && self->how->subject->third_party;
+            table[at] = (known_answer){key_bits(set->call.in, keys[i]), output,
+                                       is_open ? conceded_zero(set, keys[i]) : 0};
         }
     }
 }

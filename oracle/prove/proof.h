@@ -49,7 +49,7 @@ ref_call proof_tensor(const proof *how, const parameter_set *set);
 /* A request with no inputs yet, and one for a piece. Narrow inputs are never sampled. */
 sweep_request request_outline(const parameter_set *set, size_t batch, bool any_nan);
 sweep_request request_for(const parameter_set *set, size_t batch, key_range piece, bool sample,
-                          bool any_nan);
+                          bool third_party);
 uint64_t request_inputs(const sweep_request *request);
 void request_free(sweep_request *request);
 

@@ -51,14 +51,17 @@ sweep_request request_outline(const parameter_set *set, size_t batch, bool any_n
 }
 
 sweep_request request_for(const parameter_set *set, size_t batch, key_range piece, bool sample,
-                          bool any_nan) {
-    sweep_request request = request_outline(set, batch, any_nan);
+                          bool third_party) {
+    sweep_request request = request_outline(set, batch, third_party);
     request.flip = piece.first ^ key_bits(set->call.in, piece.first);
     plateau_list edges = {0};
     if (sample || !needs_model(set))
         edges = find_plateaus(needs_model(set) ? landmark : reference_output, set, piece);
     request.plateaus = edges.items;
     request.plateau_count = needs_model(set) ? 0 : (uint32_t)edges.count;
+    for (size_t i = 0; third_party && i < request.plateau_count; i++)
+        if (edges.items[i].output == 0)
+            request.other_zero = conceded_zero(set, edges.items[i].last);
     request.spans = allocate(3 * edges.count + 1, sizeof *request.spans);
     if (sample && is_wide(set->call.in))
         add_sample(&request, piece, &edges);

@@ -33,8 +33,11 @@ bool can_sweep(ref_op op, ref_type in, message *error) {
             error,
             "op: %s has no single input to sweep; quantize, dequantize, rescale and requantize do",
             ref_op_name(op));
-    return in != REF_F64 || message_fail(error, "in: f64 has 2^64 values, which would take "
-                                                "centuries to try; `exactq check` samples them");
+    return ref_type_of(in)->bits < 64 ||
+           message_fail(error,
+                        "in: %s has 2^64 values, which would take centuries to try; `exactq check` "
+                        "samples them",
+                        ref_type_of(in)->name);
 }
 
 static bool add_channels(set_list *sets, parameter_set set, message *error) {
@@ -67,10 +70,11 @@ bool sets_add_call(set_list *sets, const ref_call *call, size_t channels, messag
 /* Gives a line that has no shape the least one, so that it can be read as a case. Lists without a
  * layout are those of axis 0. */
 static void supply_shape(json_t *object) {
-    const json_t *list = NULL;
-    for (ref_field slot = 0; slot < REF_X && !list; slot++)
-        list = json_object_get(object, ref_field_of(slot)->name);
-    const size_t count = list_length(list);
+    size_t count = 1;
+    for (ref_field slot = 0; slot < REF_X; slot++) {
+        const size_t length = list_length(json_object_get(object, ref_field_of(slot)->name));
+        count = length > count ? length : count;
+    }
     const char *layout = json_string_value(json_object_get(object, "layout"));
     if (count > 1 && !layout && !json_object_get(object, "axis") &&
         !json_object_get(object, "block"))
@@ -82,7 +86,7 @@ static void supply_shape(json_t *object) {
                      .block = block > 0 ? (size_t)ref_round_to(REF_I32, block) : 0};
     if (layout)
         layout_from_name(layout, &call.layout, &(message){""});
-    imply_shape(&call, count ? count : 1);
+    imply_shape(&call, count);
     json_object_set_new(object, "shape", json_array());
     for (size_t i = 0; i < call.shape.rank; i++)
         json_array_append_new(json_object_get(object, "shape"),

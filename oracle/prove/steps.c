@@ -8,6 +8,14 @@ uint32_t reference_output(const parameter_set *set, uint32_t key) {
     return value_bits(set->call.out, ref_y(&set->call, &terms, NULL));
 }
 
+uint32_t conceded_zero(const parameter_set *set, uint32_t key) {
+    if (ref_type_of(set->call.out)->is_integer)
+        return 0;
+    ref_terms terms = set->terms;
+    terms.x = key_value(set->call.in, key);
+    return element_agrees(&set->call, &terms, 0, -0.0) ? value_bits(set->call.out, -0.0) : 0;
+}
+
 /* Adds keys up to `last`, to the last plateau if that has the same output. */
 static void extend(plateau_list *list, uint32_t last, uint32_t output) {
     const size_t count = list->count;

@@ -6,7 +6,7 @@
 
 #include "prove/sets.h"
 
-enum { MAX_PIECES = 4, MOST_STEPS = 256, MOST_STEP_SIDES = 2 * MOST_STEPS + 4 * MAX_PIECES };
+enum { MAX_PIECES = 6, MOST_STEPS = 256, MOST_STEP_SIDES = 2 * MOST_STEPS + 4 * MAX_PIECES };
 
 /* Whether a type has 32 bits: too many values to ask MPFR about each. */
 static inline bool is_wide(ref_type type) {
@@ -27,8 +27,12 @@ double key_value(ref_type type, uint32_t key);
 double bits_value(ref_type type, uint32_t bits);
 uint32_t value_bits(ref_type type, double value);
 
-/* Cuts a range of the set's inputs at zero, at the zero point and at the NaNs. Within a piece,
- * key ^ bits is constant, and inputs with equal outputs have only that output between them. */
+/* The key of the input that is nearest to the one that stands for the real number 0. */
+uint32_t neutral_key(const parameter_set *set);
+
+/* Cuts a range of the set's inputs into pieces. Within a piece, key ^ bits is constant. If the
+ * input is wide, inputs with equal outputs have only that output between them, and the dialect's
+ * domain has at most one edge. keys.c says why. */
 size_t cut_into_pieces(const parameter_set *set, key_range keys, key_range pieces[MAX_PIECES]);
 
 typedef struct plateau_list {
@@ -40,6 +44,10 @@ typedef uint32_t key_function(const parameter_set *set, uint32_t key);
 
 /* The bits of MPFR's output. */
 uint32_t reference_output(const parameter_set *set, uint32_t key);
+
+/* For an input at which MPFR's bits are all 0, those that someone else's kernel may give: the bits
+ * of -0 if the upstream leaves that sign open, or else 0. It is the same throughout a piece. */
+uint32_t conceded_zero(const parameter_set *set, uint32_t key);
 
 /* The plateaus of one piece: by bisection for wide inputs, and by trying each narrow one. */
 plateau_list find_plateaus(key_function *function, const parameter_set *set, key_range piece);

@@ -130,11 +130,13 @@ void print_set(const parameter_set *set) {
            ref_type_of(call->in)->name, ref_type_of(call->out)->name);
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
         const ref_field_info *info = ref_field_of(field);
-        if (!ref_is_given(call, field) || info->role == REF_ROLE_TYPE || field == REF_SHAPE)
+        if (!ref_is_given(call, field) || field == REF_IN || field == REF_OUT || field == REF_SHAPE)
             continue;
         const bool is_float =
             ref_is_slot(field) && !ref_type_of(call->slots[field].type)->is_integer;
-        if (info->role == REF_ROLE_LAYOUT || info->role == REF_ROLE_NEGATED_FLAG)
+        if (info->role == REF_ROLE_TYPE)
+            printf(", %s %s", info->name, ref_type_of((ref_type)ref_value(call, field, 0))->name);
+        else if (info->role == REF_ROLE_LAYOUT || info->role == REF_ROLE_NEGATED_FLAG)
             printf(", %s %s", info->name,
                    field == REF_LAYOUT ? layout_name(call->layout) : "false");
         else

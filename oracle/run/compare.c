@@ -11,10 +11,13 @@ bool comparison_add(tensor_run *run, const ref_call *piece, const void *y) {
     double *actual = allocate(count, sizeof *actual);
     const bool valid = npy_read_answers(&run->theirs, piece->out, actual, count, &run->error);
     for (size_t i = 0; valid && i < count; i++) {
-        const bool agrees = same_value(ref_load(piece->out, y, i), actual[i]);
+        const double ours = ref_load(piece->out, y, i);
+        bool agrees = same_value(ours, actual[i]);
         if (agrees && run->judged_any)
             continue;
         const ref_terms terms = ref_element_terms(piece, i);
+        if (!run->runner->third_party)
+            agrees = element_agrees(piece, &terms, ours, actual[i]);
         const bool is_judged = run->everywhere || ref_element_in_domain(piece, &terms);
         run->judged_any = run->judged_any || is_judged;
         run->excused += !agrees && !is_judged;

@@ -51,7 +51,7 @@ void piece_borrow_params(ref_call *piece, const ref_call *owner, size_t first) {
     for (ref_field slot = 0; slot < REF_X; slot++) {
         ref_tensor *view = &piece->slots[slot];
         *view = owner->slots[slot];
-        if (view->data && ref_op_of(piece->op)->takes[slot].grain == REF_EACH_CHANNEL)
+        if (view->count > 1)
             *view = (ref_tensor){view->type, ref_channel_count(piece),
                                  (char *)view->data + ref_bytes(view->type, first)};
     }

@@ -22,6 +22,7 @@ typedef struct tensor_run {
     ref_call window; /* owns the parameters of the channels from window_begin to window_end */
     size_t window_begin, window_end;
     ref_result chosen; /* by dynamic_quantize; with `y` if the target had the tensor in one call */
+    ref_result extremes; /* the `min` and `max` of each channel that it chose from */
     bool reference_chose;
 
     size_t saturated, nans;
@@ -46,8 +47,13 @@ void piece_borrow_params(ref_call *piece, const ref_call *owner, size_t first);
 /* Allocates `result` and has the target fill it. Anything but an answer sets the run's error. */
 outcome run_on_target(tensor_run *run, const ref_call *call, ref_result *result);
 
-/* Reads `x` through and rewinds it. Sets `chosen`, and the quantize that gives the same `y`. */
+/* Reads `x` through and rewinds it. Sets `chosen`, and the quantize that gives the same `y`. If no
+ * dialect of quantize does, that call keeps the chooser's variant and has the extremes among its
+ * parameters. The reference can work out its elements, but a target cannot be sent it. */
 bool dynamic_choose(tensor_run *run);
+
+/* As run_on_target, for a piece of `call`, which may be such a one. */
+outcome run_piece_on_target(tensor_run *run, const ref_call *piece, ref_result *result);
 
 void statistics_add(tensor_run *run, const ref_call *piece, const void *y);
 bool comparison_add(tensor_run *run, const ref_call *piece, const void *y);

@@ -8,11 +8,13 @@
  * ops are monotone, so each of its answers also settles every input on one side. */
 typedef struct frontier {
     bool has_inside, has_beyond;
-    double inside, beyond; /* x, negated for the lower limit */
+    double inside, beyond; /* x, negated if the limit lies towards the lower inputs */
 } frontier;
 
-static bool saturates(const ref_call *piece, size_t index, bool is_high, frontier *known) {
-    const double x = ref_get(&piece->x, index), outward = is_high ? x : -x;
+static bool saturates(const ref_call *piece, size_t index, double outward, frontier *known) {
+    frontier none = {0};
+    if (piece->in == REF_I64 && fabs(outward) >= 0x1p53) /* a double does not tell these apart */
+        known = &none;
     if (known->has_inside && outward <= known->inside)
         return false;
     if (known->has_beyond && outward >= known->beyond)
@@ -50,10 +52,13 @@ void statistics_add(tensor_run *run, const ref_call *piece, const void *y) {
             continue;
         }
         const size_t channel = ref_channel_of(piece, i);
-        const bool is_high = isnan(output) ? input > 0 : output >= high;
+        /* Under a negative scale, the outputs fall as the input rises. */
+        const double rising =
+            piece->scale.data && ref_get(&piece->scale, channel) < 0 ? -input : input;
+        const bool is_high = isnan(output) ? rising > 0 : output >= high;
         /* If the limits meet, the output does not say which side the input is on. */
         if (is_high || isnan(output) || output <= low)
-            run->saturated += saturates(piece, i, is_high,
+            run->saturated += saturates(piece, i, is_high ? rising : -rising,
                                         low < high ? &frontiers[channel][is_high] : &(frontier){0});
         if (piece->op == REF_QUANTIZE)
             add_error(run, piece, channel, input, output);

@@ -16,6 +16,29 @@ void print_run_conversions(const tensor_run *run, bool type_was_given) {
                 is_float64 ? "float64 was " : "", ref_type_of(run->call.in)->name, x->rounded,
                 x->rounded == 1 ? "" : "s",
                 is_float64 && could_be_f64 && x->rounded > 0 ? "; --in f64 keeps them" : "");
+    ref_call narrow = run->asked;
+    narrow.in = npy_type_for(x->dtype);
+    if (!type_was_given && narrow.in == REF_F16 && run->asked.in == REF_F32 &&
+        ref_takes_types(&narrow))
+        fprintf(
+            run->notes,
+            "%s: float16 was widened to f32; --in f16 gives this dialect's arithmetic for f16\n",
+            x->name);
+}
+
+/* Says which types the arithmetic is done in, where one of them is narrower than f32 or named. */
+static void print_scale_type(const ref_call *call) {
+    if (!ref_takes(call, REF_SCALE_TYPE))
+        return;
+    const ref_type type = call->scale_type ? call->scale_type : ref_slot_type(call, REF_SCALE);
+    if (!call->scale_type && !call->precision && ref_type_of(type)->bits >= 32)
+        return;
+    printf("the scale is taken as %s", ref_type_of(type)->name);
+    if (ref_takes(call, REF_PRECISION))
+        printf(" and the division is done in %s; --scale-type and --precision set these\n",
+               ref_type_of(ref_division_type(call))->name);
+    else
+        puts("; --scale-type sets this");
 }
 
 static double rms_error(const tensor_run *run) {
@@ -48,8 +71,9 @@ void print_run_summary(const tensor_run *run) {
     const ref_call *call = &run->call;
     const size_t count = run->x.count;
     printf("%s %s, %s to %s, on %s: %zu element%s\n", ref_op_name(run->asked.op),
-           dialect_name(call->variant), ref_type_of(call->in)->name, ref_type_of(call->out)->name,
-           run->runner->name, count, count == 1 ? "" : "s");
+           dialect_name(run->asked.variant), ref_type_of(call->in)->name,
+           ref_type_of(call->out)->name, run->runner->name, count, count == 1 ? "" : "s");
+    print_scale_type(&run->asked);
     print_chosen(run);
     if (call->op != REF_DEQUANTIZE)
         printf("saturated: %zu\n", run->saturated);
@@ -71,9 +95,19 @@ static void put_count(json_t *object, const char *key, size_t count) {
     json_object_set_new(object, key, json_integer((json_int_t)count));
 }
 
+static void put_type(json_t *object, const char *key, ref_type type) {
+    json_object_set_new(object, key, json_string(ref_type_of(type)->name));
+}
+
 json_t *run_summary_to_json(const tensor_run *run) {
     json_t *summary = json_pack("{s:s, s:s}", "in", ref_type_of(run->call.in)->name, "out",
                                 ref_type_of(run->call.out)->name);
+    const ref_call *asked = &run->asked;
+    if (ref_takes(asked, REF_SCALE_TYPE))
+        put_type(summary, "scale_type",
+                 asked->scale_type ? asked->scale_type : ref_slot_type(asked, REF_SCALE));
+    if (ref_takes(asked, REF_PRECISION))
+        put_type(summary, "precision", ref_division_type(asked));
     put_count(summary, "elements", run->x.count);
     put_count(summary, "rounded_inputs", run->x.rounded);
     if (run->call.op != REF_DEQUANTIZE)

@@ -73,7 +73,7 @@ static void job_sweep(wire *frame, sweep_request *request) {
         &model->formula,     &model->ties,       &model->adds_in_f32,    &model->multiplier,
         &model->shift,       &model->zero_point, &model->out_zero_point, &model->out_min,
         &model->out_max,     &turns->calls,      &turns->start,          &turns->stride,
-        &turns->row_count,   &turns->row_length};
+        &turns->row_count,   &turns->row_length, &model->bias,           &request->other_zero};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         wire_values(frame, words[i], 1, 4);
     WIRE_FIELD(frame, model->factor);

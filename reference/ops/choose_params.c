@@ -6,8 +6,8 @@
 
 static ref_type scale_type(const ref_call *call) {
     chooser *choose = call->variant->formula.parameters;
-    const bool is_double = choose == ref_choose_pytorch ||
-                           (choose == ref_choose_tflite && !ref_is_tflite_weights(call));
+    const bool is_double =
+        choose == ref_choose_pytorch || (choose == ref_choose_tflite && !ref_is_symmetric(call));
     return is_double ? REF_F64 : REF_F32;
 }
 
@@ -93,7 +93,8 @@ static const ref_extras onnx_extras = {SYMMETRIC_FOR(OFFLINE_TYPES | TYPE(U8)),
 static const ref_extras quantizer_extras = {.limit = narrowed_around_zero};
 static const ref_extras observer_extras = {SYMMETRIC_FOR(BYTES | NIBBLES),
                                            .limit = narrowed_around_zero};
-static const ref_extras tflite_extras = {SYMMETRIC_FOR(TYPE(I8))};
+static const ref_extras tflite_extras = {SYMMETRIC_FOR(TYPE(I8)), .weight_type = REF_I8};
+static const ref_extras hybrid_extras = {SYMMETRIC_FOR(TYPE(I8))};
 static const ref_extras absmax_extras = {SYMMETRIC_FOR(ABSMAX_TYPES)};
 
 #define OFFLINE                                                                                    \
@@ -157,7 +158,7 @@ static const ref_variant variants[] = {
       "s = 1 and z = 0",
       ref_hybrid_y, ref_choose_hybrid},
      &normal_scale,
-     &tflite_extras,
+     &hybrid_extras,
      LITERT "neon_tensor_utils.cc, as it runs on AArch64"},
     {"pytorch-observer",
      {{TYPE(F32), BYTES | NIBBLES}},
@@ -183,6 +184,23 @@ static const ref_variant variants[] = {
      &ref_one_extras,
      "Samsung ONE 66d83b46, QuantizationUtils.cpp"},
 };
+
+const ref_variant *ref_quantizer_of(const ref_call *call) {
+    number (*y)(const operands *) = call->variant->formula.y;
+    if (y == ref_pytorch_y)
+        y = ref_quantize_pytorch;
+    else if (y == ref_tflite_y && !ref_is_symmetric(call))
+        y = ref_quantize_tflite;
+    else if (y == ref_hybrid_y && !ref_is_symmetric(call))
+        y = ref_quantize_reciprocal_away;
+    for (size_t i = 0; i < ref_quantize_op.variant_count; i++) {
+        const ref_call plain = {REF_QUANTIZE, &ref_quantize_op.variants[i], .in = call->in,
+                                .out = call->out};
+        if (plain.variant->formula.y == y && ref_takes_types(&plain))
+            return plain.variant;
+    }
+    return NULL;
+}
 
 static ref_refusal check_range(const ref_call *call, size_t channel) {
     const bool was_found = ref_op_takes(call->op, REF_X);

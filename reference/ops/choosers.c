@@ -187,12 +187,8 @@ ref_terms ref_choose_observer(const operands *e) {
     return chosen(e, s, clamp(subtract(lo, rne(u)), lo, hi));
 }
 
-bool ref_is_tflite_weights(const ref_call *call) {
-    return call->symmetric || (call->out == REF_I8 && ref_is_given(call, REF_LAYOUT));
-}
-
 ref_terms ref_choose_tflite(const operands *e) {
-    if (!ref_is_tflite_weights(e->call))
+    if (!ref_is_symmetric(e->call))
         return tflite_asymmetric(e);
     const number m = maximum(magnitude_of(e), f32(fraction(5, 10000000)));
     return chosen(e, f32(divide(m, integer(127))), integer(0));
@@ -236,7 +232,7 @@ number ref_pytorch_y(const operands *e) {
 }
 
 number ref_tflite_y(const operands *e) {
-    if (ref_is_tflite_weights(e->call))
+    if (ref_is_symmetric(e->call))
         return held_to_hi(e, ref_quantize_reciprocal_away(e));
     const operands narrowed = with_f32_scale(e);
     return ref_quantize_tflite(&narrowed);

@@ -14,7 +14,4 @@ quantizer ref_pytorch_y, ref_tflite_y, ref_hybrid_y, ref_absmax_y;
 /* Whether onnx means DynamicQuantizeLinear here, and not ONNX Runtime's offline quantizer. */
 bool ref_is_dynamic_quantize_linear(const ref_call *call);
 
-/* Whether tflite means its converter's symmetric weights here. */
-bool ref_is_tflite_weights(const ref_call *call);
-
 #endif

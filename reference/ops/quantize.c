@@ -3,8 +3,7 @@
 
 #include "ops/one.h"
 
-/* P, the type that the division is done in. */
-static ref_type precision_of(const ref_call *call) {
+ref_type ref_division_type(const ref_call *call) {
     if (!call->precision && !call->scale_type)
         return call->in;
     return call->precision ? call->precision : ref_slot_type(call, REF_SCALE);
@@ -35,13 +34,13 @@ static number product_with_reciprocal(const operands *e) {
 }
 
 static number onnx_to_integer(const operands *e) {
-    const number v = quotient_in(e, precision_of(e->call));
+    const number v = quotient_in(e, ref_division_type(e->call));
     const number n = step(e, "n = rne(v)", rne(v));
     return step(e, "n + z", add(n, e->z));
 }
 
 static number onnx_to_float(const operands *e) {
-    const number v = quotient_in(e, precision_of(e->call));
+    const number v = quotient_in(e, ref_division_type(e->call));
     /* Only f4e2m1 adds its zero point. That is 0, so the sum is exact, but it turns -0 into +0. */
     return e->call->out == REF_F4E2M1 ? step(e, "v + z", add(v, e->z)) : v;
 }
@@ -119,7 +118,7 @@ static ref_interval invertible_scales(const ref_call *call, ref_field slot) {
 
 static ref_interval onnx_scales(const ref_call *call, ref_field slot) {
     return slot == REF_SCALE && call->scale_type != REF_E8M0
-               ? ref_invertible_range_of(precision_of(call))
+               ? ref_invertible_range_of(ref_division_type(call))
                : ANY_VALUE;
 }
 

@@ -8,13 +8,19 @@ static int as_markdown;
 
 static const char *const notation[] = {
     "x is the input, s and z are the scale and zero point, and so and zo those of the output.",
-    "d = x - z, r = f32(1 / s), and the ratio is s / so. m is the multiplier.",
+    "sw is w_scale, or 1, and bias is 0 if left out. s has been rounded to scale_type.",
+    "d = x + bias - z, r = f32(1 / s), and the ratio is s * sw / so. m is the multiplier.",
     "L = max(shift, 0) and R = max(-shift, 0). a = min(min, 0) and b = max(max, 0).",
+    "M = max(-a, b), the range's greatest magnitude.",
+    "P() rounds to the precision. By default that is the scale's type, or f32 for an e8m0 scale.",
     "lo..hi is the output type's range, and +-v or -+v is the range from -v to v.",
     "f32(), f64() and F() round to that float type, with ties to even. F is the op's own.",
     "rne(), rha() and rup() round to an integer, with ties to even, away from zero and upward.",
     "All else is exact, and an integer result is then clamped. Other letters are defined in place.",
     "\"Its rescale\" is rescale in the same dialect, and a \"split\" is split_multiplier.",
+    "A recipe, such as scale=reciprocal,round=away,zero=before, goes wherever a dialect's name "
+    "does.",
+    "A step that it leaves out has its first choice. Only a scaling that multiplies can be fused.",
     "The upstream is the code that defines a dialect. The domain is where it promises a result.",
     "No domain holds a NaN that would have to become a number. exactq has a result everywhere."};
 
@@ -34,16 +40,33 @@ static json_t *list_types(ref_set types, const char *separator, message *text) {
 /* A variant's signatures as text, such as "i8 to i8; u8 to u8", and as items of a JSON list. */
 static message types_of(ref_op op, const ref_variant *variant, json_t *list) {
     message text = {""};
-    for (size_t i = 0; i < sizeof variant->types / sizeof *variant->types; i++) {
-        const ref_set in = ref_op_takes(op, REF_IN) ? variant->types[i].in : 0;
-        const ref_set out = ref_op_takes(op, REF_OUT) ? variant->types[i].out : 0;
+    const size_t usual = sizeof variant->types / sizeof *variant->types;
+    for (size_t i = 0; i < usual + (variant->extras != NULL); i++) {
+        const ref_signature types = i < usual ? variant->types[i] : variant->extras->types;
+        const ref_set in = ref_op_takes(op, REF_IN) ? types.in : 0;
+        const ref_set out = ref_op_takes(op, REF_OUT) ? types.out : 0;
         if (!in && !out)
-            break;
+            continue;
         json_t *ins = list_types(in, i > 0 ? "; " : "", &text);
         json_t *outs = list_types(out, in ? " to " : "to ", &text);
         json_array_append_new(list, json_pack("{s:o, s:o}", "in", ins, "out", outs));
     }
     return *text.text ? text : (message){"none"};
+}
+
+/* The fields that only some of the op's dialects take, as text and as items of a JSON list. */
+static message extra_fields_of(ref_op op, const ref_variant *variant, json_t *list) {
+    message text = {""};
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
+        if (ref_op_of(op)->takes[field].need != REF_EXTRA ||
+            !ref_takes(&(ref_call){.op = op, .variant = variant}, field))
+            continue;
+        json_array_append_new(list, json_string(ref_field_of(field)->name));
+        message_set(&text, "%s%s%s", text.text, *text.text ? ", " : "", ref_field_of(field)->name);
+        if (field == REF_SYMMETRIC)
+            json_decref(list_types(variant->extras->symmetric_types, " for ", &text));
+    }
+    return text;
 }
 
 static void print_escaped(const char *before, const char *text, const char *after) {
@@ -79,28 +102,71 @@ static void describe(ref_op op, json_t *list, bool as_text) {
         print_escaped("\n", info->summary, "\n");
         print_fields("takes", info->takes, REF_FIELD_COUNT);
         print_fields("gives", info->gives, REF_SLOT_COUNT);
-        puts(
-            "\n| Dialect | Types | Formula | Domain | Upstream |\n| --- | --- | --- | --- | --- |");
+        puts("\n| Dialect | Types | Also takes | Formula | Domain | Upstream |\n| --- | --- | --- "
+             "| --- | --- | --- |");
     }
     for (const ref_variant *v = info->variants; v < info->variants + info->variant_count; v++) {
-        json_t *signatures = json_array();
+        json_t *signatures = json_array(), *fields = json_array();
+        const message extras = extra_fields_of(op, v, fields);
         const message types = types_of(op, v, signatures);
-        json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s, s:o, s:s}", "op", info->name,
-                                              "dialect", dialect_name(v), "formula",
-                                              v->formula.text, "domain", v->domain->text, "types",
-                                              signatures, "upstream", v->upstream));
+        json_array_append_new(
+            list, json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:s}", "op", info->name, "dialect",
+                            dialect_name(v), "formula", v->formula.text, "domain", v->domain->text,
+                            "types", signatures, "also_takes", fields, "upstream", v->upstream));
         if (as_text)
             printf("  %-17s%s\n%19sdomain: %s\n%19stypes: %s\n%19supstream: %s\n", v->dialect,
                    v->formula.text, "", v->domain->text, "", types.text, "", v->upstream);
+        if (as_text && *extras.text)
+            printf("%19salso takes: %s\n", "", extras.text);
         if (as_markdown) {
             printf(v->dialect ? "| `%s` | %s" : "| %s | %s", dialect_name(v), types.text);
+            print_escaped(" | ", extras.text, "");
             print_escaped(" | ", v->formula.text, "");
             print_escaped(" | ", v->domain->text, "");
             print_escaped(" | ", v->upstream, " |\n");
         }
     }
+}
+
+static json_t *describe_step(const ref_step_info *step, bool as_text) {
+    json_t *choices = json_array();
+    for (const ref_choice *c = step->choices; c < step->choices + step->choice_count; c++) {
+        json_array_append_new(choices,
+                              json_pack("{s:s, s:s}", "name", c->name, "meaning", c->meaning));
+        message spelling;
+        message_set(&spelling, "%s=%s", step->name, c->name);
+        if (as_text)
+            printf("%19s%-21s%s\n", "", spelling.text, c->meaning);
+        if (as_markdown) {
+            printf("| `%s`", spelling.text);
+            print_escaped(" | It ", c->meaning, ". |\n");
+        }
+    }
+    return json_pack("{s:s, s:o}", "name", step->name, "choices", choices);
+}
+
+static void describe_recipes(ref_op op, json_t *list, bool as_text) {
+    const ref_variant *any = ref_recipe_at(op, 0);
+    json_t *signatures = json_array(), *fields = json_array(), *steps = json_array();
+    const message types = types_of(op, any, signatures), extras = extra_fields_of(op, any, fields);
     if (as_text)
-        putchar('\n');
+        printf("  %-17sone choice for each step, with commas between them:\n", "a recipe");
+    if (as_markdown) {
+        print_escaped("\nA recipe takes ", types.text, *extras.text ? ", and also " : "");
+        print_escaped("", extras.text, ".\n");
+        print_escaped("In its domain, ", any->domain->text, ".\n");
+        puts("\n| Choice | What a kernel does |\n| --- | --- |");
+    }
+    for (ref_step which = 0; which < REF_STEP_COUNT; which++)
+        if (ref_step_of(op, which)->name)
+            json_array_append_new(steps, describe_step(ref_step_of(op, which), as_text));
+    if (as_text)
+        printf("%19sdomain: %s\n%19stypes: %s\n", "", any->domain->text, "", types.text);
+    if (as_text && *extras.text)
+        printf("%19salso takes: %s\n", "", extras.text);
+    json_array_append_new(list, json_pack("{s:s, s:o, s:s, s:o, s:o}", "op", ref_op_name(op),
+                                          "steps", steps, "domain", any->domain->text, "types",
+                                          signatures, "also_takes", fields));
 }
 
 static void print_notation(void) {
@@ -124,15 +190,23 @@ static int run(const invocation *given) {
             "## Notation\n");
         print_notation();
     }
-    json_t *list = json_array();
-    for (ref_op op = 0; op < REF_OP_COUNT; op++)
-        if ((as_markdown || ref_has_dialects(op)) && (only == REF_OP_COUNT || only == op))
-            describe(op, list, !given->json && !as_markdown);
+    json_t *list = json_array(), *recipes = json_array();
+    const bool as_text = !given->json && !as_markdown;
+    for (ref_op op = 0; op < REF_OP_COUNT; op++) {
+        if (!(as_markdown || ref_has_dialects(op)) || (only != REF_OP_COUNT && only != op))
+            continue;
+        describe(op, list, as_text);
+        if (ref_recipe_count(op) > 0)
+            describe_recipes(op, recipes, as_text);
+        if (as_text)
+            putchar('\n');
+    }
     if (given->json)
-        json_write_line(stdout, json_pack("{s:O}", "dialects", list));
-    else if (!as_markdown)
+        json_write_line(stdout, json_pack("{s:O, s:O}", "dialects", list, "recipes", recipes));
+    else if (as_text)
         print_notation();
     json_decref(list);
+    json_decref(recipes);
     return EXIT_AGREE;
 }
 
@@ -142,7 +216,7 @@ static const struct poptOption options[] = {
 
 const command dialects_command = {
     .name = "dialects",
-    .summary = "Show each op's dialects, with formula, domain, types and upstream",
+    .summary = "Show each op's dialects and recipes, with formula, domain, types and upstream",
     .arguments = "[OP]",
     .example = "exactq dialects requantize",
     .max_arguments = 1,

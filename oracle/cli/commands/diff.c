@@ -12,7 +12,8 @@ static const parameter_set *ours;
 static parameter_set *theirs; /* the same sets in the other dialect */
 
 static const struct poptOption options[] = {
-    {"against", 0, POPT_ARG_STRING, (void *)&against_name, 0, "the dialect to compare with", "E"},
+    {"against", 0, POPT_ARG_STRING, (void *)&against_name, 0,
+     "the dialect or recipe to compare with", "E"},
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, scan_options, 0, NULL, NULL},
     POPT_TABLEEND};
 

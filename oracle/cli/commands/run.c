@@ -44,7 +44,7 @@ static bool run_piece(const ref_call *piece) {
     const char *whole_y = state.chosen.y.data;
     ref_result result = {0};
     bool going = npy_read(&state.x, piece->in, piece->x.data, count, error) &&
-                 (whole_y || run_on_target(&state, piece, &result) == OUTCOME_ANSWERED);
+                 (whole_y || run_piece_on_target(&state, piece, &result) == OUTCOME_ANSWERED);
     const void *y = whole_y ? whole_y + offset : result.y.data;
     if (going && piece->op != REF_DEQUANTIZE)
         statistics_add(&state, piece, y);
@@ -103,13 +103,22 @@ static bool save_params(void) {
     return true;
 }
 
+/* What libexactq has no kernels for runs on the reference, unless a target is named. */
+static bool open_runner(const invocation *given) {
+    state.runner = cli_open_target(given, error);
+    if (!state.runner || target_has_kernels(state.runner, state.asked.variant, error))
+        return state.runner != NULL;
+    target_close(state.runner);
+    state.runner = given->target ? NULL : target_open("reference", error);
+    return state.runner != NULL;
+}
+
 static bool run_on_files(const invocation *given, ref_op op) {
     if (!npy_open(&state.x, given->arguments[1], error) ||
         (state.compare && !npy_open(&state.theirs, state.compare, error)) ||
         !describe(op, given->fields) || !declare_outputs())
         return false;
-    state.runner = cli_open_target(given, error);
-    if (!state.runner || (op == REF_DYNAMIC_QUANTIZE && !dynamic_choose(&state)) ||
+    if (!open_runner(given) || (op == REF_DYNAMIC_QUANTIZE && !dynamic_choose(&state)) ||
         (state.output && !create_output()) || !run_pieces(&given->fields) || !save_params() ||
         !outputs_commit(error))
         return false;
@@ -160,7 +169,9 @@ const command run_command = {
     .arguments = "OP X.npy -o Y.npy --dialect D",
     .details =
         "OP is quantize, dequantize, rescale, requantize or dynamic_quantize. The input's type\n"
-        "comes from its file, but float64 is rounded to f32 unless --in f64 is given.",
+        "comes from its file, but float64 is rounded to f32 unless --in f64 is given.\n"
+        "A file of scales gives --scale-type. A recipe runs on the reference, unless a target is "
+        "named.",
     .example = "exactq run quantize x.npy -o y.npy --dialect onnx --out i8 --scale 0.05\n"
                "exactq run quantize x.npy --compare theirs.npy --dialect tflite --axis 0 "
                "--scale scales.npy",

@@ -23,8 +23,11 @@ static inline int64_t to_integer(bool negative, uint64_t digits, int64_t exponen
     return with_sign(negative, shift_rounding(digits, -exponent, ties == TIES_AWAY || !negative));
 }
 
-static inline int64_t scale_integer(int64_t value, int64_t exponent, exact_ties ties) {
-    return to_integer(value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value, exponent, ties);
+/* Rounds value * factor * 2^exponent. The product's magnitude must fit 64 bits. */
+static inline int64_t scale_integer(int64_t value, uint32_t factor, int64_t exponent,
+                                    exact_ties ties) {
+    const uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    return to_integer(value < 0, magnitude * factor, exponent, ties);
 }
 
 static inline int64_t round_soft(soft value, exact_ties ties) {
@@ -71,20 +74,24 @@ static inline int64_t float_flow(const exact_model *model, soft_format format, s
 }
 
 static inline int64_t fixed_point(const exact_model *model, int64_t difference) {
-    const int64_t product = difference * model->multiplier; /* 32 by 31 bits and a sign */
+    const uint32_t m = (uint32_t)model->multiplier; /* 31 bits; the difference has 33 and a sign */
     const int64_t shift = model->shift;
     if (model->formula == EXACT_ONE_ROUNDING)
-        return scale_integer(product, shift - 31, model->ties);
-    const int64_t high = scale_integer(product, (shift > 0 ? shift : 0) - 31, TIES_UP);
-    return scale_integer(high, shift < 0 ? shift : 0, model->ties);
+        return scale_integer(difference, m, shift - 31, model->ties);
+    const int64_t high = scale_integer(difference, m, (shift > 0 ? shift : 0) - 31, TIES_UP);
+    return scale_integer(high, 1, shift < 0 ? shift : 0, model->ties);
 }
 
 uint32_t exact_output(const exact_model *model, uint32_t input) {
-    const int64_t d = (int64_t)(int32_t)input - model->zero_point;
+    const int64_t d = (int64_t)(int32_t)input + model->bias - model->zero_point;
     const soft factor = soft_from_bits(SOFT_F64, model->factor);
     switch (model->formula) {
     case EXACT_QUANTIZE_DIVIDE:
-        return finish(model, soft_divide_f32(soft_from_bits(SOFT_F32, input), factor));
+        return finish(model, soft_divide(SOFT_F32, soft_from_bits(SOFT_F32, input), factor));
+    case EXACT_QUANTIZE_DIVIDE_F16:
+        return finish(model, soft_divide(SOFT_F16, soft_from_bits(SOFT_F32, input), factor));
+    case EXACT_QUANTIZE_DIVIDE_BF16:
+        return finish(model, soft_divide(SOFT_BF16, soft_from_bits(SOFT_F32, input), factor));
     case EXACT_QUANTIZE_MULTIPLY:
         return finish(model, soft_multiply(SOFT_F32, soft_from_bits(SOFT_F32, input), factor));
     case EXACT_DEQUANTIZE:

@@ -10,7 +10,8 @@ typedef struct soft_format {
     int precision, exponent_bits;
 } soft_format;
 
-static const soft_format SOFT_F32 = {24, 8}, SOFT_F64 = {53, 11};
+static const soft_format SOFT_BF16 = {8, 8}, SOFT_F16 = {11, 5}, SOFT_F32 = {24, 8},
+                         SOFT_F64 = {53, 11};
 
 typedef enum soft_kind { SOFT_FINITE, SOFT_INFINITE, SOFT_NAN } soft_kind;
 
@@ -127,16 +128,24 @@ static inline soft soft_multiply(soft_format format, soft a, soft b) {
     return soft_round(format, product);
 }
 
-/* Takes f32 values; the divisor is finite and not zero. */
-static inline soft soft_divide_f32(soft a, soft b) {
+/* Rounds both to a format that is no wider than f32, and divides in it. `b` is not NaN. */
+static inline soft soft_divide(soft_format format, soft a, soft b) {
+    if (a.kind == SOFT_NAN)
+        return a;
+    a = soft_round(format, a);
+    b = soft_round(format, b);
     a.negative = a.negative != b.negative;
+    if (b.kind == SOFT_INFINITE)
+        return (soft){.kind = a.kind == SOFT_INFINITE ? SOFT_NAN : SOFT_FINITE,
+                      .negative = a.negative};
+    if (b.digits == 0)
+        a.kind = soft_is_zero(a) ? SOFT_NAN : SOFT_INFINITE;
     if (a.kind != SOFT_FINITE || a.digits == 0 || b.digits == 0)
         return a;
     a = soft_widen(a, 63);
-    b = soft_round(SOFT_F32, b);
     a.digits = a.digits / b.digits | (a.digits % b.digits != 0);
     a.exponent -= b.exponent;
-    return soft_round(SOFT_F32, a);
+    return soft_round(format, a);
 }
 
 /* `b` is finite. The sign of a zero sum is not kept: every sum ends up as an integer. */

@@ -167,8 +167,13 @@ static bool is_right(const sweep_request *request, const batch *work, const uint
         return false; /* the spare bits of the last byte must be zero */
     const uint32_t expected = load(work->expected, request->out_bits, index);
     const uint32_t got = load(y, request->out_bits, index);
-    return got == expected || ((got & request->nan_mask) > request->nan_above &&
-                               (expected & request->nan_mask) > request->nan_above);
+    const rotation *turns = &request->rotation;
+    const uint32_t other_zero = turns->calls
+                                    ? turns->table[table_index(turns, work, index)].other_zero
+                                    : request->other_zero;
+    return got == expected || (expected == 0 && got == other_zero) ||
+           ((got & request->nan_mask) > request->nan_above &&
+            (expected & request->nan_mask) > request->nan_above);
 }
 
 static void compare(const sweep_request *request, const batch *work, const void *y, tally *total) {

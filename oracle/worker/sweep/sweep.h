@@ -30,9 +30,11 @@ void tally_merge(tally *total, const tally *part);
 /* The formulas with 32-bit outputs, whose steps are too many to list. They are worked in integers
  * alone, so that they share neither code nor floating-point hardware with any kernel. */
 typedef enum exact_formula {
-    EXACT_QUANTIZE_DIVIDE,   /* round(f32(x / factor)), plus the output zero point */
-    EXACT_QUANTIZE_MULTIPLY, /* round(f32(x * factor)), likewise */
-    EXACT_DEQUANTIZE,        /* f32(f32(d) * factor), where d = x - zero_point */
+    EXACT_QUANTIZE_DIVIDE,     /* round(f32(x / factor)), plus the output zero point */
+    EXACT_QUANTIZE_DIVIDE_F16, /* the same, with x and the quotient in that format */
+    EXACT_QUANTIZE_DIVIDE_BF16,
+    EXACT_QUANTIZE_MULTIPLY, /* round(f32(x * factor)), plus the output zero point */
+    EXACT_DEQUANTIZE,        /* f32(f32(d) * factor), where d = x + bias - zero_point */
     EXACT_REQUANTIZE,        /* round(f32(f32(d) * factor)), plus the output zero point */
     EXACT_FLOAT_FLOW_F32,    /* TVM's flows, with every step in that format */
     EXACT_FLOAT_FLOW_F64,
@@ -48,7 +50,7 @@ typedef struct exact_model {
     uint32_t adds_in_f32; /* quantize: the zero point is added as an f32 */
     uint64_t factor;      /* the bits of a double */
     int32_t multiplier, shift;
-    int32_t zero_point, out_zero_point;
+    int32_t bias, zero_point, out_zero_point;
     int32_t out_min, out_max;
 } exact_model;
 
@@ -71,6 +73,7 @@ typedef struct plateau {
 
 typedef struct known_answer {
     uint32_t input, output; /* bits */
+    uint32_t other_zero;    /* as in a request */
 } known_answer;
 
 /* Calls whose inputs move through a table, which has a row for each channel. The elements of a
@@ -88,6 +91,7 @@ typedef struct sweep_request {
     uint32_t batch; /* the elements in the kernel's call */
     /* Outputs for which (bits & nan_mask) > nan_above are all alike. Zeros turn this off. */
     uint32_t nan_mask, nan_above;
+    uint32_t other_zero; /* in spans, these bits will do where all 0 are expected */
     uint32_t flip;       /* an input's bits are key ^ flip */
     uint32_t span_count; /* ascending and disjoint */
     span *spans;

@@ -48,7 +48,8 @@ typedef struct ref_extras {
     bool has_signed_scales;  /* the limits and the domain of `scale` are those of its magnitude */
     /* NULL, or a function that changes the usual limits of a slot. */
     void (*limit)(const ref_call *call, ref_field slot, ref_limits *limits);
-    ref_limits ratio; /* of f32(scale / out_scale), if there is a reason */
+    ref_type weight_type; /* a named layout means this output by default, and makes it symmetric */
+    ref_limits ratio;     /* of f32(scale / out_scale), if there is a reason */
 } ref_extras;
 
 struct number;
@@ -128,6 +129,15 @@ bool ref_gives(const ref_call *call, ref_field slot);
 bool ref_takes_types(const ref_call *call);
 bool ref_has_extra_types(const ref_call *call);
 bool ref_has_signed_scales(const ref_call *call);
+
+/* Whether `symmetric` is set, or implied by the layout. */
+bool ref_is_symmetric(const ref_call *call);
+
+/* P, the type that a dialect with `precision` divides in. */
+ref_type ref_division_type(const ref_call *call);
+
+/* The quantize that gives a dynamic_quantize's `y` from the parameters that it chose, or NULL. */
+const ref_variant *ref_quantizer_of(const ref_call *call);
 
 /* A call holds a value for each channel in each such slot. A person may give one for all of them
  * where the first is true, and must where the second is. */
