@@ -2,7 +2,7 @@
 
 Native targets get every input, and emulated ones a sample. Records go to build/prove/.
 
-PROVE=quick        a sample of one parameter set a dialect, and two full sweeps on this CPU
+PROVE=quick        a sample of the first parameters of each dialect, and two full sweeps on this CPU
 PROVE_TARGETS      the targets to use (default: all)
 PROVE_SHARD=I/N    one slice of the inputs
 REQUIRE_TARGETS    targets that fail the run if they cannot run here
@@ -81,6 +81,6 @@ def main() -> int:
             if target["required"] or named:
                 statuses.append(2)
     if quick and not named:
-        chosen = [entry for entry in sets if (entry["op"], entry["dialect"]) in SWEPT_WHEN_QUICK]
+        chosen = [next(entry for entry in sets if (entry["op"], entry["dialect"]) == pair) for pair in SWEPT_WHEN_QUICK]
         statuses.append(sweep("native", chosen, sample=False))
     return max(statuses, default=2)

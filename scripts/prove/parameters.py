@@ -15,19 +15,21 @@ class Awkward:
     integer_type: str
     zero_point: int  # of that type
     input_zero_point: int  # of an integer input
+    w_scale: float
+    bias: int
 
 
 AWKWARD = [
     # A significand of all ones.
     Awkward(
-        float.fromhex("0x1.fffffep-6"), float.fromhex("0x1.fffffep-10"), 2**31 - 1, -9, "i8", -3, 0
+        float.fromhex("0x1.fffffep-6"), float.fromhex("0x1.fffffep-10"), 2**31 - 1, -9, "i8", -3, 0, 0.7, -12345
     ),
     # A power of two.
-    Awkward(2.0**-4, 2.0**-7, 2**30, -6, "u8", 128, 0),
+    Awkward(2.0**-4, 2.0**-7, 2**30, -6, "u8", 128, 0, 0.5, 1),
     # Tiny, which leaves an i32 input only a few outputs.
-    Awkward(float.fromhex("0x1.8p-127"), 1.1e-9, 1518500250, -30, "i8", 0, -77),
+    Awkward(float.fromhex("0x1.8p-127"), 1.1e-9, 1518500250, -30, "i8", 0, -77, 3.3, 2**31 - 1),
     # Huge, which saturates at once.
-    Awkward(3e35, 77.7, 1234567891, 6, "i16", 100, 1000),
+    Awkward(3e35, 77.7, 1234567891, 6, "i16", 100, 1000, 0.9, -(2**31)),
 ]
 
 # For a dialect that refuses those parameters, the first of these changes that it takes.
@@ -61,9 +63,15 @@ def nearest_valid(wanted: Json) -> Json:
 
 
 def parameter_sets(awkward: Awkward) -> list[Json]:
-    """One set for each dialect of each element-wise op."""
-    return [
+    """One set for each dialect of each element-wise op.
+
+    Each that takes them has another with a negative scale, and one with w_scale and bias.
+    """
+    plain = [
         nearest_valid({"op": op, "dialect": dialect} | parameters)
         for op, parameters in parameters_by_op(awkward).items()
         for dialect in dialects_of(op)
     ]
+    negated = [entry | {"scale": [-entry["scale"][0]]} for entry in plain if "scale" in entry]
+    epilogue: Json = {"w_scale": [awkward.w_scale], "bias": [awkward.bias]}
+    return plain + list(filter(is_valid, negated + [entry | epilogue for entry in plain]))

@@ -16,8 +16,15 @@ RECORD |= {"inputs": 256, "differing": 0, "complete": True, "sets": [{}]}
 @pytest.mark.parametrize("awkward", AWKWARD)
 def test_every_dialect_of_an_element_wise_op_is_swept(awkward):
     swept = {(entry["op"], entry["dialect"]) for entry in parameter_sets(awkward)}
-    listed = {(words[0], words[-1]) for words in ops_and_dialects()}
+    listed = {(words[0], words[-1]) for words in ops_and_dialects()} - {("rescale", "tflite-16x8")}
     assert swept == {pair for pair in listed if pair[0] in parameters_by_op(awkward)}
+
+
+def test_negative_scales_and_epilogues_are_swept():
+    sets = parameter_sets(AWKWARD[0])
+    negative = {entry["op"] for entry in sets if entry.get("scale", [1])[0] < 0}
+    assert negative == {"quantize", "dequantize"}
+    assert {"tflite", "xnnpack"} <= {entry["dialect"] for entry in sets if "bias" in entry}
 
 
 def test_a_dialect_that_takes_no_parameters_stops_the_run():

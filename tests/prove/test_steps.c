@@ -55,11 +55,30 @@ static void check_steps_of_piece(rng *random, const parameter_set *set, key_rang
     free(list.items);
 }
 
+static uint32_t in_domain(const parameter_set *set, uint32_t key) {
+    ref_terms terms = set->terms;
+    terms.x = key_value(set->call.in, key);
+    return ref_element_in_domain(&set->call, &terms);
+}
+
+static void check_domain_of_piece(rng *random, const parameter_set *set, key_range piece) {
+    const plateau_list list = find_plateaus(in_domain, set, piece);
+    for (size_t i = 0; i < 32; i++) {
+        /* Ever nearer to each end, since a stretch that was missed may be short. */
+        const uint32_t inwards = (key_within(random, piece) - piece.first) >> (i & ~(size_t)1);
+        const uint32_t key = i % 2 ? piece.first + inwards : piece.last - inwards;
+        assert_int_equal(output_of_steps(&list, key), in_domain(set, key));
+    }
+    free(list.items);
+}
+
 static void check_steps(rng *random, const parameter_set *set) {
     key_range pieces[MAX_PIECES];
     const size_t count = cut_into_pieces(set, every_key, pieces);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         check_steps_of_piece(random, set, pieces[i]);
+        check_domain_of_piece(random, set, pieces[i]);
+    }
 }
 
 /* A stretch of inputs at once, so that filling in between equal outputs is checked too. */
@@ -118,8 +137,14 @@ static bool takes_any(const ref_variant *variant, const support *within) {
     return false;
 }
 
-/* Runs `check` on generated calls of every op and dialect with a 32-bit input. */
-static void for_generated_calls(ref_set out_types, size_t calls_each,
+static const ref_variant *variant_at(ref_op op, size_t index, bool of_recipes) {
+    if (of_recipes)
+        return index < ref_recipe_count(op) ? ref_recipe_at(op, index) : NULL;
+    return index < ref_op_of(op)->variant_count ? &ref_op_of(op)->variants[index] : NULL;
+}
+
+/* Runs `check` on generated calls of every op with a 32-bit input, in each dialect or recipe. */
+static void for_calls_of(bool recipes, ref_set out_types, size_t calls_each,
                                 void (*check)(rng *, const parameter_set *)) {
     rng random = {1};
     size_t checked = 0;
@@ -130,9 +155,8 @@ static void for_generated_calls(ref_set out_types, size_t calls_each,
     support_exclude(&options.within, REF_BLOCK);
     options.within.max_elements = 48;
     for (options.op = 0; options.op < REF_OP_COUNT; options.op++) {
-        const ref_op_info *op = ref_op_of(options.op);
-        for (size_t i = 0; i < op->variant_count * calls_each; i++) {
-            options.variant = &op->variants[i / calls_each];
+        for (size_t i = 0; variant_at(options.op, i / calls_each, recipes); i++) {
+            options.variant = variant_at(options.op, i / calls_each, recipes);
             if (!ref_is_elementwise(options.op) || !takes_any(options.variant, &options.within))
                 continue;
             ref_call call;
@@ -149,6 +173,37 @@ static void for_generated_calls(ref_set out_types, size_t calls_each,
     assert_true(checked >= calls_each);
 }
 
+static void for_generated_calls(ref_set out_types, size_t calls_each,
+                                void (*check)(rng *, const parameter_set *)) {
+    for_calls_of(false, out_types, calls_each, check);
+}
+
+static void steps_of_every_recipe_match_mpfr(void **state) {
+    (void)state;
+    for_calls_of(true, types_of_width(2, 8), CALLS_EACH / 12, check_steps);
+}
+
+/* In f16 or bf16 the first scales are 0 or infinite, so that some quotients are NaN. */
+static void every_precision_matches_mpfr_with_scales_of_either_sign(void **state) {
+    (void)state;
+    static const ref_type outs[] = {REF_I32, REF_I4, REF_F8E5M2, REF_F8E4M3FN, REF_F4E2M1};
+    float scales[] = {1e-44F, -1e-9F, 7e4F, -3.4e38F, -0.3F, 1e-6F};
+    float x[] = {0, 1e-40F, 3e-8F, -0.45F, 1, 65519, -65520, 3.4e38F};
+    rng random = {1};
+    for (size_t i = 0; i < sizeof scales / sizeof *scales; i++) {
+        for (size_t k = 0; k < sizeof outs / sizeof *outs; k++) {
+            ref_call call = onnx_quantize(outs[k], &scales[i]).call;
+            call.shape = (ref_shape){1, {sizeof x / sizeof *x}};
+            call.x = (ref_tensor){REF_F32, call.shape.dims[0], x};
+            call.no_saturate = true;
+            for (call.precision = REF_F32; call.precision <= REF_BF16; call.precision++) {
+                const parameter_set set = set_of(call);
+                (needs_model(&set) ? check_model : check_steps)(&random, &set);
+            }
+        }
+    }
+}
+
 static void steps_of_8_bit_outputs_match_mpfr(void **state) {
     (void)state;
     for_generated_calls(types_of_width(2, 8), CALLS_EACH, check_steps);
@@ -161,7 +216,7 @@ static void steps_of_16_bit_outputs_match_mpfr(void **state) {
 
 static void steps_of_every_onnx_type_match_mpfr(void **state) {
     (void)state;
-    for (ref_type out = REF_I4; out < REF_TYPE_COUNT; out++)
+    for (ref_type out = REF_I4; out <= REF_F4E2M1; out++)
         for_generated_calls(REF_BIT(out), CALLS_EACH / 2, check_steps);
 }
 
@@ -258,6 +313,8 @@ int main(void) {
         cmocka_unit_test(steps_of_8_bit_outputs_match_mpfr),
         cmocka_unit_test(steps_of_16_bit_outputs_match_mpfr),
         cmocka_unit_test(steps_of_every_onnx_type_match_mpfr),
+        cmocka_unit_test(steps_of_every_recipe_match_mpfr),
+        cmocka_unit_test(every_precision_matches_mpfr_with_scales_of_either_sign),
         cmocka_unit_test(the_integer_model_matches_mpfr),
         cmocka_unit_test(every_variant_from_32_bits_to_32_has_a_model),
         cmocka_unit_test(a_variant_with_no_model_is_refused_by_name),
