@@ -66,7 +66,9 @@ bool element_agrees(const ref_call *call, const ref_terms *terms, double expecte
     ref_call single = call_with_terms(call, terms, 1);
     ref_store(single.in, single.x.data, 0, terms->x);
     ref_result ours = result_of(&single);
-    const ref_result theirs = {.y = {REF_F64, 1, &actual}};
+    uint64_t stored = 0;
+    const ref_result theirs = {.y = {single.out, 1, &stored}};
+    ref_put(&theirs.y, 0, actual);
     const bool agrees = result_judge(&single, &ours, &theirs, true).count == 0;
     result_free(&ours);
     call_free(&single);

@@ -80,7 +80,8 @@ field_flags cli_default_types(const field_flags *given, ref_op op) {
     /* The first pair that is taken. The u8 pair is only for an op that chooses its zero point. */
     static const ref_type usual[][2] = {{REF_F32, REF_U8}, {REF_F32, REF_I8},  {REF_I8, REF_F32},
                                         {REF_I32, REF_I8}, {REF_I64, REF_I16}, {REF_I8, REF_I8}};
-    size_t pair = ref_op_gives(op, REF_ZERO_POINT) && !is_symmetric(given, op) ? 0 : 1;
+    const bool is_signed = is_symmetric(given, op) && takes_types(given, op, REF_F32, REF_I8, true);
+    size_t pair = ref_op_gives(op, REF_ZERO_POINT) && !is_signed ? 0 : 1;
     while (pair + 1 < sizeof usual / sizeof *usual &&
            !takes_types(given, op, usual[pair][0], usual[pair][1], true))
         pair++;

@@ -81,6 +81,9 @@ def main() -> int:
             if target["required"] or named:
                 statuses.append(2)
     if quick and not named:
-        chosen = [next(entry for entry in sets if (entry["op"], entry["dialect"]) == pair) for pair in SWEPT_WHEN_QUICK]
+        chosen = [
+            next(entry for entry in sets if (entry["op"], entry["dialect"]) == pair)
+            for pair in SWEPT_WHEN_QUICK
+        ]
         statuses.append(sweep("native", chosen, sample=False))
     return max(statuses, default=2)

@@ -22,7 +22,15 @@ class Awkward:
 AWKWARD = [
     # A significand of all ones.
     Awkward(
-        float.fromhex("0x1.fffffep-6"), float.fromhex("0x1.fffffep-10"), 2**31 - 1, -9, "i8", -3, 0, 0.7, -12345
+        float.fromhex("0x1.fffffep-6"),
+        float.fromhex("0x1.fffffep-10"),
+        2**31 - 1,
+        -9,
+        "i8",
+        -3,
+        0,
+        0.7,
+        -12345,
     ),
     # A power of two.
     Awkward(2.0**-4, 2.0**-7, 2**30, -6, "u8", 128, 0, 0.5, 1),

@@ -15,7 +15,8 @@ __attribute__((constructor)) static void choose_fault(void) {
 
 #define HAS(name) (strcmp(fault, #name) == 0)
 
-/* Gives one element the result that a call of its own would, with the first channel's parameters. */
+/* Gives one element the result that a call of its own would, with the first channel's parameters.
+ */
 static void redo_alone(const exactq_call *call, exactq_desc desc, size_t index, const void *x) {
     desc.layout = EXACTQ_PER_TENSOR;
     desc.axis = 0;
@@ -85,8 +86,10 @@ static bool run(const exactq_call *call) {
 const exactq_adapter exactq_kernel = {
     .version = EXACTQ_ADAPTER_VERSION,
     .run = run,
-    .ops = EXACTQ_BIT(EXACTQ_QUANTIZE) | EXACTQ_BIT(EXACTQ_DEQUANTIZE) | EXACTQ_BIT(EXACTQ_REQUANTIZE),
-    .in_types = EXACTQ_BIT(EXACTQ_F32) | EXACTQ_BIT(EXACTQ_F16) | EXACTQ_BIT(EXACTQ_I16) | EXACTQ_BIT(EXACTQ_I8),
+    .ops =
+        EXACTQ_BIT(EXACTQ_QUANTIZE) | EXACTQ_BIT(EXACTQ_DEQUANTIZE) | EXACTQ_BIT(EXACTQ_REQUANTIZE),
+    .in_types = EXACTQ_BIT(EXACTQ_F32) | EXACTQ_BIT(EXACTQ_F16) | EXACTQ_BIT(EXACTQ_I16) |
+                EXACTQ_BIT(EXACTQ_I8),
     .out_types = EXACTQ_BIT(EXACTQ_F32) | EXACTQ_BIT(EXACTQ_I8) | EXACTQ_BIT(EXACTQ_F4E2M1),
     .takes = EXACTQ_TAKES_PER_TENSOR | EXACTQ_TAKES_PER_CHANNEL | EXACTQ_TAKES_W_SCALE |
              EXACTQ_TAKES_BIAS | EXACTQ_TAKES_SCALE_TYPE | EXACTQ_TAKES_PRECISION,

@@ -145,7 +145,7 @@ static const ref_variant *variant_at(ref_op op, size_t index, bool of_recipes) {
 
 /* Runs `check` on generated calls of every op with a 32-bit input, in each dialect or recipe. */
 static void for_calls_of(bool recipes, ref_set out_types, size_t calls_each,
-                                void (*check)(rng *, const parameter_set *)) {
+                         void (*check)(rng *, const parameter_set *)) {
     rng random = {1};
     size_t checked = 0;
     generator_options options = {.within = support_everything()};

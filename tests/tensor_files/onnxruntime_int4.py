@@ -53,7 +53,9 @@ def run_exactq(x, scales, flags):
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder, "x"), x)
         np.save(Path(folder, "s"), scales)
-        words = f"run dequantize x.npy -o y.npy --dialect onnx --scale s.npy --block {BLOCK} {flags}"
+        words = (
+            f"run dequantize x.npy -o y.npy --dialect onnx --scale s.npy --block {BLOCK} {flags}"
+        )
         subprocess.run([Path(sys.argv[1]).resolve(), *words.split()], cwd=folder, check=True)
         return np.load(Path(folder, "y.npy"))
 

@@ -155,7 +155,9 @@ def test_a_narrowed_range_saturates_only_where_it_clamps(exactq):
     assert_saved(np.uint8([0, 127]))
 
 
-@pytest.mark.parametrize("flags", ["--layout OI", "--axis 0 --symmetric", "--symmetric TRUE --axis 0"])
+@pytest.mark.parametrize(
+    "flags", ["--layout OI", "--axis 0 --symmetric", "--symmetric TRUE --axis 0"]
+)
 def test_tflite_weights_are_symmetric_i8(exactq, flags):
     save(x=np.float32([[-1, 127], [-254, 3]]), theirs=np.int8([[-1, 127], [-128, 2]]))
     job = f"run dynamic_quantize {flags} x.npy --dialect tflite"
