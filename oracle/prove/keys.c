@@ -36,7 +36,7 @@ uint32_t neutral_key(const parameter_set *set) {
            (uint32_t)(int64_t)ref_round_to(in, ref_neutral_input(&set->call, &set->terms));
 }
 
-/* Why equal outputs are adjacent on a piece, in every dialect and recipe:
+/* Why equal outputs are adjacent on a piece of a wide input, in every dialect and recipe:
  *
  * 1. With the parameters fixed, a formula is a chain of steps, each a function of the last result
  *    alone. A step adds a constant, as with z and bias; multiplies or divides by one, whether that
@@ -62,7 +62,7 @@ size_t cut_into_pieces(const parameter_set *set, key_range keys, key_range piece
     uint32_t starts[MAX_PIECES - 1] = {half, half, half, half, half};
     if (ref_op_of(set->call.op)->quantizes) {
         const uint32_t infinity = value_bits(in, INFINITY);
-        const uint32_t least_normal = value_bits(in, ref_normal_range_of(in).min);
+        const uint32_t least_normal = is_wide(in) ? value_bits(in, ref_normal_range_of(in).min) : 0;
         starts[0] = half - 1 - infinity;
         starts[1] = half - least_normal;
         starts[3] = half + least_normal;

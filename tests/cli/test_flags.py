@@ -49,7 +49,7 @@ def test_no_flag_may_be_empty_or_repeated(exactq, command):
     flags = re.findall(r"^  (?:-\w,|   ) (--[\w-]+)(=?)", exactq.run(command + " -h").stdout, re.M)
     assert len(flags) > 4
     values = {"--dialect": "onnx", "--in": "i8", "--out": "i8", "--layout": "OI"}
-    values["--saturate"] = "true"
+    values |= {"--saturate": "true", "--scale-type": "f32", "--precision": "f32"}
     for flag, takes_value in flags:
         once = [flag, values.get(flag, "1")] if takes_value else [flag]
         if flag != "--help":
@@ -153,3 +153,17 @@ def test_the_reference_page_holds_each_formula_as_text(exactq):
     [cvt] = [row for row in listed if row["dialect"] == "xnnpack-cvt"]
     assert cvt["types"] == [{"in": [name], "out": [name]} for name in ("i8", "u8")]
     assert "| `xnnpack-cvt` | i8 to i8; u8 to u8 |" in page
+
+
+def test_dialects_lists_what_only_some_take_and_each_choice_of_a_recipe(exactq):
+    listed = exactq.json(0, "dialects quantize")
+    rows = {row["dialect"]: row for row in listed["dialects"]}
+    assert rows["xnnpack"]["types"][-1] == {"in": ["f16"], "out": ["i8"]}
+    assert rows["onnx"]["also_takes"] == ["block", "precision"]
+    pages = [exactq.run(f"dialects quantize {flag}").stdout for flag in ("", "--markdown")]
+    steps = listed["recipes"][0]["steps"]
+    assert [step["name"] for step in steps] == ["scale", "round", "zero"]
+    for spelling in (f"{s['name']}={choice['name']}" for s in steps for choice in s["choices"]):
+        assert all(spelling in page for page in pages)
+        recipe = spelling + ",scale=reciprocal" * (spelling == "zero=fused")
+        exactq.json(0, f"diff quantize --scale 1e9 --dialect {recipe} --against {recipe}")

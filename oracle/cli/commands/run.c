@@ -170,8 +170,7 @@ const command run_command = {
     .details =
         "OP is quantize, dequantize, rescale, requantize or dynamic_quantize. The input's type\n"
         "comes from its file, but float64 is rounded to f32 unless --in f64 is given.\n"
-        "A file of scales gives --scale-type. A recipe runs on the reference, unless a target is "
-        "named.",
+        "A file of scales gives --scale-type. By default, a recipe runs on the reference.",
     .example = "exactq run quantize x.npy -o y.npy --dialect onnx --out i8 --scale 0.05\n"
                "exactq run quantize x.npy --compare theirs.npy --dialect tflite --axis 0 "
                "--scale scales.npy",
