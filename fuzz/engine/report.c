@@ -1,3 +1,4 @@
+#include "check/diagnosis.h"
 #include "check/finding.h"
 #include "check/save.h"
 #include "engine/compare.h"
@@ -75,7 +76,8 @@ message report_finding(target *judged, const generator_options *options, trial *
                        call_history *earlier) {
     const char *limit = setting("EXACTQ_FUZZ_SHRINK_SECONDS");
     const double seconds = limit ? strtod(limit, NULL) : DEFAULT_SHRINK_SECONDS;
-    history_isolate(earlier, judged, options, finding, seconds);
+    message causes;
+    isolate_and_diagnose(earlier, judged, options, finding, seconds, &causes);
     const ref_call *call = &finding->call;
 
     const message stem = stem_of(judged, finding);
@@ -101,7 +103,7 @@ message report_finding(target *judged, const generator_options *options, trial *
     FILE *out = open_memstream(&text, &size);
     fprintf(out, "\nFINDING: %s from %s on target %s (%s)\n", finding_kind(finding),
             ref_op_name(call->op), judged->name, judged->emulated ? "emulated" : "native");
-    finding_explain(out, judged, options, finding, earlier);
+    finding_explain(out, judged, options, finding, earlier, &causes);
     if (ref_element_count(call) <= PRINTED_ELEMENTS) {
         fputs("Case: ", out);
         json_write_line(out, trial_to_json(finding));

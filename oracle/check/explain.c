@@ -63,7 +63,14 @@ static void print_derivation(FILE *out, const ref_call *call, ref_field field, s
                              ref_terms terms, double actual) {
     if (field == REF_Y) {
         print_place(out, call, index);
-        print_value(out, "x", call->in, terms.x);
+        if (terms.x_rest == 0)
+            print_value(out, "x", call->in, terms.x);
+        else
+            fprintf(out, EXPLAIN_LABEL "%.0f %+.0f  (i64)\n", "x", terms.x, terms.x_rest);
+    }
+    if (ref_op_of(call->op)->reduce && ref_has_dialects(call->op)) {
+        print_value(out, "least x", call->in, terms.min);
+        print_value(out, "greatest x", call->in, terms.max);
     }
     for (ref_field slot = 0; slot < REF_X; slot++)
         if (ref_is_given(call, slot))
@@ -78,29 +85,9 @@ static void print_derivation(FILE *out, const ref_call *call, ref_field field, s
     print_value(out, "actual", ref_slot_type(call, field), actual);
 }
 
-static void print_other_dialects(FILE *out, const ref_call *call, const ref_result *actual) {
-    const ref_op_info *op = ref_op_of(call->op);
-    size_t found = 0;
-    fprintf(out, EXPLAIN_LABEL, "other dialects");
-    for (size_t i = 0; i < op->variant_count; i++) {
-        const ref_call other = call_in_dialect(call, &op->variants[i]);
-        if (other.variant == call->variant || !ref_accepts(&other))
-            continue;
-        ref_result result = result_of(&other);
-        if (result_compare(&result, actual, true).count == 0)
-            fprintf(out, "%s%s", found++ ? ", " : "", other.variant->dialect);
-        result_free(&result);
-    }
-    fputs(found ? " would give the actual value\n" : "none gives the actual value\n", out);
-}
-
 void explain_element(FILE *out, const ref_call *call, size_t index, const ref_terms *terms,
                      double actual) {
     print_derivation(out, call, REF_Y, index, *terms, actual);
-    ref_call single = call_with_terms(call, terms, 1);
-    ref_store(single.in, single.x.data, 0, terms->x);
-    print_other_dialects(out, &single, &(ref_result){.y = {REF_F64, 1, &actual}});
-    call_free(&single);
 }
 
 void explain_difference(FILE *out, const ref_call *call, const ref_result *expected,
@@ -116,11 +103,7 @@ void explain_difference(FILE *out, const ref_call *call, const ref_result *expec
     if (first.field == REF_Y && ref_type_of(call->out)->bits < 8 &&
         same_value(ref_get(&expected->y, first.index), value)) {
         fprintf(out, EXPLAIN_LABEL "the spare bits of the last byte must be 0\n", "cause");
-    } else if (ref_is_elementwise(call->op)) {
-        explain_element(out, call, first.index, &terms, value);
     } else {
         print_derivation(out, call, first.field, first.index, terms, value);
-        if (ref_has_dialects(call->op))
-            print_other_dialects(out, call, actual);
     }
 }

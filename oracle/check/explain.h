@@ -10,7 +10,7 @@
 #define EXPLAIN_LABEL "  %-16s"
 
 /* One output that came out as `actual`: its place, input and parameters, each step of the formula,
- * both answers, and the dialects that give `actual`. The call's `x` and its other channels are not
+ * and both answers. The call's `x` and its other channels are not
  * read, so they may be streamed. */
 void explain_element(FILE *out, const ref_call *call, size_t index, const ref_terms *terms,
                      double actual);

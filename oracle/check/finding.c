@@ -112,6 +112,7 @@ static void explain_modifiers(FILE *out, const modifiers *how) {
         const char *text;
     } ways[] = {{how->guard_before, "a guard page before the buffers"},
                 {how->x_offset || how->y_offset, "unaligned buffers"},
+                {how->x_row_padding || how->y_row_padding, "padded rows"},
                 {how->in_place, "in place"},
                 {how->one_call, "without a plan"},
                 {how->splits[0] || how->splits[1] || how->splits[2], "split into ranges"},
@@ -131,12 +132,13 @@ static void explain_modifiers(FILE *out, const modifiers *how) {
 }
 
 void finding_explain(FILE *out, target *judged, const generator_options *options,
-                     const trial *finding, const call_history *earlier) {
+                     const trial *finding, const call_history *earlier, const message *causes) {
     if (finding->outcome != OUTCOME_ANSWERED)
         fprintf(out, EXPLAIN_LABEL "%s\n", "cause", finding->why.text);
     else
         explain_difference(out, &finding->call, &finding->expected, &finding->actual,
                            judged->third_party);
+    fputs(causes->text, out);
     if (earlier->is_flaky)
         fprintf(out,
                 EXPLAIN_LABEL "not reliably: the same calls in a new process were answered well\n",
@@ -148,7 +150,8 @@ void finding_explain(FILE *out, target *judged, const generator_options *options
                 "recurs", earlier->count);
     else if (finding->outcome == OUTCOME_ANSWERED && ref_is_elementwise(finding->call.op) &&
              is_wrong(finding, trial_focus(finding))) {
-        explain_channel(out, finding);
+        if (!*causes->text)
+            explain_channel(out, finding);
         explain_position(out, judged, options, finding);
     }
     explain_modifiers(out, &finding->how);

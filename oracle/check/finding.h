@@ -9,8 +9,9 @@
 /* What happened, in a few words. */
 const char *finding_kind(const trial *finding);
 
-/* Explains it. A few more calls, within `options`, tell whether position matters. */
+/* Explains it, with the causes from isolate_and_diagnose. A few more calls, within `options`, tell
+ * whether position matters. */
 void finding_explain(FILE *out, target *judged, const generator_options *options,
-                     const trial *finding, const call_history *earlier);
+                     const trial *finding, const call_history *earlier, const message *causes);
 
 #endif

@@ -23,7 +23,10 @@ static int complexity(ref_field slot, double value) {
     for (double rest = frexp(value, &exponent); rest != 0; bits++)
         rest = 2 * rest - trunc(2 * rest);
     const int distance = abs(exponent - (ref_field_of(slot)->role == REF_ROLE_MULTIPLIER ? 31 : 1));
-    return 1 + 4 * bits + 2 * distance + (signbit(value) != 0);
+    /* A scale that is not positive would suggest that the fault needs one. */
+    const int oddness =
+        ref_field_of(slot)->role == REF_ROLE_SCALE ? (value <= 0) + (value == 0) : 0;
+    return 1 + 4 * bits + 2 * distance + (signbit(value) != 0) + 1000 * oddness;
 }
 
 /* Small numbers; the value with fewer bits, without its top bits, and nearer to 1. */
@@ -55,7 +58,9 @@ static size_t list_candidates(ref_field slot, double value, double *candidates) 
 static bool try_value(shrinker *self, ref_field slot, size_t begin, size_t end, double value,
                       bool fresh_inputs) {
     ref_call candidate = call_copy(&self->best->call);
-    for (size_t i = begin; i < end; i++)
+    const bool is_shared = ref_must_share(&candidate, slot);
+    for (size_t i = is_shared ? 0 : begin; i < (is_shared ? ref_length(&candidate, slot) : end);
+         i++)
         ref_assign(&candidate, slot, i, value);
     if (fresh_inputs && ref_accepts(&candidate))
         generate_values(&self->random, self->options->inside_domain, &candidate);
@@ -141,8 +146,9 @@ static bool try_dividing_scales(shrinker *self, double divisor) {
     ref_call candidate = call_copy(&self->best->call);
     for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++) {
         const ref_tensor *values = &candidate.slots[slot];
-        const bool is_real = slot == REF_X ? ref_op_of(candidate.op)->quantizes
-                                           : !ref_type_of(values->type)->is_integer;
+        const bool is_real = slot == REF_X
+                                 ? ref_op_of(candidate.op)->quantizes
+                                 : slot != REF_W_SCALE && !ref_type_of(values->type)->is_integer;
         for (size_t i = 0; is_real && i < values->count; i++)
             ref_put(values, i, ref_get(values, i) / divisor);
     }
@@ -154,35 +160,43 @@ static bool try_scale_near_one(shrinker *self) {
     if (call->scale.count == 0 || call->x.count == 0)
         return false;
     const double scale = ref_element_terms(call, trial_focus(self->best)).scale;
-    return try_dividing_scales(self, scale) || try_dividing_scales(self, ldexp(1, ilogb(scale)));
+    return scale != 0 && (try_dividing_scales(self, fabs(scale)) ||
+                          try_dividing_scales(self, ldexp(1, ilogb(scale))));
 }
 
-/* Takes the input's zero point out of the input. */
+/* Takes the input's zero point and bias out of the input. */
 static bool try_centring(shrinker *self) {
     const ref_call *call = &self->best->call;
     if (ref_op_of(call->op)->quantizes ||
-        next_notable(call, REF_ZERO_POINT, 0) == call->zero_point.count)
+        (next_notable(call, REF_ZERO_POINT, 0) == call->zero_point.count && !call->bias.data))
         return false;
     ref_call candidate = call_copy(call);
-    for (size_t i = 0; i < call->x.count; i++)
-        ref_put(&candidate.x, i,
-                ref_get(&call->x, i) - ref_get(&call->zero_point, ref_channel_of(call, i)));
+    for (size_t i = 0; i < call->x.count; i++) {
+        const ref_terms terms = ref_element_terms(call, i);
+        ref_put(&candidate.x, i, terms.x - ref_neutral_input(call, &terms));
+    }
+    call_remove(&candidate, REF_BIAS);
     for (size_t i = 0; i < call->zero_point.count; i++)
         ref_put(&candidate.zero_point, i, 0);
     return shrinker_try(self, candidate);
 }
 
-/* Leaves out an optional slot or flag. The other attributes belong to the shape's pass. */
+/* Leaves out an optional slot, flag or type. The other attributes belong to the shape's pass. */
 static bool try_without(shrinker *self, ref_field field) {
     const ref_call *call = &self->best->call;
+    const ref_role role = ref_field_of(field)->role;
     if (!ref_is_given(call, field) || ref_is_required(call->op, field) ||
-        !(ref_is_slot(field) || ref_field_of(field)->role == REF_ROLE_NEGATED_FLAG))
+        !(ref_is_slot(field) || role == REF_ROLE_NEGATED_FLAG || role == REF_ROLE_FLAG ||
+          role == REF_ROLE_TYPE))
         return false;
-    ref_call candidate = call_copy(call);
+    ref_call pattern = *call;
+    if (!ref_is_slot(field))
+        ref_assign(&pattern, field, 0, ref_default(call, field));
+    ref_call candidate = call_like(&pattern); /* the scale's type may have changed */
+    if (call->x.data)
+        memcpy(candidate.x.data, call->x.data, ref_bytes(call->in, call->x.count));
     if (ref_is_slot(field))
         call_remove(&candidate, field);
-    else
-        ref_assign(&candidate, field, 0, ref_default(call, field));
     return shrinker_try(self, candidate);
 }
 

@@ -20,7 +20,7 @@ extern struct poptOption case_option_table[];
 target *open_with_case_options(const invocation *given, case_options *out, message *error);
 
 /* Shrinks and explains a finding, and returns its keys for --json: `case`, with the right
- * `expect`, and `got`. */
+ * `expect`, and `got`. Without `earlier` it looks for no cause. */
 json_t *present_finding(FILE *out, target *judged, const case_options *within, trial *finding,
                         call_history *earlier);
 

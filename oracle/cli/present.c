@@ -1,3 +1,4 @@
+#include "check/diagnosis.h"
 #include "check/explain.h"
 #include "check/finding.h"
 #include "check/save.h"
@@ -16,13 +17,17 @@ static void print_json(FILE *out, const char *label, json_t *value) {
 json_t *present_finding(FILE *out, target *judged, const case_options *within, trial *finding,
                         call_history *earlier) {
     const size_t size_before = finding->call.x.count;
+    const double seconds = within->shrink_seconds;
+    call_history none = {0};
+    message causes = {""};
     const bool finished =
-        history_isolate(earlier, judged, &within->options, finding, within->shrink_seconds);
+        earlier ? isolate_and_diagnose(earlier, judged, &within->options, finding, seconds, &causes)
+                : history_isolate(&none, judged, &within->options, finding, seconds);
     const size_t size = finding->call.x.count;
     if (size < size_before || !finished)
         fprintf(out, EXPLAIN_LABEL "from %zu elements to %zu%s\n", "shrunk", size_before, size,
                 finished ? "" : ", until time ran out or the target broke");
-    finding_explain(out, judged, &within->options, finding, earlier);
+    finding_explain(out, judged, &within->options, finding, earlier ? earlier : &none, &causes);
 
     json_t *item = trial_to_json(finding);
     json_t *got = finding->outcome == OUTCOME_ANSWERED

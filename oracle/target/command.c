@@ -153,6 +153,7 @@ static outcome run_command(target *base, const ref_call *call, const modifiers *
     size_t length = strlen(line);
     line[length] = '\n';
     process_ask(&self->child, line, length + 1, self->is_warm ? ANSWER_SECONDS : START_SECONDS);
+    process_hurry(&self->child, base->patience);
     outcome ending = read_answer(self, call, result, why);
     free(line);
     return ending;

@@ -145,11 +145,20 @@ static void send_some(process *child) {
 }
 
 void process_ask(process *child, const void *bytes, size_t count, double seconds) {
+    child->is_hurried = false;
     child->unsent = bytes;
     child->unsent_bytes = count;
     child->seconds = time_limit(seconds) + floor((double)count / 1e5);
     child->deadline = seconds_now() + child->seconds;
     send_some(child);
+}
+
+void process_hurry(process *child, double seconds) {
+    if (seconds > 0 && seconds < child->seconds) {
+        child->deadline -= child->seconds - seconds;
+        child->seconds = seconds;
+        child->is_hurried = true;
+    }
 }
 
 static ssize_t read_some(process *child) {
@@ -248,8 +257,8 @@ bool process_explain(process *child, receive_status cause, message *what) {
     else if (cause == RECEIVED_END)
         message_set(what, "closed its output before it answered");
     else
-        message_set(what, "timed out: no answer within %g s (EXACTQ_TIMEOUT sets the limit)",
-                    child->seconds);
+        message_set(what, "timed out: no answer within %g s%s", child->seconds,
+                    child->is_hurried ? "" : " (EXACTQ_TIMEOUT sets the limit)");
     process_kill(child);
     return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
            number == SIGABRT || number == SIGTRAP || number == SIGSYS;

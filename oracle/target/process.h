@@ -24,6 +24,7 @@ typedef struct process {
     const uint8_t *unsent;
     size_t unsent_bytes;
     double deadline, seconds;
+    bool is_hurried;
     uint8_t *received; /* the caller takes from the front with process_consume */
     size_t received_bytes, capacity;
 } process;
@@ -36,6 +37,9 @@ bool process_start(process *child, const launch *start, message *error);
 /* Queues bytes, which must outlive the exchange, and starts the clock. A second is added to the
  * limit for each 100 kB. */
 void process_ask(process *child, const void *bytes, size_t count, double seconds);
+
+/* Cuts the limit of the current exchange to that many seconds, unless they are 0. */
+void process_hurry(process *child, double seconds);
 
 typedef enum receive_status { RECEIVED_SOME, RECEIVED_END, RECEIVE_TIMED_OUT } receive_status;
 

@@ -22,6 +22,7 @@ struct target {
     bool ignores_how; /* a command cannot be called in different ways */
     bool third_party; /* judged inside the domain by default, and any NaN will do */
     support supports;
+    double patience;  /* if not 0, a shorter limit on the seconds that an answer may take */
     char kernel[160]; /* what the last call ran on, if the target says */
     feedback seen;    /* valid until the next call; empty unless the worker is instrumented */
     outcome (*run)(target *self, const ref_call *call, const modifiers *how, ref_result *result,

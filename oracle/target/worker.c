@@ -114,6 +114,7 @@ static void execute_remotely(job_target *jobs, const job *task, answer *reply) {
     }
     process_ask(&self->child, self->request.bytes, self->request.length,
                 task->kind == JOB_SWEEP ? SWEEP_SECONDS : ANSWER_SECONDS);
+    process_hurry(&self->child, jobs->base.patience);
     const outcome ending = receive_frame(self, &what);
     if (ending == OUTCOME_ANSWERED)
         read_answer(self, task, reply);

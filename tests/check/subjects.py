@@ -1,19 +1,39 @@
 """The kernels that these tests judge, as flags of exactq."""
 
+import json
 import os
 import re
 import shlex
 import subprocess
 import sys
 
-from helpers import BUILD, SOURCE
+from helpers import BUILD, EXACTQ, SOURCE
 
 C_ZOO = ("--kernel", BUILD / "tests/check/zoo.so")
+SCALES = ("--kernel", BUILD / "tests/check/scales.so")
 QUANTIZE = "quantize --dialect onnx"
 
 
 def python_zoo(fault):
     return "--command", shlex.join([sys.executable, str(SOURCE / "tests/check/zoo.py"), fault])
+
+
+def relay(fault):
+    script = str(SOURCE / "tests/check/relay.py")
+    return "--command", shlex.join(["env", f"EXACTQ_BUILD={BUILD}", sys.executable, script, fault])
+
+
+def disguised(dialect, before=""):
+    """A command that follows one dialect, whatever the case says."""
+    rename = f"""sed -u 's/"dialect":"[^"]*"/"dialect":"{dialect}"/'"""
+    return "--command", f"{before}{rename} | {shlex.quote(str(EXACTQ))} eval -"
+
+
+def sent(exactq, flags):
+    """The cases that a right command gets."""
+    command = f"tee sent.jsonl | {shlex.quote(str(EXACTQ))} eval - --target reference"
+    exactq.json(0, f"check {flags} --command", command)
+    return [json.loads(line) for line in (exactq.folder / "sent.jsonl").read_text().splitlines()]
 
 
 def assert_replays_both_ways(exactq, report):

@@ -7,16 +7,9 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from subjects import C_ZOO, QUANTIZE, python_zoo
+from subjects import C_ZOO, QUANTIZE, python_zoo, sent
 
 CHECK = f"check {QUANTIZE}"
-
-
-def sent(exactq, flags):
-    """The cases that a right command gets."""
-    command = f"tee sent.jsonl | {shlex.quote(str(exactq.path))} eval - --target reference"
-    exactq.json(0, f"check {flags} --command", command)
-    return [json.loads(line) for line in (exactq.folder / "sent.jsonl").read_text().splitlines()]
 
 
 def answering(expression):
@@ -43,13 +36,13 @@ def test_flags_narrow_the_cases(exactq):
     assert max(len(case["x"]) for case in cases) <= 40
 
 
-def test_a_command_stays_inside_the_domain_unless_asked(exactq):
+def test_flags_say_whether_a_command_stays_inside_the_domain(exactq):
     def seen(flags):
         cases = sent(exactq, f"{QUANTIZE} --out i8 --cases 150 {flags}")
         keys = {key for case in cases for key in case}
         return keys & {"block", "out_min"}, any("nan" in case["x"] for case in cases)
 
-    assert seen("") == (set(), False)
+    assert seen("--inside-only") == (set(), False)
     assert seen("--everywhere --blocks --clamps") == ({"block", "out_min"}, True)
 
 
@@ -85,7 +78,6 @@ def test_the_explanation(exactq, monkeypatch):
         "x 0.5 (f32 0x3f000000",
         "v = f32(x / s) = 0.5 n = rne(v) = 0",
         "expected 0 (i8 0x00) actual 1 (i8 0x01)",
-        "other dialects tflite, tvm",
         "wrong only at 128..130 (the tail)",
     ]:
         assert part in text
@@ -182,7 +174,8 @@ def test_junit_reports_a_broken_command(exactq):
         ("--scale 1,2,3 --max-elements 2", "more than 2 elements"),
         ("--scale 1,2 --block 8 --max-elements 8", "more than 8 elements"),
         ("--multiplier 5", "multiplier"),
-        ("--scale -1", "scale"),
+        ("--scale 0", "scale"),
+        ("--everywhere --inside-only", "only one of"),
         ("--in i8", "types"),
         ("--timeout soon", "timeout"),
         ("--cases 1 --junit absent/out.xml", "absent/out.xml"),

@@ -1,16 +1,8 @@
 """`exactq identify`, on commands, kernels and files."""
 
-import shlex
-
 import numpy as np
 import pytest
-from subjects import C_ZOO
-
-
-def disguised(exactq, dialect):
-    """A command that follows one dialect, whatever the case says."""
-    rename = f"""sed -u 's/"dialect":"[^"]*"/"dialect":"{dialect}"/'"""
-    return "--command", f"{rename} | {shlex.quote(str(exactq.path))} eval -"
+from subjects import C_ZOO, disguised
 
 
 @pytest.mark.parametrize(
@@ -28,7 +20,7 @@ def disguised(exactq, dialect):
         ("requantize", ["tvm-nearest"]),
         ("requantize", ["tvm-upward-f32"]),
         ("requantize", ["tvm-nearest-f64"]),
-        ("requantize", ["onnx"]),
+        ("requantize", ["onnx", "xnnpack"]),
         ("requantize", ["xnnpack-cvt"]),
         ("choose_params", ["pytorch"]),
         ("dynamic_quantize", ["onnx"]),
@@ -36,10 +28,7 @@ def disguised(exactq, dialect):
 )
 def test_it_lists_exactly_the_dialects_that_match(exactq, job, matches):
     flags = "--cases 100 --max-elements 24"
-    assert (
-        exactq.json(0, f"identify {job} {flags}", *disguised(exactq, matches[0]))["matches"]
-        == matches
-    )
+    assert exactq.json(0, f"identify {job} {flags}", *disguised(matches[0]))["matches"] == matches
 
 
 def test_it_says_where_matches_are_one_function(exactq):

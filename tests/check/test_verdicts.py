@@ -68,7 +68,7 @@ def test_the_replay_command_keeps_the_time_limit(exactq, monkeypatch):
 
 
 def test_an_answer_outside_its_type_is_a_shrunken_finding(exactq):
-    command = rf"{EVAL} | sed -u 's/\b127\b/128/'"
+    command = rf"{EVAL} | sed -u 's/\([[,]\)127\b/\1128/'"
     report = exactq.json(1, f"{CHECK} --out i8 --command", command)
     assert len(report["case"]["x"]) == 1
     assert "128, which is not a value of i8" in report["got"]["error"]

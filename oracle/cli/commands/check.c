@@ -1,5 +1,6 @@
 #include "check/explain.h"
 #include "check/finding.h"
+#include "check/outside.h"
 #include "check/save.h"
 #include "check/search.h"
 #include "cli/judge.h"
@@ -9,13 +10,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static int everywhere, keep_going;
+static int everywhere, inside_only, keep_going;
 static char *save_path, *junit_path;
 static bool has_started;
 
 static const struct poptOption options[] = {
     {"everywhere", 0, POPT_ARG_NONE, &everywhere, 0,
      "judge a --kernel or --command outside the dialect's domain too", NULL},
+    {"inside-only", 0, POPT_ARG_NONE, &inside_only, 0,
+     "send no case outside the domain, even to look for crashes", NULL},
     {"keep-going", 0, POPT_ARG_NONE, &keep_going, 0,
      "go on after a finding, with the other types and layouts", NULL},
     {"save", 0, POPT_ARG_STRING, &save_path, 0,
@@ -29,6 +32,7 @@ typedef struct check_run {
     case_options wanted;
     search search;
     json_t *findings;
+    json_t *outside; /* what a look outside the domain showed, or NULL */
 } check_run;
 
 static void save_finding(FILE *out, const check_run *self, const trial *finding, json_t *keys) {
@@ -109,6 +113,7 @@ static void print_summary(const check_run *self) {
         printf("the last skip: %s\n", cases->last_skip.text);
     if (cases->lengths.longer_skipped)
         printf("no tensor of more than %zu elements was judged\n", cases->lengths.longest);
+    print_outside_domain(stdout, self->outside);
 }
 
 static void print_json_summary(const check_run *self) {
@@ -119,6 +124,8 @@ static void print_json_summary(const check_run *self) {
                   self->wanted.options.inside_domain, "emulated", self->search.judged->emulated);
     if (json_array_size(self->findings))
         json_object_update(summary, json_array_get(self->findings, 0));
+    if (self->outside)
+        json_object_set(summary, "outside_domain", self->outside);
     if (keep_going)
         json_object_set(summary, "findings", self->findings);
     json_write_line(stdout, summary);
@@ -136,6 +143,8 @@ static int check(check_run *self) {
         return cli_fail("%s", error.text);
     if (!completed)
         fprintf(stderr, "exactq: stopped early: %s\n", trouble.text);
+    if (!found && self->wanted.options.inside_domain && !inside_only)
+        self->outside = look_outside_domain(&self->search);
     if (self->given->json)
         print_json_summary(self);
     else
@@ -175,6 +184,8 @@ static int run(const invocation *given) {
         return cli_fail("%s", error.text);
     if (!can_save)
         return refuse(unsaved.text);
+    if (everywhere && inside_only)
+        return refuse("give only one of --everywhere and --inside-only");
     generator_options *made = &self.wanted.options;
     if (!cli_op_with_dialect(given, &made->op, &made->variant, &error))
         return refuse(error.text);
@@ -188,6 +199,7 @@ static int run(const invocation *given) {
     self.findings = json_array();
     const int status = check(&self);
     json_decref(self.findings);
+    json_decref(self.outside);
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         free(self.search.explanations[kind]);
     history_clear(&self.search.earlier);
@@ -202,7 +214,8 @@ const command check_command = {
     .details =
         "Cases aim at ties, limits, tails and axes. --in and --out narrow the types, and flags\n"
         "such as --scale fix a parameter. Someone else's kernel is judged only where the\n"
-        "dialect's upstream promises a result, unless --everywhere is given.",
+        "dialect's upstream promises a result, unless --everywhere is given. Outside that\n"
+        "domain, crashes and answers that vary by position are listed, but do not fail the check.",
     .example =
         "exactq check quantize --dialect onnx --kernel ./my_kernel.so\n"
         "exactq check requantize --dialect tflite --in i32 --command 'python3 my_runtime.py'",

@@ -49,8 +49,8 @@ static void explain_nearest(FILE *out, const identification *done, case_options 
     json_object_set_new(summary, "nearest", json_string(within.options.variant->dialect));
     trial finding = trial_run(done->judged, call_copy(&done->nearest->counterexample), NULL);
     if (trial_is_finding(&finding))
-        json_object_update_new(
-            summary, present_finding(out, done->judged, &within, &finding, &(call_history){0}));
+        json_object_update_new(summary,
+                               present_finding(out, done->judged, &within, &finding, NULL));
     else
         fputs("  The target gave another answer when it was asked again.\n", out);
     trial_free(&finding);
