@@ -46,6 +46,18 @@ def test_an_open_answer_passes(exactq, fault, job):
     exactq.json(0, f"check {job} --per-tensor --cases 300 --max-elements 20", *relay(fault))
 
 
+@pytest.mark.parametrize(
+    ("fault", "allowed", "forbidden"),
+    [
+        ("flushes_subnormals", "quantize --dialect xnnpack", "quantize --dialect pytorch"),
+        ("only_tosa_zero_points", "rescale --dialect tosa-double", "rescale --dialect tflite"),
+    ],
+)
+def test_what_an_upstream_rules_out_is_not_judged(exactq, fault, allowed, forbidden):
+    exactq.json(0, f"check {allowed} --cases 400 --max-elements 20", *relay(fault))
+    exactq.json(1, f"check {forbidden} --max-elements 20", *relay(fault))
+
+
 def test_replay_and_identify_concede_too(exactq):
     exactq.json(0, "replay -", *relay("other_scale_of_zeros"), text=json.dumps(ZEROS))
     exactq.json(1, "replay -", *relay("nan_scale_of_zeros"), text=json.dumps(ZEROS))

@@ -34,6 +34,20 @@ def test_a_fault_is_found(exactq, monkeypatch, fault, job, smallest):
     assert_found_and_shrunk(exactq, job, SCALES, smallest)
 
 
+@pytest.mark.parametrize(
+    ("fault", "job"),
+    [
+        ("symmetric_from_max_alone", "choose_params --dialect absmax"),
+        ("range_need_not_hold_zero", OBSERVER),
+        ("nan_in_a_channel_of_zeros", "dynamic_quantize --dialect absmax"),
+        ("symmetric_reaches_minus_128", "dynamic_quantize --dialect tflite --symmetric"),
+        ("clamps_to_the_narrowed_range", "dynamic_quantize --dialect onnx --symmetric --clamps"),
+    ],
+)
+def test_a_fault_in_a_chooser_is_found(exactq, fault, job):
+    assert len(exactq.json(1, f"check {job}", *relay(fault))["case"].get("x", [])) <= 4
+
+
 @pytest.mark.parametrize("job", [QUANTIZE, DEQUANTIZE, REQUANTIZE])
 def test_the_right_kernel_passes(exactq, job):
     assert exactq.json(0, f"check {job} --cases 600", *SCALES)["cases"] == 600
