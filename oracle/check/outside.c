@@ -156,6 +156,6 @@ void print_outside_domain(FILE *out, const json_t *seen) {
         return;
     fprintf(out, "outside the domain, in %lld more cases that do not fail the check:\n",
             json_integer_value(json_object_get(seen, "cases")));
-    print_items(out, "crash", crashes);
+    print_items(out, "crash or error", crashes);
     print_items(out, "by position", varying);
 }
