@@ -13,6 +13,9 @@ exactq_desc job_describe(const job *work, size_t shape[JOB_MAX_RANK]) {
         .axis = work->axis,
         .block = work->block,
         .param_count = work->param_count,
+        .bias_count = work->bias_count,
+        .bias = work->bias_count ? job_biases(work) : NULL,
+        .x_row_stride = work->x_row_stride,
         .isa = (exactq_isa)work->isa,
     };
     if (work->op != JOB_MIN_MAX) {

@@ -6,12 +6,12 @@
 
 enum { JOB_MIN_MAX = 0, JOB_MAX_RANK = 3 };
 
-/* `param_count` scales follow it in memory, then as many zero points. */
+/* `param_count` scales follow it in memory, then as many zero points, then the biases. */
 typedef struct job {
     int32_t op; /* an exactq_op, or JOB_MIN_MAX, whose output is the two floats */
     int32_t dialect, in, out, isa, layout, axis;
     uint32_t block, rank, shape[JOB_MAX_RANK];
-    uint32_t elements, x_bytes, y_bytes, param_count;
+    uint32_t elements, x_bytes, y_bytes, param_count, bias_count, x_row_stride;
     float out_scale;
     int32_t out_zero_point;
 } job;
@@ -22,6 +22,10 @@ static inline const float *job_scales(const job *work) {
 
 static inline const int32_t *job_zero_points(const job *work) {
     return (const int32_t *)(work + 1) + work->param_count;
+}
+
+static inline const int32_t *job_biases(const job *work) {
+    return job_zero_points(work) + work->param_count;
 }
 
 /* The descriptor points into `work` and `shape`. */

@@ -38,7 +38,7 @@ static int fail(const char *problem) {
 int main(void) {
     const size_t size = fread(input, 1, sizeof input, stdin);
     const job *work = (const job *)input;
-    const void *x = job_zero_points(work) + work->param_count;
+    const void *x = job_biases(work) + work->bias_count;
     if ((const unsigned char *)x + work->x_bytes != input + size || work->y_bytes > sizeof output) {
         return fail("the job is cut short or too large");
     }

@@ -36,7 +36,7 @@ opener open_xnnpack, open_gemmlowp;
 const char *run_kernel(contender *self);
 size_t plan_bytes(const job *work);
 
-/* Writes the reference's result to `y`, or returns why it is refused. */
+/* Writes the reference's result to `y`, or returns why it is refused. `x` has no padding. */
 const char *reference_result(const job *work, void *x, void *y);
 
 /* Ends the process with `problem` as the reason: nothing can be timed after it. */

@@ -39,6 +39,9 @@ static const char *evaluate_tensor(ref_call *call, const job *work, void *y) {
     call->out = (ref_type)work->out;
     call->scale = (ref_tensor){REF_F32, work->param_count, (void *)job_scales(work)};
     call->zero_point = (ref_tensor){REF_I32, work->param_count, (void *)job_zero_points(work)};
+    if (work->bias_count) {
+        call->bias = (ref_tensor){REF_I32, work->bias_count, (void *)job_biases(work)};
+    }
     if (ref_op_takes(call->op, REF_OUT_SCALE)) {
         call->out_scale = (ref_tensor){REF_F32, 1, (void *)&work->out_scale};
         call->out_zero_point = (ref_tensor){REF_I32, 1, (void *)&work->out_zero_point};

@@ -15,6 +15,8 @@ damage damage_decode(const uint8_t *bytes, size_t size) {
     return change;
 }
 
+enum { TYPES = REF_E8M0 + 1 - REF_FIRST_TYPE };
+
 static uint64_t invent_float(rng *random) {
     static const double edges[] = {0,     NAN,     INFINITY, 1,     0x1p-149,   0x1p-134, 0x1p-25,
                                    65520, 0x1p127, 0x1p-8,   0x1p7, 0x1.ffp127, 0x1p-133, 0x1p-24};
@@ -38,6 +40,7 @@ static uint64_t invent_value(rng *random) {
 }
 
 void damage_invent(rng *random, ref_op op, uint8_t bytes[DAMAGE_BYTES]) {
+    static const ref_type of_scales[] = {REF_F32, REF_F16, REF_BF16, REF_E8M0};
     /* Many change nothing, so that most calls have a single fault, which no other hides. */
     const char *names[REF_FIELD_COUNT + 2] = {"dialect", "rank"};
     size_t count = 2;
@@ -49,7 +52,8 @@ void damage_invent(rng *random, ref_op op, uint8_t bytes[DAMAGE_BYTES]) {
     uint64_t value = invent_value(random);
     /* The library's numbers for types and dialects never change, so these keep their meaning. */
     if (field < REF_FIELD_COUNT && ref_field_of(field)->role == REF_ROLE_TYPE)
-        value = rng_below(random, REF_TYPE_COUNT - REF_FIRST_TYPE);
+        value = rng_percent(random, 40) ? (uint64_t)RNG_PICK(random, of_scales) - REF_FIRST_TYPE
+                                        : rng_below(random, TYPES);
     if (name == names[0])
         value = rng_any_length(random, UINT8_MAX);
     bytes[0] = (uint8_t)rng_next(random);
@@ -70,6 +74,9 @@ static void damage_slot(damage change, ref_call *call, ref_field slot) {
     if (values->count)
         ref_put(values, change.index % values->count,
                 is_integer ? (int32_t)change.value : ref_load(REF_F64, &change.value, 0));
+    /* A descriptor has room for just one scale beside a w_scale. */
+    for (size_t i = 0; ref_must_share(call, REF_SCALE) && i < call->scale.count; i++)
+        ref_put(&call->scale, i, ref_get(&call->scale, change.index % call->scale.count));
 }
 
 /* The shape and the block are set directly, since a double would round their largest values. */
@@ -83,8 +90,7 @@ static void damage_attribute(damage change, ref_call *call, ref_field field) {
     else if (field == REF_AXIS) /* ref_assign would make the layout fit */
         call->axis = (int32_t)change.value;
     else if (role == REF_ROLE_TYPE)
-        ref_assign(call, field, 0,
-                   (double)(REF_FIRST_TYPE + change.value % (REF_TYPE_COUNT - REF_FIRST_TYPE)));
+        ref_assign(call, field, 0, (double)(REF_FIRST_TYPE + change.value % TYPES));
     else
         ref_assign(call, field, index,
                    (double)(change.value % (role == REF_ROLE_LAYOUT ? REF_OI + 1 : INT32_MAX)));

@@ -31,19 +31,6 @@ static const char *pass_text(byte_stream *at, const char *text) {
     return at->source && at->position <= at->size ? (const char *)at->source + start : "";
 }
 
-static void pass_modifiers(byte_stream *at, modifiers *how) {
-    bool *const flags[] = {&how->guard_before,   &how->in_place,      &how->one_call,
-                           &how->reverse_ranges, &how->flush_to_zero, &how->traps,
-                           &how->sticky_flags};
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        *flags[i] = pass(at, 1, *flags[i]) & 1;
-    how->x_offset = (uint8_t)pass(at, 1, how->x_offset);
-    how->y_offset = (uint8_t)pass(at, 1, how->y_offset);
-    how->rounding = (uint8_t)pass(at, 1, how->rounding);
-    for (size_t i = 0; i < MODIFIER_SPLITS; i++)
-        how->splits[i] = (uint16_t)pass(at, 2, how->splits[i]);
-}
-
 /* Packed types pass as whole bytes, which keeps their spare bits. */
 static void pass_values(byte_stream *at, ref_tensor values) {
     const ref_type unit = ref_type_of(values.type)->bits < 8 ? REF_U8 : values.type;
@@ -67,23 +54,35 @@ static ref_tensor as_tensor(const ref_call *call, ref_field field, double room[R
     return (ref_tensor){REF_F64, ref_length(call, field), room};
 }
 
+static void write_list(byte_stream *at, const char *name, ref_tensor values) {
+    pass_text(at, name);
+    pass_text(at, ref_type_of(values.type)->name);
+    pass(at, 4, values.count);
+    pass_values(at, values);
+}
+
+static void write_modifiers(byte_stream *at, modifiers how) {
+    static const modifiers plain;
+    const modifier_info *info = NULL;
+    for (size_t i = 0; (info = modifier_at(i)); i++) {
+        const ref_tensor values = {info->type, info->count, (char *)&how + info->offset};
+        if (memcmp(values.data, &plain, ref_bytes(values.type, values.count)) != 0)
+            write_list(at, info->key, values);
+    }
+}
+
 size_t input_encode(const ref_call *call, modifiers how, uint8_t *bytes, size_t capacity) {
     byte_stream at = {.size = capacity};
     at.destination = bytes;
     pass(&at, 1, INPUT_VERSION);
-    pass_modifiers(&at, &how);
     pass_text(&at, ref_op_name(call->op));
     pass_text(&at, dialect_name(call->variant));
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
-        if (!ref_is_given(call, field))
-            continue;
         double room[REF_MAX_RANK];
-        const ref_tensor values = as_tensor(call, field, room);
-        pass_text(&at, ref_field_of(field)->name);
-        pass_text(&at, ref_type_of(values.type)->name);
-        pass(&at, 4, values.count);
-        pass_values(&at, values);
+        if (ref_is_given(call, field))
+            write_list(&at, ref_field_of(field)->name, as_tensor(call, field, room));
     }
+    write_modifiers(&at, how);
     pass_text(&at, "");
     return at.position <= capacity ? at.position : 0;
 }
@@ -94,7 +93,7 @@ static bool read_attribute(byte_stream *at, ref_call *call, ref_field field, ref
         ref_assign(call, field, 0, values.type);
         return values.count == 0;
     }
-    if (values.count > (role == REF_ROLE_SHAPE ? REF_MAX_RANK : 1))
+    if (values.type == REF_E8M0 || values.count > (role == REF_ROLE_SHAPE ? REF_MAX_RANK : 1))
         return false;
     double room[REF_MAX_RANK] = {0};
     values.data = room;
@@ -107,13 +106,26 @@ static bool read_attribute(byte_stream *at, ref_call *call, ref_field field, ref
     return i == values.count;
 }
 
-static bool read_field(byte_stream *at, ref_call *call, ref_field field) {
+static bool read_modifier(byte_stream *at, modifiers *how, const modifier_info *info,
+                          ref_tensor values) {
+    if (!info || values.type != info->type || values.count > info->count)
+        return false;
+    for (size_t i = 0; i < values.count; i++)
+        ref_store_bits(info->type, (char *)how + info->offset, i,
+                       pass(at, ref_bytes(info->type, 1), 0) % (info->max + 1));
+    return true;
+}
+
+static bool read_list(byte_stream *at, test_case *input, const char *name) {
+    ref_call *call = &input->call;
+    const ref_field field = field_named(name);
     const char *type = pass_text(at, "");
     ref_tensor values = {REF_FIRST_TYPE, pass(at, 4, 0), NULL};
-    while (values.type < REF_TYPE_COUNT && strcmp(ref_type_of(values.type)->name, type) != 0)
-        values.type++;
-    if (field == REF_FIELD_COUNT || values.type == REF_TYPE_COUNT)
-        return false;
+    while (strcmp(ref_type_of(values.type)->name, type) != 0)
+        if (values.type++ == REF_E8M0)
+            return false;
+    if (field == REF_FIELD_COUNT)
+        return read_modifier(at, &input->how, modifier_named(name), values);
     if (!ref_is_slot(field))
         return read_attribute(at, call, field, values);
     if (ref_is_given(call, field) || values.count > INPUT_MAX_ELEMENTS)
@@ -127,18 +139,20 @@ static bool read_field(byte_stream *at, ref_call *call, ref_field field) {
 static bool read_version_2(const uint8_t *bytes, size_t size, test_case *input) {
     byte_stream at = {.source = bytes, .size = size, .position = 1};
     ref_call *call = &input->call;
-    pass_modifiers(&at, &input->how);
     const char *op = pass_text(&at, ""), *dialect = pass_text(&at, "");
     while (strcmp(ref_op_name(call->op), op) != 0)
         if (++call->op == REF_OP_COUNT)
             return false;
     call->variant = ref_has_dialects(call->op) ? ref_variant_named(call->op, dialect)
                                                : ref_op_of(call->op)->variants;
+    message ignored;
+    if (!call->variant && !dialect_from_name("", call->op, dialect, &call->variant, &ignored))
+        return false;
     for (const char *name = pass_text(&at, ""); *name; name = pass_text(&at, ""))
-        if (!read_field(&at, call, field_named(name)))
+        if (!read_list(&at, input, name))
             return false;
-    return at.position <= size && call->variant &&
-           strcmp(dialect_name(call->variant), dialect) == 0 && input_takes_attributes(call);
+    return at.position <= size && strcmp(dialect_name(call->variant), dialect) == 0 &&
+           input_takes_attributes(call);
 }
 
 /* An empty tensor can still have any number of channels, so a 0 counts as 1. */

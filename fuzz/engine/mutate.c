@@ -14,12 +14,14 @@ static unsigned weight_of(const ref_variant *variant) {
     return floats > 2 ? 5 : 1;
 }
 
-/* NULL if the set has none of the op's dialects. */
+/* NULL if the set has none of the op's dialects. A recipe counts only if the set names it. */
 static const ref_variant *any_variant(rng *random, const support *within, ref_op op) {
     const ref_op_info *info = ref_op_of(op);
+    const size_t named = info->variant_count;
     const ref_variant *chosen = NULL;
     unsigned total = 0;
-    for (const ref_variant *at = info->variants; at < info->variants + info->variant_count; at++) {
+    for (size_t i = 0; i < named + (within->dialect_count ? ref_recipe_count(op) : 0); i++) {
+        const ref_variant *at = i < named ? &info->variants[i] : ref_recipe_at(op, i - named);
         const unsigned weight = support_has_variant(within, at) ? weight_of(at) : 0;
         total += weight;
         if (rng_below(random, total) < weight)
@@ -72,7 +74,10 @@ static bool change_one_parameter(rng *random, ref_call *call) {
     const ref_tensor word = {ref_type_of(values->type)->is_integer ? REF_I32 : REF_F32, 1, &bits};
     ref_put(&word, 0, ref_get(values, index));
     bits = next_bits(random, bits);
-    ref_put(values, index, ref_get(&word, 0));
+    const bool is_shared = ref_must_share(call, (ref_field)(values - call->slots));
+    for (size_t i = 0; i < values->count; i++)
+        if (i == index || is_shared)
+            ref_put(values, i, ref_get(&word, 0));
     return true;
 }
 

@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum { MAX_ELEMENTS = 64, FILL = 0xa5, DAMAGES = 3, PREFIX = DAMAGES * DAMAGE_BYTES };
+enum { MISUSES = 16, MISUSES_IN_VERSION_1 = 12 };
 
 /* Everything that a call may write, with room for any type that a damage may name. */
 typedef struct outputs {
@@ -65,7 +66,10 @@ static bool is_small(const ref_call *call) {
 
 /* Calls every entry point that takes the op's descriptor. */
 static void call_with(const exactq_desc *desc, const ref_call *call, bool valid) {
-    if (call->op == REF_MIN_MAX) {
+    if (call->op == REF_CHOOSE_PARAMS) {
+        const float min = (float)ref_get(&call->min, 0), max = (float)ref_get(&call->max, 0);
+        check("exactq_choose", exactq_choose(desc, min, max, written.params), valid);
+    } else if (call->op == REF_MIN_MAX) {
         check("exactq_min_max", exactq_min_max(desc, call->x.data, written.min, written.max),
               valid);
     } else if (call->op == REF_DYNAMIC_QUANTIZE) {
@@ -78,18 +82,48 @@ static void call_with(const exactq_desc *desc, const ref_call *call, bool valid)
     }
 }
 
+/* Sets an option that the op lacks. A damage has done so where only the dialect lacks it. */
+static bool misuse_option(exactq_desc *desc, ref_op op, damage how) {
+    static const ref_field options[] = {REF_SCALE_TYPE, REF_PRECISION, REF_SYMMETRIC};
+    const ref_field option = options[how.index % 3];
+    desc->symmetric |= option == REF_SYMMETRIC;
+    if (option != REF_SYMMETRIC)
+        *(option == REF_PRECISION ? &desc->precision : &desc->scale_type) = EXACTQ_F32;
+    return !ref_op_takes(op, option);
+}
+
+/* Gives w_scale or bias a count without values, values without a count, too long a count, or to an
+ * op that lacks it. */
+static bool misuse_epilogue(exactq_desc *desc, ref_op op, damage how) {
+    static const float w_scale = 1;
+    static const int32_t bias = 0;
+    const int way = how.index / 2 % 4;
+    const size_t counts[] = {1, 0, desc->param_count + 2 + how.value % UINT32_MAX, 1};
+    if (how.index % 2) {
+        desc->w_scale = way ? &w_scale : NULL;
+        desc->w_scale_count = counts[way];
+    } else {
+        desc->bias = way ? &bias : NULL;
+        desc->bias_count = counts[way];
+    }
+    return !ref_op_takes(op, REF_BIAS) || (way != 3 && desc->param_count > 0);
+}
+
 /* Breaks a valid descriptor in a way that a case cannot express; false if this way does not apply.
  */
 static bool misuse_desc(exactq_desc *desc, ref_op op, damage how) {
     const int beyond = 64 + (int)(how.value % INT16_MAX);
     const int unknown = how.index % 2 ? beyond : -beyond;
+    const bool has_shape = ref_op_takes(op, REF_SHAPE), has_options = ref_has_dialects(op);
     /* Each enumeration is stored as an int. */
-    void *const enumerations[] = {ref_is_elementwise(op) ? &desc->op : NULL,
-                                  ref_has_dialects(op) ? &desc->dialect : NULL, &desc->in,
-                                  ref_op_takes(op, REF_OUT) ? &desc->out : NULL, &desc->layout};
-    const int way = how.code % 12;
-    if (way >= 1 && way <= 5)
-        return enumerations[way - 1] && memcpy(enumerations[way - 1], &unknown, sizeof unknown);
+    void *const enumerations[MISUSES] = {[1] = ref_is_elementwise(op) ? &desc->op : NULL,
+                                         [2] = has_options ? &desc->dialect : NULL,
+                                         [3] = has_shape ? &desc->in : NULL,
+                                         [4] = ref_op_takes(op, REF_OUT) ? &desc->out : NULL,
+                                         [5] = has_shape ? &desc->layout : NULL,
+                                         [12] = has_options ? &desc->scale_type : NULL,
+                                         [13] = has_options ? &desc->precision : NULL};
+    const int way = how.code % MISUSES;
     switch (way) {
     case 0:
         desc->size = how.value % offsetof(exactq_desc, out_scale);
@@ -99,7 +133,7 @@ static bool misuse_desc(exactq_desc *desc, ref_op op, damage how) {
         return desc->isa != EXACTQ_ISA_BEST && !exactq_isa_available(desc->isa);
     case 7:
         desc->rank = EXACTQ_MAX_RANK + 1 + how.value % UINT32_MAX;
-        return true;
+        return has_shape;
     case 8:
         desc->shape = NULL;
         return desc->rank > 0;
@@ -111,9 +145,38 @@ static bool misuse_desc(exactq_desc *desc, ref_op op, damage how) {
     case 10:
         desc->zero_point_count = desc->param_count + 2 + how.value % UINT32_MAX;
         return ref_is_elementwise(op);
-    default:
+    case 11:
         desc->param_count += 1 + how.value % UINT32_MAX;
-        return true;
+        return has_shape;
+    case 14:
+        return has_options && misuse_option(desc, op, how);
+    case 15:
+        return has_options && misuse_epilogue(desc, op, how);
+    default:
+        return enumerations[way] && memcpy(enumerations[way], &unknown, sizeof unknown);
+    }
+}
+
+/* Gives x or y any row stride. The op harnesses run the valid ones that need a larger buffer. */
+static void misuse_stride(exactq_desc desc, const ref_call *call, damage how) {
+    const bool is_of_y = call->out && how.index % 2;
+    const ref_type type = is_of_y ? call->out : call->in;
+    const size_t bits = (size_t)ref_type_of(type)->bits, count = ref_element_count(call);
+    const size_t row = desc.rank ? desc.shape[desc.rank - 1] : 1, stride = how.value;
+    *(is_of_y ? &desc.y_row_stride : &desc.x_row_stride) = stride;
+    size_t extent = count;
+    bool valid = stride == 0 || stride >= row;
+    if (stride > row && count > 0)
+        valid = row * bits % 8 == 0 && stride * bits % 8 == 0 &&
+                !__builtin_mul_overflow(count / row - 1, stride, &extent) &&
+                !__builtin_add_overflow(extent, row, &extent);
+    if (!valid || extent == count) {
+        call_with(&desc, call, valid);
+    } else if (ref_is_elementwise(call->op) && extent < sizeof written.memory / 16) {
+        check("exactq_plan_size, given padded rows,", exactq_plan_size(&desc, &(size_t){0}), true);
+        uint8_t *first = written.memory, *last = first + ref_bytes(type, extent) - 1;
+        check("exactq_apply, given a buffer that starts in the other's last row,",
+              exactq_apply(&desc, is_of_y ? last : first, is_of_y ? first : last), false);
     }
 }
 
@@ -146,17 +209,35 @@ static void misuse_plan(const exactq_desc *desc, const ref_call *call, damage ho
     free(memory);
 }
 
-static void call_scalar_op(const ref_call *call) {
+static void call_and_misuse(const exactq_desc *desc, const ref_call *call, damage misuse) {
+    const bool valid = is_valid(call);
+    call_with(desc, call, valid);
+    exactq_desc misused = *desc;
+    if (valid && misuse_desc(&misused, call->op, misuse))
+        call_with(&misused, call, false);
+    if (valid && call->x.data)
+        misuse_stride(*desc, call, misuse);
+    if (valid && ref_is_elementwise(call->op))
+        misuse_plan(desc, call, misuse);
+}
+
+static void call_scalar_op(const ref_call *call, damage misuse) {
     const ref_terms terms = ref_channel_terms(call, 0);
-    if (call->op == REF_SPLIT_MULTIPLIER)
+    if (call->op == REF_SPLIT_MULTIPLIER) {
         check("exactq_split_multiplier",
               exactq_split_multiplier(dialect, terms.real, &written.multiplier, &written.shift),
               is_valid(call));
-    else
+        return;
+    }
+    exactq_desc desc = desc_from_call(call, EXACTQ_ISA_BEST);
+    desc.dialect = dialect;
+    call_and_misuse(&desc, call, misuse);
+    if (!desc.clamp && !desc.symmetric)
         check("exactq_choose_params",
-              exactq_choose_params(dialect, (exactq_type)call->out, (float)terms.min,
-                                   (float)terms.max, written.params),
+              exactq_choose_params(dialect, desc.out, (float)terms.min, (float)terms.max,
+                                   written.params),
               is_valid(call));
+    desc_free(&desc);
 }
 
 /* Whether the count fits size_t, but no buffer could hold it. Either side may refuse that. */
@@ -204,13 +285,7 @@ static void call_tensor_op(ref_call *call, damage misuse) {
     desc.block = call->block;
     if (well_formed && !ref_is_elementwise(call->op))
         desc.param_count = ref_channel_count(call);
-    const bool valid = is_valid(call);
-    call_with(&desc, call, valid);
-    exactq_desc misused = desc;
-    if (valid && misuse_desc(&misused, call->op, misuse))
-        call_with(&misused, call, false);
-    if (valid && ref_is_elementwise(call->op))
-        misuse_plan(&desc, call, misuse);
+    call_and_misuse(&desc, call, misuse);
     desc_free(&owner);
 }
 
@@ -237,7 +312,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     message ignored;
     ref_call *call = &input.call;
     if (size < prefix || !input_decode(data + prefix, size - prefix, &input, &ignored) ||
-        !is_small(call)) {
+        !is_small(call) || ref_recipe_choices(call->variant)) {
         call_free(call);
         return REJECT_INPUT;
     }
@@ -251,6 +326,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (i > 0 && prefix != PREFIX)
             changes[i] = damage_from_version_1(changes[i], call);
     }
+    if (prefix != PREFIX)
+        changes[0].code %= MISUSES_IN_VERSION_1;
     /* The slots come first, while the attributes that give their lengths are still sound. */
     for (int of_slots = 1; of_slots >= 0; of_slots--)
         for (size_t i = 1; i < DAMAGES; i++)
@@ -259,7 +336,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (call->x.data)
         call_tensor_op(call, changes[0]);
     else
-        call_scalar_op(call);
+        call_scalar_op(call, changes[0]);
     call_free(call);
     return KEEP_INPUT;
 }

@@ -58,19 +58,25 @@ static void finish(void) {
 
 /* The ops are tried from the last, so that an error lists the dialects of the first chosen one. */
 static bool choose_dialect(const char *name, message *error) {
-    const ref_variant *variant = NULL;
-    message ignored;
-    for (ref_op op = REF_OP_COUNT; !variant && op-- > 0;)
-        dialect_from_name("dialect", op, name, &variant,
-                          ref_set_has(calls.within.ops, op) || !calls.within.ops ? error
-                                                                                 : &ignored);
-    if (!variant)
-        return false;
-    if (!support_has_variant(&calls.within, variant))
-        calls.within.ops = 0;
-    calls.within.dialects[0] = variant->dialect;
-    calls.within.dialect_count = 1;
-    return true;
+    const support declared = calls.within;
+    bool is_known = false;
+    calls.within.ops = calls.within.dialect_count = 0;
+    for (ref_op op = REF_OP_COUNT; op-- > 0;) {
+        const bool is_chosen = ref_set_has(declared.ops, op);
+        const ref_variant *variant = NULL;
+        message ignored;
+        if (!dialect_from_name("dialect", op, name, &variant,
+                               is_chosen || !declared.ops ? error : &ignored))
+            continue;
+        if (ref_recipe_choices(variant) && !targets.worker)
+            return message_fail(error, "dialect: libexactq has no kernels for a recipe");
+        is_known = true;
+        if (is_chosen && support_has_variant(&declared, variant)) {
+            calls.within.ops |= REF_BIT(op);
+            calls.within.dialects[calls.within.dialect_count++] = variant->dialect;
+        }
+    }
+    return is_known;
 }
 
 static bool choose_calls(message *error) {

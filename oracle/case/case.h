@@ -16,4 +16,16 @@ typedef struct test_case {
 
 void case_free(test_case *item);
 
+/* One member of `modifiers`, under the name that case files and fuzzers' inputs give it. */
+typedef struct modifier_info {
+    const char *key;
+    size_t offset;
+    ref_type type;
+    size_t count, max; /* a `max` of 1 marks a boolean */
+} modifier_info;
+
+/* NULL past the last one, and for an unknown key. */
+const modifier_info *modifier_at(size_t index);
+const modifier_info *modifier_named(const char *key);
+
 #endif

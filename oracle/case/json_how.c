@@ -5,12 +5,7 @@
 
 #define MEMBER(name, type, count, max) {#name, offsetof(modifiers, name), type, count, max}
 
-static const struct {
-    const char *key;
-    size_t offset;
-    ref_type type;
-    size_t count, max; /* a `max` of 1 marks a boolean */
-} members[] = {
+static const modifier_info members[] = {
     MEMBER(guard_before, REF_U8, 1, 1),
     MEMBER(x_offset, REF_U8, 1, UINT8_MAX),
     MEMBER(y_offset, REF_U8, 1, UINT8_MAX),
@@ -27,6 +22,17 @@ static const struct {
 };
 
 enum { MEMBER_COUNT = sizeof members / sizeof *members };
+
+const modifier_info *modifier_at(size_t index) {
+    return index < MEMBER_COUNT ? &members[index] : NULL;
+}
+
+const modifier_info *modifier_named(const char *key) {
+    for (size_t m = 0; m < MEMBER_COUNT; m++)
+        if (strcmp(members[m].key, key) == 0)
+            return &members[m];
+    return NULL;
+}
 
 /* The last byte of `x`, if its elements fill only the lowest `used` bits of it; else NULL. */
 static uint8_t *partial_byte(const ref_call *call, size_t *used) {
@@ -73,21 +79,18 @@ static bool read_spare_bits(const json_t *object, const ref_call *call, message 
 static bool read_member(const json_t *object, const char *key, test_case *item, message *error) {
     if (strcmp(key, "spare_bits") == 0)
         return read_spare_bits(object, &item->call, error);
-    size_t m = 0;
-    while (m < MEMBER_COUNT && strcmp(members[m].key, key) != 0)
-        m++;
-    if (m == MEMBER_COUNT)
+    const modifier_info *info = modifier_named(key);
+    if (!info)
         return message_fail(error, "%.60s: not a way of calling", key);
     const json_t *value = json_object_get(object, key);
-    char *member = (char *)&item->how + members[m].offset;
-    if (members[m].max == 1) {
+    char *member = (char *)&item->how + info->offset;
+    if (info->max == 1) {
         *(bool *)member = json_is_true(value);
         return json_is_boolean(value) || message_fail(error, "%s: must be true or false", key);
     }
-    if (list_length(value) > members[m].count)
-        return message_fail(error, "%s: has more values than %zu", key, members[m].count);
-    return read_tensor(object, key, &(ref_tensor){members[m].type, list_length(value), member},
-                       error);
+    if (list_length(value) > info->count)
+        return message_fail(error, "%s: has more values than %zu", key, info->count);
+    return read_tensor(object, key, &(ref_tensor){info->type, list_length(value), member}, error);
 }
 
 bool how_from_json(const json_t *object, test_case *item, message *error) {

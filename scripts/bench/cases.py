@@ -19,7 +19,7 @@ class Case:
 
     def usual_goals(self, isa: str) -> Goals:
         """Requantize's goals against `limit` are for AVX-512; narrower vectors get twice that."""
-        if self.job.op == Op.REQUANTIZE and isa != "avx512":
+        if self.job.op == Op.REQUANTIZE and "limit" in self.goals and isa != "avx512":
             return self.goals | {"limit": 2 * self.goals["limit"]}
         return self.goals
 
@@ -62,6 +62,8 @@ CASES = (
     Case("requantize-pow2", replace(UPWARD, ratio=2**-8), {"limit": 1.5}),
     Case("requantize-tflite", REQUANTIZE, {"limit": 2.8, "gemmlowp": 0.6}, {"limit": 1.15}),
     Case("requantize-tflite-last64", innermost(REQUANTIZE, 64), {"limit": 3.3}),
+    Case("requantize-tflite-bias", replace(innermost(REQUANTIZE, 64), bias=True), {"bare": 1.3}),
+    Case("requantize-tflite-padded", replace(innermost(REQUANTIZE, 24), row_padding=8), {"bare": 2.0}),
     Case("minmax", replace(QUANTIZE, op=Op.MIN_MAX, result=Type.F32), {"limit": 1.3}),
 )
 

@@ -69,7 +69,7 @@ def trace(run: Settings, guest: str, job: Job) -> list[int]:
     """The addresses of the instructions of one call, whose output has been checked."""
     x = job.usual_data()
     order: Literal["<", ">"] = ">" if ARCHITECTURES[guest]["byte_order"] == "big" else "<"
-    stdin = job.packed(order) + x.astype(x.dtype.newbyteorder(order)).tobytes()
+    stdin = job.packed(order) + job.padded(x).astype(x.dtype.newbyteorder(order)).tobytes()
     output, log = emulate(guest, stdin)
     unit = np.dtype(np.uint32 if job.result == Type.F32 else np.uint8)
     y = np.frombuffer(output, unit.newbyteorder(order), job.y_bytes // unit.itemsize)

@@ -60,6 +60,8 @@ class Job:
     axis: int | None = None
     block: int = 0
     ratio: float = 0.00293  # requantize: scale / out_scale
+    bias: bool = False
+    row_padding: int = 0  # unused elements after each row of the input
     isa: str = "native"
 
     @property
@@ -67,8 +69,12 @@ class Job:
         return math.prod(self.shape)
 
     @property
+    def row_stride(self) -> int:
+        return self.shape[-1] + self.row_padding
+
+    @property
     def x_bytes(self) -> int:
-        return self.elements * BITS[self.source] // 8
+        return self.elements // self.shape[-1] * self.row_stride * BITS[self.source] // 8
 
     @property
     def y_bytes(self) -> int:
@@ -89,8 +95,11 @@ class Job:
         row = self.shape[1:]
         return replace(self, shape=(max(1, elements // math.prod(row)), *row))
 
+    def bare(self) -> "Job":
+        return replace(self, bias=False, row_padding=0)
+
     def per_tensor(self) -> "Job":
-        return replace(self, shape=(self.elements,), axis=None, block=0)
+        return replace(self.bare(), shape=(self.elements,), axis=None, block=0)
 
     def scales(self) -> Array:
         """Channels differ by up to a factor of 4, so they also differ in exponent and shift."""
@@ -107,19 +116,32 @@ class Job:
         choices = (0,) if accumulators else ZERO_POINTS.get(self.quantized, (0,))
         return np.resize(np.array(choices, np.int32), self.param_count)
 
+    def biases(self) -> Array:
+        """Up to a fifth of the output's range."""
+        count = self.param_count if self.bias else 0
+        return np.asarray(np.random.default_rng(3).uniform(-50, 50, count) / self.ratio, np.int32)
+
+    def padded(self, data: Array) -> Array:
+        """Whole rows of input, as they lie in memory."""
+        if not self.row_padding:
+            return data
+        return np.pad(data.reshape(-1, self.shape[-1]), [(0, 0), (0, self.row_padding)]).ravel()
+
     def packed(self, order: str = "=") -> bytes:
         """The job as job.h reads it, in the given byte order."""
         requantize = self.op == Op.REQUANTIZE
         head = struct.pack(
-            f"{order}7i9Ifi",
+            f"{order}7i11Ifi",
             *(self.op, self.dialect, self.source, self.result, ISA_NUMBERS[self.isa]),
             *(self.axis is not None, self.axis or 0, self.block, len(self.shape)),
             *(self.shape + (0,) * MAX_RANK)[:MAX_RANK],
             *(self.elements, self.x_bytes, self.y_bytes, self.param_count),
+            *(self.biases().size, self.row_stride if self.row_padding else 0),
             *((OUT_SCALE, ZERO_POINTS[Type.I8][0]) if requantize else (0, 0)),
         )
         scales = self.scales().astype(f"{order}f4")
-        return head + scales.tobytes() + self.zero_points().astype(f"{order}i4").tobytes()
+        integers = np.concatenate([self.zero_points(), self.biases()]).astype(f"{order}i4")
+        return head + scales.tobytes() + integers.tobytes()
 
     def element_scales(self) -> Array:
         inner = 1 if self.axis is None else math.prod(self.shape[self.axis :][1:])

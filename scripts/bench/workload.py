@@ -73,7 +73,7 @@ class Workload:
         self.native, self.job = native, job
         self.x, self.y = allocate(job)
         self.data = distinct_part(job).usual_data() if data is None else data
-        repeat_into(self.x, self.data.view(np.uint8))
+        repeat_into(self.x, job.padded(self.data).view(np.uint8))
         self.results: dict[Job, Array] = {}
 
     def expected(self, job: Job) -> Array:
@@ -109,7 +109,7 @@ class Workload:
     def kernel_peers(self, pool: int | None = None) -> list[Contender]:
         """XNNPACK or gemmlowp, on its per-tensor 8-bit op in the job's direction."""
         job = self.job.per_tensor()
-        if job.op == Op.MIN_MAX:
+        if job.op == Op.MIN_MAX or self.job.row_padding:
             return []
         if job.op == Op.REQUANTIZE:
             name, job = "gemmlowp", replace(job, dialect=Dialect.TFLITE)
@@ -129,5 +129,10 @@ class Workload:
         job = replace(self.job, dialect=Dialect.ONNX)
         return [self.checked(runtime.contender(job, self.x, self.y), job)]
 
+    def bare_peers(self) -> list[Contender]:
+        """exactq itself, without the job's bias and padding."""
+        job = self.job.bare()
+        return [] if job == self.job else [Workload(self.native, job).enter("bare")]
+
     def peers(self) -> list[Contender]:
-        return self.limits() + self.kernel_peers() + self.runtime_peers()
+        return self.limits() + self.kernel_peers() + self.runtime_peers() + self.bare_peers()

@@ -1,6 +1,7 @@
 """The list of harnesses, their settings, and how they are built."""
 
 import os
+import re
 import shlex
 import sys
 from dataclasses import dataclass
@@ -30,19 +31,17 @@ class Harness:
         return folder / f"fuzz_{self.name}"
 
 
+SHARES = {"quantize": 28, "requantize": 18, "rescale": 15, "dequantize": 11, "dynamic_quantize": 8}
+SHARES |= {"choose_params": 3, "split_multiplier": 2}
+# The build makes a harness from each of these rows too.
+OPS = re.findall(r"ROW\(\w+, (\w+)\)", (ROOT / "reference/include/reference/call.h").read_text())
 HARNESSES = [
-    Harness("quantize", 28),
-    Harness("dequantize", 11),
-    Harness("rescale", 15),
-    Harness("requantize", 18),
-    Harness("dynamic_quantize", 8),
-    Harness("min_max", 5),
-    Harness("choose_params", 3),
-    Harness("split_multiplier", 2),
+    *(Harness(op, SHARES.get(op, 5)) for op in OPS),
     Harness("api", 4, "invalid calls"),
     Harness("case_reader", 3, "case files"),
     Harness("npy_reader", 3, ".npy files"),
 ]
+HARNESSES.sort(key=lambda harness: (bool(harness.subject), -harness.share))
 
 
 def chosen_harnesses() -> list[Harness]:

@@ -11,6 +11,12 @@
 #define QUANTIZE "{'op':'quantize','dialect':'onnx','in':'f32','out':'i8',"
 #define ONE_VALUE QUANTIZE "'shape':[1],'scale':[1],"
 #define REQUANTIZE "{'op':'requantize','dialect':'onnx','in':'i8','out':'i8','shape':[],"
+#define CHANNELS(dialect)                                                                          \
+    "{'op':'requantize','dialect':'" dialect "','in':'i32','out':'i8','shape':[2],'axis':0,"
+#define WIDE                                                                                       \
+    "{'op':'rescale','dialect':'tflite-16x8','in':'i64','out':'i16','shape':[2],'multiplier':[1]," \
+    "'shift':[0],"
+#define CHOOSE(dialect) "{'op':'choose_params','dialect':'" dialect "','out':'u8','min':0,'max':1,"
 #define DEQUANTIZE(in)                                                                             \
     "{'op':'dequantize','dialect':'onnx','in':'" in "','out':'f32','shape':[1],'scale':[1],"
 
@@ -73,6 +79,7 @@ static void test_full_cases_are_written_as_they_were_read(void **state) {
         "{'op':'split_multiplier','dialect':'tvm','real':0.5,'expect':{'multiplier':1,'shift':0}}",
         "{'op':'choose_params','dialect':'tflite','out':'i8','min':-0.0,'max':1.0,"
         "'expect':{'scale':0.10000000000000001,'zero_point':0}}",
+        WIDE "'zero_point':[0],'out_zero_point':0,'x':['-9223372036854775807',5]}",
         "{'op':'min_max','in':'f32','shape':[1],'axis':0,'x':[1.0],"
         "'expect':{'min':[1.0],'max':[1.0]}}",
     };
@@ -89,7 +96,7 @@ static void test_long_integers_are_floats_too(void **state) {
     case_free(&item);
 }
 
-/* Verifies: REFUSE-6, REFUSE-16 */
+/* Verifies: REFUSE-6, REFUSE-16, REFUSE-17, REFUSE-18, REFUSE-19 */
 static void test_errors_start_with_the_field(void **state) {
     (void)state;
     static const char *const bad[][2] = {
@@ -104,7 +111,7 @@ static void test_errors_start_with_the_field(void **state) {
         {"{'op':'quantize','dialect':'tvm','in':'float8'}", "in: \"float8\" is not one of f64"},
         {"{'op':'quantize','dialect':'tvm','in':'f32','out':'i4','shape':[]}",
          "in, out: tvm quantize"},
-        {"{'op':'choose_params','dialect':'onnx','out':'i8'}", "out: onnx choose_params"},
+        {"{'op':'choose_params','dialect':'onnx','out':'i32'}", "out: onnx choose_params"},
         {"{'op':'choose_params','dialect':'onnx','out':'u8','min':0,'max':1e39}", "max:"},
         {"{'op':'min_max','in':'f16','shape':[]}", "in: min_max"},
         {"{'op':'min_max','in':'f32','shape':[0,1e15],'axis':1,'x':[]}", "shape: an empty"},
@@ -120,9 +127,9 @@ static void test_errors_start_with_the_field(void **state) {
         {QUANTIZE "'shape':[1e15],'axis':0,'scale':[1]}", "scale: needs 1000000000000000 values"},
         {QUANTIZE "'shape':[2],'scale':[1,2]}", "scale: needs 1 value (there is no axis)"},
         {QUANTIZE "'shape':[3],'axis':0,'scale':[1,2,3],'zero_point':[0,0]}", "zero_point: needs"},
-        {QUANTIZE "'shape':[1],'scale':[1e-50],'x':[1]}", "scale: must be positive"},
+        {QUANTIZE "'shape':[1],'scale':[1e-50],'x':[1]}", "scale: must be finite"},
         {QUANTIZE "'shape':[3],'axis':0,'scale':[1,1e-50,0],'x':[1,2,3]}",
-         "scale: must be positive and finite in its type; scale[1] is 0 in f32"},
+         "scale: must be finite in its type, and not 0; scale[1] is 0 in f32"},
         {QUANTIZE "'shape':[2],'axis':0,'scale':[1,1],'zero_point':[0,128],'x':[1,2]}",
          "zero_point: outside its type; zero_point[1] is 128"},
         {QUANTIZE "'shape':[1],'scale':['1']}", "scale[0]: must be a number"},
@@ -134,6 +141,31 @@ static void test_errors_start_with_the_field(void **state) {
         {ONE_VALUE "'saturate':0}", "saturate:"},
         {ONE_VALUE "'zero_point':[0.5]}", "zero_point[0]:"},
         {ONE_VALUE "'nudged_min':[0]}", "nudged_max: missing"},
+        {ONE_VALUE "'scale_type':'i8'}", "scale_type: must be f32, f16, bf16 or e8m0"},
+        {ONE_VALUE "'scale_type':'f17'}", "scale_type: \"f17\" is not one of"},
+        {ONE_VALUE "'precision':'e8m0'}", "precision: must be f32, f16 or bf16"},
+        {ONE_VALUE "'precision':32}", "precision:"},
+        {ONE_VALUE "'symmetric':true}", "symmetric: not a field of quantize"},
+        {ONE_VALUE "'bias':[1]}", "bias: not a field of quantize"},
+        {ONE_VALUE "'x':[1],'how':{'x_row_padding':256}}", "how: x_row_padding"},
+        {QUANTIZE "'shape':[],'scale_type':'e8m0','scale':3,'x':1}", "scale: an e8m0 must be"},
+        {QUANTIZE "'shape':[],'scale_type':'f16','scale':1e5,'x':1}", "scale: must be finite"},
+        {DEQUANTIZE("i8") "'precision':'f32'}", "precision: not a field of dequantize"},
+        {CHANNELS("onnx") "'scale':1,'w_scale':[1,0],'out_scale':1,'x':[1,2]}",
+         "w_scale: must be positive and finite in its type; w_scale[1] is 0"},
+        {CHANNELS("onnx") "'scale':1,'w_scale':[1,1,1],'out_scale':1,'x':[1,2]}", "w_scale: needs"},
+        {CHANNELS("onnx") "'scale':[1,2],'w_scale':[1,1],'out_scale':1,'x':[1,2]}", "scale:"},
+        {CHANNELS("onnx") "'scale':[1,1],'bias':[1,2,3],'out_scale':1,'x':[1,2]}", "bias: needs"},
+        {CHANNELS("onnx") "'scale':[1,1],'bias':[1,2147483648],'out_scale':1,'x':[1,2]}",
+         "bias[1]:"},
+        {CHANNELS("tvm-upward") "'scale':[1,1],'bias':1,'out_scale':1,'x':[1,2]}", "bias:"},
+        {WIDE "'x':[1,'9223372036854775808']}", "x[1]:"},
+        {WIDE "'zero_point':1,'x':[1,2]}", "zero_point: must be 0"},
+        {CHOOSE("tflite") "'symmetric':true}", "symmetric:"},
+        {CHOOSE("onnx") "'symmetric':1}", "symmetric:"},
+        {CHOOSE("onnx-quantizer") "'out_min':1}", "out_min:"},
+        {"{'op':'quantize','dialect':'round=odd'}", "dialect: round: \"odd\" is not one of even"},
+        {"{'op':'quantize','dialect':'zero=fused'}", "dialect: zero=fused needs"},
         {ONE_VALUE "'x':['nan:0x3f800000']}", "x[0]:"},
         {ONE_VALUE "'x':['nan:0x17fc00000']}", "x[0]:"},
         {ONE_VALUE "'x':[1],'how':{'inplace':true}}", "how: inplace:"},

@@ -14,7 +14,7 @@
 
 #include <cmocka.h>
 
-enum { SEED = 1, MAX_TARGETS = 16, CALLS_PER_TYPE_PAIR = 3 };
+enum { SEED = 1, MAX_TARGETS = 16, CALLS_PER_TYPE_PAIR = 3, TRIES_PER_CALL = 1000 };
 
 typedef struct rig {
     target *targets[MAX_TARGETS];
@@ -112,7 +112,8 @@ static void expect_right(target *judged, const ref_call *call, const modifiers *
     if (!answered || result_compare(expected, &actual, false).count > 0) {
         if (answered)
             explain_difference(stderr, call, expected, &actual, false);
-        const test_case item = {.call = *call, .has_expect = true, .expect = *expected};
+        const test_case item = {
+            .call = *call, .how = *how, .has_expect = true, .expect = *expected};
         json_write_line(stderr, case_to_json(&item));
         fail_msg("%s (%s): %s", judged->name, judged->kernel, why.text);
     }
@@ -157,7 +158,8 @@ static void spread_params(ref_terms model, ref_call *call) {
     for (size_t i = 0; i < ref_channel_count(call); i++) {
         const int halvings = (int)(i % 3);
         ref_terms terms = model;
-        terms.scale = ldexp(model.scale, -halvings);
+        const ref_field varied = ref_must_share(call, REF_SCALE) ? REF_W_SCALE : REF_SCALE;
+        terms.slots[varied] = ldexp(model.slots[varied], -halvings);
         if (model.shift > -28)
             terms.shift -= halvings;
         call_put_channel(call, i, &terms);
@@ -197,17 +199,23 @@ static void run_every_layout(rig *self, uint32_t targets, const ref_call *model,
 
 static void run_generated(rig *self, const family *calls, const generator_options *options,
                           size_t wanted, rng *random) {
-    while (wanted > 0) {
+    for (size_t tries = wanted * TRIES_PER_CALL; wanted > 0; tries--) {
+        assert_true(tries > 0);
         ref_call call;
         message error;
         if (!generate_call(random, options, &call, &error))
             fail_msg("%s", error.text);
-        const modifiers how = generate_modifiers(random);
+        modifiers how = generate_modifiers(random);
+        if (calls->pads_rows) {
+            how.x_row_padding = (uint8_t)rng_between(random, 1, 40);
+            how.y_row_padding = (uint8_t)rng_between(random, 0, 40);
+        }
         if (calls->adjust) {
             calls->adjust(random, &call);
-            generate_values(random, false, &call);
+            if (ref_accepts(&call))
+                generate_values(random, false, &call);
         }
-        if (!calls->wanted || calls->wanted(&call)) {
+        if (ref_accepts(&call) && (!calls->wanted || calls->wanted(&call))) {
             const uint32_t met_new = run_on(self, UINT32_MAX, &call, &how);
             if (met_new) {
                 run_every_tail(self, met_new, &call, *random);

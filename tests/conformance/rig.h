@@ -17,6 +17,7 @@ typedef struct family {
     size_t calls;                      /* for each dialect, besides a few for each pair of types */
     size_t max_elements;               /* 0: the generator's own limit */
     bool inside_domain;                /* ordinary parameters, which the fast kernels take */
+    bool pads_rows;                    /* in every call, and not just in some */
     bool (*wanted)(const ref_call *);  /* NULL, or which generated calls count */
     void (*adjust)(rng *, ref_call *); /* NULL, or sets parameters that the generator seldom does */
 } family;

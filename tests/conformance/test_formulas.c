@@ -18,6 +18,7 @@ enum {
 
 #define FLOAT_SIDE {"onnx", "pytorch", "xnnpack", "tflite", "tvm"}
 #define FIXED_POINT {"tflite", "tflite-single", "neon-double", "tvm-upward", "tvm-nearest"}
+#define EPILOGUE {"tflite", "tflite-single", "neon-double", "onnx"}
 #define CONFORM(...) conform(*state, (family){.name = __func__, __VA_ARGS__})
 
 static bool has_blocks(const ref_call *call) {
@@ -33,6 +34,44 @@ static bool has_no_zero_point(const ref_call *call) {
         if (ref_get(&call->zero_point, i) != 0)
             return false;
     return true;
+}
+
+static bool has_a_type_of_its_own(const ref_call *call) {
+    return call->scale_type || call->precision;
+}
+
+static bool has_an_epilogue(const ref_call *call) {
+    return ref_is_given(call, REF_W_SCALE) || ref_is_given(call, REF_BIAS);
+}
+
+static bool is_symmetric(const ref_call *call) {
+    return call->symmetric || (call->out == REF_I8 && has_named_layout(call));
+}
+
+static void negate_some_scales(rng *random, ref_call *call) {
+    for (size_t i = 0; call->scale_type != REF_E8M0 && i < call->scale.count; i++)
+        ref_put(&call->scale, i, ref_get(&call->scale, i) * (rng_percent(random, 70) ? -1 : 1));
+}
+
+static void zero_or_negate_some_scales(rng *random, ref_call *call) {
+    for (size_t i = 0; call->scale_type != REF_E8M0 && i < call->scale.count; i++)
+        if (rng_percent(random, 50))
+            ref_put(&call->scale, i, 0);
+    negate_some_scales(random, call);
+}
+
+/* Small ratios and biases, which the kernels for bytes take. Half of the ratios have exact ties. */
+static void end_an_ordinary_convolution(rng *random, ref_call *call) {
+    for (ref_field slot = REF_W_SCALE; slot <= REF_BIAS; slot++) {
+        call_remove(call, slot);
+        call_add(call, slot);
+    }
+    ref_put(&call->out_scale, 0, rng_percent(random, 50) ? 1 : 0.7);
+    for (size_t i = 0; i < ref_channel_count(call); i++)
+        call_put_channel(call, i,
+                         &(ref_terms){.scale = 0x1p-12,
+                                      .w_scale = (double)rng_between(random, 1, 64),
+                                      .bias = (double)rng_between(random, -50000, 50000)});
 }
 
 static void switch_saturation_off(rng *random, ref_call *call) {
@@ -302,6 +341,121 @@ static void dynamic_quantize(void **state) {
             .calls = 100);
 }
 
+/* Verifies: RULE-9, QUANT-1 */
+static void quantize_by_negative_scales(void **state) {
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"onnx"}, .in_types = SET(F32),
+            .adjust = negate_some_scales, .calls = 30);
+}
+
+/* Verifies: RULE-10, QUANT-11 */
+static void quantize_onnx_with_typed_scales(void **state) {
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"onnx"}, .in_types = SET(F32) | SET(F16) | SET(BF16),
+            .out_types = BYTES | SET(I16), .wanted = has_a_type_of_its_own, .calls = 80);
+}
+
+/* Verifies: RULE-10 */
+static void quantize_others_with_typed_scales(void **state) {
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"pytorch", "xnnpack", "tflite", "one"},
+            .in_types = SET(F32) | SET(F16), .out_types = SET(I8), .wanted = has_a_type_of_its_own,
+            .calls = 10);
+}
+
+/* Verifies: QUANT-12 */
+static void quantize_16_bit_floats_by_a_reciprocal(void **state) {
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"pytorch", "xnnpack"},
+            .in_types = SET(F16) | SET(BF16), .calls = 40);
+}
+
+/* Verifies: RULE-9, RULE-3 */
+static void dequantize_by_signed_and_zero_scales(void **state) {
+    CONFORM(.op = REF_DEQUANTIZE, .dialects = {"onnx"}, .in_types = SET(I4) | SET(I8) | SET(F8E5M2),
+            .adjust = zero_or_negate_some_scales, .calls = 60);
+}
+
+/* Verifies: RULE-10, DEQUANT-4 */
+static void dequantize_with_typed_scales(void **state) {
+    CONFORM(.op = REF_DEQUANTIZE, .dialects = {"onnx", "pytorch", "xnnpack"}, .in_types = BYTES,
+            .wanted = has_a_type_of_its_own, .calls = 20);
+}
+
+/* Verifies: DEQUANT-4 */
+static void dequantize_to_16_bit_floats(void **state) {
+    CONFORM(.op = REF_DEQUANTIZE, .dialects = {"pytorch", "xnnpack"},
+            .out_types = SET(F16) | SET(BF16), .calls = 30);
+}
+
+/* Verifies: RESCALE-5, RULE-1 */
+static void rescale_64_bit_accumulators(void **state) {
+    CONFORM(.op = REF_RESCALE, .dialects = {"tflite-16x8"}, .calls = 120);
+}
+
+/* Verifies: REQUANT-6, RULE-1 */
+static void requantize_with_an_epilogue(void **state) {
+    CONFORM(.op = REF_REQUANTIZE, .dialects = EPILOGUE, .in_types = SET(I32) | SET(I8),
+            .out_types = SET(I8) | SET(I32), .wanted = has_an_epilogue, .calls = 40);
+}
+
+/* Verifies: REQUANT-6 */
+static void requantize_biased_accumulators_to_bytes(void **state) {
+    CONFORM(.op = REF_REQUANTIZE, .dialects = EPILOGUE, .in_types = SET(I32), .out_types = BYTES,
+            .adjust = end_an_ordinary_convolution, .calls = 40);
+}
+
+/* Verifies: REQUANT-7 */
+static void requantize_xnnpack(void **state) {
+    CONFORM(.op = REF_REQUANTIZE, .dialects = {"xnnpack"}, .in_types = SET(I32), .calls = 30);
+}
+
+/* Verifies: LAYOUT-5, LIB-2, LIB-4 */
+static void padded_rows(void **state) {
+    for (ref_op op = 0; op < REF_OP_COUNT; op++)
+        if (ref_op_takes(op, REF_X))
+            CONFORM(.op = op, .dialects = {ref_op_of(op)->variants->dialect},
+                    .in_types = SET(F32) | SET(I32) | SET(I4),
+                    .out_types = SET(F32) | SET(U8) | SET(I4), .pads_rows = true, .calls = 30);
+}
+
+/* Verifies: CHOOSE-7 */
+static void choose_offline_onnx(void **state) {
+    CONFORM(.op = REF_CHOOSE_PARAMS, .dialects = {"onnx", "onnx-quantizer"}, .calls = 100);
+    CONFORM(.op = REF_DYNAMIC_QUANTIZE, .dialects = {"onnx", "onnx-quantizer"}, .max_elements = 300,
+            .calls = 40);
+}
+
+/* Verifies: CHOOSE-8 */
+static void choose_observer(void **state) {
+    CONFORM(.op = REF_CHOOSE_PARAMS, .dialects = {"pytorch-observer"}, .calls = 100);
+    CONFORM(.op = REF_DYNAMIC_QUANTIZE, .dialects = {"pytorch-observer"}, .max_elements = 300,
+            .calls = 40);
+}
+
+/* Verifies: CHOOSE-9 */
+static void choose_tflite_weights(void **state) {
+    CONFORM(.op = REF_CHOOSE_PARAMS, .dialects = {"tflite"}, .wanted = is_symmetric, .calls = 100);
+    CONFORM(.op = REF_DYNAMIC_QUANTIZE, .dialects = {"tflite"}, .wanted = is_symmetric,
+            .max_elements = 300, .calls = 40);
+}
+
+/* Verifies: CHOOSE-10 */
+static void choose_hybrid(void **state) {
+    CONFORM(.op = REF_CHOOSE_PARAMS, .dialects = {"tflite-hybrid"}, .calls = 100);
+    CONFORM(.op = REF_DYNAMIC_QUANTIZE, .dialects = {"tflite-hybrid"}, .max_elements = 300,
+            .calls = 40);
+}
+
+/* Verifies: CHOOSE-11 */
+static void choose_absmax(void **state) {
+    CONFORM(.op = REF_CHOOSE_PARAMS, .dialects = {"absmax"}, .calls = 100);
+    CONFORM(.op = REF_DYNAMIC_QUANTIZE, .dialects = {"absmax"}, .max_elements = 300, .calls = 40);
+}
+
+/* Verifies: CHOOSE-12 */
+static void choose_one_floored(void **state) {
+    CONFORM(.op = REF_CHOOSE_PARAMS, .dialects = {"one-floored"}, .calls = 100);
+    CONFORM(.op = REF_DYNAMIC_QUANTIZE, .dialects = {"one-floored"}, .max_elements = 300,
+            .calls = 40);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantize_onnx_to_integers),
@@ -348,6 +502,24 @@ int main(void) {
         cmocka_unit_test(choose_tflite),
         cmocka_unit_test(choose_pytorch),
         cmocka_unit_test(dynamic_quantize),
+        cmocka_unit_test(quantize_by_negative_scales),
+        cmocka_unit_test(quantize_onnx_with_typed_scales),
+        cmocka_unit_test(quantize_others_with_typed_scales),
+        cmocka_unit_test(quantize_16_bit_floats_by_a_reciprocal),
+        cmocka_unit_test(dequantize_by_signed_and_zero_scales),
+        cmocka_unit_test(dequantize_with_typed_scales),
+        cmocka_unit_test(dequantize_to_16_bit_floats),
+        cmocka_unit_test(rescale_64_bit_accumulators),
+        cmocka_unit_test(requantize_with_an_epilogue),
+        cmocka_unit_test(requantize_biased_accumulators_to_bytes),
+        cmocka_unit_test(requantize_xnnpack),
+        cmocka_unit_test(padded_rows),
+        cmocka_unit_test(choose_offline_onnx),
+        cmocka_unit_test(choose_observer),
+        cmocka_unit_test(choose_tflite_weights),
+        cmocka_unit_test(choose_hybrid),
+        cmocka_unit_test(choose_absmax),
+        cmocka_unit_test(choose_one_floored),
     };
     return cmocka_run_group_tests(tests, rig_open, rig_close);
 }

@@ -23,7 +23,7 @@ static const uint8_t version_1[] = {
     1, 0, 0, 0x60, 1, 0, 0, 0, 6, 0, 0, 0,
     0x34, 0x12, 0xfe, 0xff};                  /* x */
 static const uint8_t version_2[] =
-    "\2" "\1\0\1\0\1\0\1\3\4\2" "\0\x80\0\0\1\0" "rescale\0" "tvm-upward\0"
+    "\2" "rescale\0" "tvm-upward\0"
     "multiplier\0"     "i32\0" "\2\0\0\0" "\0\0\0\x40" "\1\0\0\x60"
     "shift\0"          "i32\0" "\2\0\0\0" "\xfe\xff\xff\xff" "\1\0\0\0"
     "zero_point\0"     "i32\0" "\2\0\0\0" "\5\0\0\0" "\6\0\0\0"
@@ -34,7 +34,15 @@ static const uint8_t version_2[] =
     "in\0"             "i16\0" "\0\0\0\0"
     "out\0"            "i8\0"  "\0\0\0\0"
     "shape\0"          "f64\0" "\2\0\0\0" "\0\0\0\0\0\0\xf0\x3f" "\0\0\0\0\0\0\0\x40"
-    "axis\0"           "f64\0" "\1\0\0\0" "\0\0\0\0\0\0\xf0\xbf";
+    "axis\0"           "f64\0" "\1\0\0\0" "\0\0\0\0\0\0\xf0\xbf"
+    "guard_before\0"   "u8\0"  "\1\0\0\0" "\1"
+    "x_offset\0"       "u8\0"  "\1\0\0\0" "\3"
+    "y_offset\0"       "u8\0"  "\1\0\0\0" "\4"
+    "one_call\0"       "u8\0"  "\1\0\0\0" "\1"
+    "splits\0"         "u16\0" "\3\0\0\0" "\0\x80" "\0\0" "\1\0"
+    "rounding\0"       "u8\0"  "\1\0\0\0" "\2"
+    "flush_to_zero\0"  "u8\0"  "\1\0\0\0" "\1"
+    "sticky_flags\0"   "u8\0"  "\1\0\0\0" "\1";
 // clang-format on
 enum { HEAD_BYTES = 52, OP_AT = 1, OUT_AT = 4, LAYOUT_AT = 30 }; /* in version 1 */
 
@@ -103,7 +111,8 @@ static void an_unknown_code_or_name_is_never_taken_for_another(void **state) {
         assert_false(decodes_with(version_1, sizeof version_1, position, 200));
     assert_false(decodes_with(version_1, sizeof version_1, OP_AT, 8 + 2));
     assert_false(decodes_with(version_1, sizeof version_1, LAYOUT_AT, 200));
-    const char *const names[] = {"rescale", "tvm-upward", "out_zero_point", "i32", "i8", "axis"};
+    const char *const names[] = {"rescale", "tvm-upward", "out_zero_point", "i32",
+                                 "i8",      "axis",       "splits",         "u16"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         assert_false(decodes_with(version_2, sizeof version_2, place_of(names[i]), 'q'));
 }
@@ -168,13 +177,52 @@ static void a_damage_of_version_1_keeps_its_meaning(void **state) {
     call_free(call);
 }
 
+static void a_weight_layout_of_version_1_opens_and_is_symmetric(void **state) {
+    (void)state;
+    // clang-format off
+    static const uint8_t stored[] = {
+        1, 6, 3, 1, 7,                        /* version, dynamic_quantize, tflite, f32 to i8 */
+        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+        2, 1, 0, 0, 0, 2, 0, 0, 0,            /* shape */
+        4, 0, 0, 0, 0, 0, 0, 0, 0, 0,         /* OI, no axis, block or clamp */
+        0, 0, 0x80, 0xc0, 0, 0, 0x7e, 0x43};  /* -4 and 254 */
+    // clang-format on
+    test_case input;
+    assert_true(input_decode(stored, sizeof stored, &input, &why));
+    input.expect = result_of(&input.call);
+    assert_true(ref_get(&input.expect.scale, 0) == 2 && ref_get(&input.expect.zero_point, 0) == 0);
+    assert_memory_equal(input.expect.y.data, ((int8_t[]){-2, 127}), 2);
+    case_free(&input);
+}
+
+static void a_recipe_is_made_only_when_it_is_named(void **state) {
+    (void)state;
+    static uint8_t bytes[INPUT_MAX_BYTES];
+    const ref_variant *recipe = ref_recipe_at(REF_QUANTIZE, 9);
+    generator_options calls = {.within = support_everything(), .inside_domain = true};
+    calls.within.ops = REF_BIT(REF_QUANTIZE);
+    calls.within.dialects[0] = recipe->dialect;
+    calls.within.max_elements = 20;
+    size_t size = 0;
+    for (unsigned seed = 1; seed <= 200; seed++) {
+        calls.within.dialect_count = seed > 100;
+        size = mutate(&calls, bytes, size, sizeof bytes, seed);
+        test_case input;
+        assert_true(input_decode(bytes, size, &input, &why));
+        assert_ptr_equal(ref_recipe_choices(input.call.variant),
+                         seed > 100 ? ref_recipe_choices(recipe) : NULL);
+        call_free(&input.call);
+    }
+}
+
 static void every_mutation_decodes_and_encodes_to_the_same_bytes(void **state) {
     (void)state;
     static uint8_t bytes[INPUT_MAX_BYTES];
     static uint8_t again[INPUT_MAX_BYTES];
     const generator_options calls = {.within = support_everything()};
     size_t size = 0;
-    ref_set ops = 0;
+    ref_set ops = 0, fields = 0, types = 0;
+    bool has_padding = false;
     for (unsigned seed = 1; seed <= 3000; seed++) {
         size = mutate(&calls, bytes, size, sizeof bytes, seed);
         test_case input;
@@ -182,9 +230,16 @@ static void every_mutation_decodes_and_encodes_to_the_same_bytes(void **state) {
         assert_int_equal(input_encode(&input.call, input.how, again, sizeof again), size);
         assert_memory_equal(bytes, again, size);
         ops |= REF_BIT(input.call.op);
+        types |= REF_BIT(input.call.in) | REF_BIT(input.call.out) | REF_BIT(input.call.scale_type);
+        has_padding |= input.how.x_row_padding && input.how.y_row_padding;
+        for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
+            fields |= ref_is_given(&input.call, field) ? REF_BIT(field) : 0;
         call_free(&input.call);
     }
     assert_int_equal(ops, REF_BIT(REF_OP_COUNT) - 1);
+    assert_int_equal(fields | REF_BIT(REF_Y), REF_BIT(REF_FIELD_COUNT) - 1);
+    assert_int_equal(types, REF_BIT(REF_E8M0 + 1) - 1);
+    assert_true(has_padding);
 }
 
 int main(void) {
@@ -196,6 +251,8 @@ int main(void) {
         cmocka_unit_test(only_a_slot_with_a_default_may_be_missing),
         cmocka_unit_test(a_spoiled_byte_is_refused_or_gives_a_call_that_can_be_evaluated),
         cmocka_unit_test(a_damage_of_version_1_keeps_its_meaning),
+        cmocka_unit_test(a_weight_layout_of_version_1_opens_and_is_symmetric),
+        cmocka_unit_test(a_recipe_is_made_only_when_it_is_named),
         cmocka_unit_test(every_mutation_decodes_and_encodes_to_the_same_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -103,7 +103,7 @@ static void epilogues(void **state) {
     refused(WITH(DEQUANTIZE, ONNX, d.bias_count = 1), status, "bias");
 }
 
-/* Verifies: REFUSE-7, REFUSE-16 */
+/* Verifies: REFUSE-20, REFUSE-16 */
 static void row_strides(void **state) {
     (void)state;
     exactq_desc d;

@@ -1,8 +1,10 @@
 exactq_c_test(catalog)
+exactq_c_test(concessions)
 exactq_c_test(domain)
 exactq_c_test(edges)
 exactq_c_test(elements)
 exactq_c_test(fields)
+exactq_c_test(recipes)
 exactq_c_test(refusals)
 exactq_c_test(storage)
 

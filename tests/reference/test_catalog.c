@@ -32,7 +32,9 @@ static void expect_complete(ref_op op, const ref_variant *variant) {
     assert_true(variant->formula.y || !ref_op_gives(op, REF_Y));
     assert_true(variant->formula.parameters || !gives_parameters(op));
     assert_true(takes_any_types((ref_call){.op = op, .variant = variant}));
-    if (ref_has_dialects(op))
+    if (ref_recipe_choices(variant))
+        assert_ptr_equal(ref_recipe_with(op, ref_recipe_choices(variant)), variant);
+    else if (ref_has_dialects(op))
         assert_ptr_equal(ref_variant_named(op, variant->dialect), variant);
     else
         assert_int_equal(ref_op_of(op)->variant_count, 1);
@@ -48,6 +50,8 @@ static void every_variant_has_its_texts_and_formulas(void **state) {
         assert_int_equal(ref_is_elementwise(op), !gives_parameters(op));
         for (size_t i = 0; i < info->variant_count; i++)
             expect_complete(op, &info->variants[i]);
+        for (size_t i = 0; i < ref_recipe_count(op); i++)
+            expect_complete(op, ref_recipe_at(op, i));
     }
 }
 

@@ -8,13 +8,17 @@
 
 #include <cmocka.h>
 
-/* A call with one value in each slot, taken from `terms`. It has limits if they are not both 0. */
+/* A call with one value in each slot, taken from `terms`. Optional slots of 0 are left out. */
 static ref_call call_of(ref_op op, const char *dialect, ref_type in, ref_type out,
                         ref_terms terms) {
     ref_call call = {op, ref_variant_named(op, dialect), .in = in, .out = out};
     call_allocate(&call);
     if (terms.nudged_min != terms.nudged_max)
         call_add(&call, REF_NUDGED_MIN);
+    if (terms.w_scale != 0)
+        call_add(&call, REF_W_SCALE);
+    if (terms.bias != 0)
+        call_add(&call, REF_BIAS);
     for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
         if (ref_is_given(&call, slot))
             ref_put(&call.slots[slot], 0, terms.slots[slot]);
@@ -72,9 +76,11 @@ static bool chooses(const char *dialect, ref_type out, double min, double max) {
 }
 
 static bool quantizes_dynamically(const char *dialect, float min, float max, float third) {
-    const ref_call call = {
+    ref_call call = {
         REF_DYNAMIC_QUANTIZE, ref_variant_named(REF_DYNAMIC_QUANTIZE, dialect), REF_F32, REF_U8,
         .shape = {1, {3}},    .x = {REF_F32, 3, (float[]){min, max, third}}};
+    if (!ref_takes_types(&call))
+        call.out = REF_I8;
     assert_true(ref_accepts(&call));
     return ref_call_in_domain(&call);
 }
@@ -83,7 +89,13 @@ static bool quantizes_dynamically(const char *dialect, float min, float max, flo
 static void quantize_takes_all_but_nan_at_an_invertible_scale(void **state) {
     (void)state;
     assert_true(quantizes("pytorch", REF_U8, 1, 128, 3e9F));
-    assert_true(quantizes("xnnpack", REF_I8, 0x1p-126, 0, 0x3p-128));
+    assert_true(quantizes("pytorch", REF_I8, 0x1p-126, 0, 0x3p-128));
+    assert_false(quantizes("xnnpack", REF_I8, 0x1p-126, 0, 0x3p-128));
+    assert_true(quantizes("xnnpack", REF_I8, 0x1p-126, 0, -0x1p-126));
+    assert_true(quantizes("xnnpack", REF_I8, 0x1p-126, 0, 0));
+    assert_true(quantizes("onnx", REF_I8, -1, 0, 1));
+    assert_false(quantizes("onnx", REF_I8, -0x1p-127, 0, 1));
+    assert_true(holds(REF_QUANTIZE, "tvm", REF_F64, REF_I8, (ref_terms){.scale = 0x1p-127}));
     assert_true(quantizes("tvm", REF_I8, 0x1p126, 0, -INFINITY));
     assert_true(quantizes("onnx", REF_F8E5M2, 1, 0, NAN));
     assert_false(quantizes("onnx", REF_I8, 1, 0, NAN));
@@ -93,13 +105,98 @@ static void quantize_takes_all_but_nan_at_an_invertible_scale(void **state) {
 }
 
 /* Verifies: REF-3 */
-static void tflite_quantize_stays_in_int32(void **state) {
+static void quantize_with_ties_away_stays_in_int32(void **state) {
     (void)state;
-    assert_true(quantizes("tflite", REF_U8, 1, 127, 0x1p31 - 128));
-    assert_false(quantizes("tflite", REF_U8, 1, 128, 0x1p31 - 128));
-    assert_true(quantizes("tflite", REF_I8, 1, 0, -0x1p31));
-    assert_false(quantizes("tflite", REF_I8, 1, -1, -0x1p31));
-    assert_false(quantizes("tflite", REF_I8, 1, -1, 0x1p31));
+    static const char *const dialects[] = {"tflite", "reciprocal-away"};
+    for (size_t i = 0; i < 2; i++) {
+        assert_true(quantizes(dialects[i], REF_U8, 1, 127, 0x1p31 - 128));
+        assert_false(quantizes(dialects[i], REF_U8, 1, 128, 0x1p31 - 128));
+        assert_true(quantizes(dialects[i], REF_I8, 1, 0, -0x1p31));
+        assert_false(quantizes(dialects[i], REF_I8, 1, -1, -0x1p31));
+        assert_false(quantizes(dialects[i], REF_I8, 1, -1, 0x1p31));
+        assert_int_equal(quantizes(dialects[i], REF_I8, 0x1p-127, 0, 0), i == 0);
+    }
+}
+
+static bool divides(ref_type scale_type, ref_type precision, double scale) {
+    ref_call call = call_of(REF_QUANTIZE, "onnx", REF_F32, REF_I8, (ref_terms){.scale = scale});
+    call.scale_type = scale_type;
+    call.precision = precision;
+    const bool is_inside = ref_call_in_domain(&call);
+    call_free(&call);
+    return is_inside;
+}
+
+/* Verifies: REF-3 */
+static void a_scale_is_judged_in_the_type_that_it_is_used_in(void **state) {
+    (void)state;
+    assert_true(divides(REF_F32, REF_F16, 0x1p-14));
+    assert_false(divides(REF_F32, REF_F16, 0x1p-15));
+    assert_true(divides(REF_E8M0, REF_NO_TYPE, 0x1p-127));
+    static const double scales[] = {1.9e-5, 2.1e-5, 400, 401};
+    for (size_t i = 0; i < 4; i++) {
+        const ref_terms terms = {.scale = scales[i]};
+        const bool was_run = i == 1 || i == 2;
+        assert_int_equal(holds(REF_QUANTIZE, "xnnpack", REF_F16, REF_I8, terms), was_run);
+        assert_int_equal(holds(REF_DEQUANTIZE, "xnnpack", REF_I8, REF_F16, terms), was_run);
+    }
+}
+
+static bool tosa_takes(ref_type type, int32_t zero, int32_t out_zero) {
+    return holds(REF_RESCALE, "tosa-double", type, type,
+                 (ref_terms){.zero_point = zero, .out_zero_point = out_zero});
+}
+
+/* Verifies: REF-3 */
+static void tosa_has_zero_points_only_for_bytes_and_u16(void **state) {
+    (void)state;
+    assert_true(tosa_takes(REF_I8, -3, 4));
+    assert_true(tosa_takes(REF_U16, 32768, 0));
+    assert_true(tosa_takes(REF_U16, 0, 32768));
+    assert_false(tosa_takes(REF_U16, 1, 0));
+    assert_false(tosa_takes(REF_U16, 0, 1));
+    assert_false(tosa_takes(REF_I16, 1, 0));
+    assert_false(tosa_takes(REF_I32, 0, 1));
+}
+
+static bool halves_64_bits(int32_t shift, double x) {
+    return holds(REF_RESCALE, "tflite-16x8", REF_I64, REF_I16,
+                 (ref_terms){.multiplier = 1 << 30, .shift = shift, .x = x});
+}
+
+/* Verifies: REF-3 */
+static void a_64_bit_accumulator_has_48_bits_and_a_result_of_32(void **state) {
+    (void)state;
+    assert_true(halves_64_bits(-31, 0x1p47 - 1));
+    assert_false(halves_64_bits(-31, -0x1p47));
+    assert_false(halves_64_bits(-32, 0));
+    assert_true(halves_64_bits(7, 0x1p25 - 1));
+    assert_false(halves_64_bits(7, 0x1p25));
+    assert_false(halves_64_bits(8, 0));
+    const ref_call call = {REF_RESCALE, .in = REF_I64};
+    assert_true(ref_rough_ratio(&call, &(ref_terms){.multiplier = INT32_MAX, .shift = 15}) ==
+                32767);
+}
+
+static bool ends_a_convolution(const char *dialect, double scale, double w_scale, double out_scale,
+                               int32_t bias) {
+    return holds(
+        REF_REQUANTIZE, dialect, REF_I32, REF_I8,
+        (ref_terms){
+            .scale = scale, .w_scale = w_scale, .out_scale = out_scale, .bias = bias, .x = 1});
+}
+
+/* Verifies: REF-3 */
+static void an_epilogue_counts_its_w_scale_and_bias(void **state) {
+    (void)state;
+    assert_true(ends_a_convolution("tflite", 1, 0.5, 1, INT32_MAX - 1));
+    assert_false(ends_a_convolution("tflite", 1, 0.5, 1, INT32_MAX));
+    assert_false(ends_a_convolution("tflite", 1, 0x1p30, 1, 0));
+    assert_true(ends_a_convolution("onnx", 0x1p-63, 0x1p-63, 0x1p-100, 0));
+    assert_false(ends_a_convolution("onnx", 0x1p-63, 0x1p-64, 0x1p-100, 0));
+    assert_true(ends_a_convolution("xnnpack", 2, 127.99, 1, 0));
+    assert_false(ends_a_convolution("xnnpack", 2, 128, 1, 0));
+    assert_false(ends_a_convolution("xnnpack", 1, 0.5, 1, INT32_MAX));
 }
 
 /* Verifies: REF-3 */
@@ -126,10 +223,21 @@ static void each_fixed_point_dialect_has_its_own_limits(void **state) {
 static void choosers_leave_out_the_ranges_that_they_assert_on(void **state) {
     (void)state;
     assert_true(chooses("one", REF_U8, -3, 4));
-    assert_false(chooses("one", REF_U8, -1, 0));
-    assert_false(chooses("one", REF_U8, -33, -1));
+    assert_true(chooses("one", REF_U8, -1, 0));
+    assert_true(chooses("one", REF_U8, -33, -1));
+    assert_true(chooses("one", REF_I16, 0, 0));
+    assert_true(chooses("one-floored", REF_I16, 2, 2));
     assert_false(chooses("one", REF_I16, 2, 2));
-    assert_false(chooses("onnx", REF_U8, 0, 0));
+    assert_true(chooses("onnx", REF_U8, 0, 0));
+    assert_false(chooses("onnx", REF_U8, 0, 0x1p-149));
+    assert_true(chooses("onnx", REF_I8, -1, 0));
+    assert_true(chooses("absmax", REF_F8E5M2, 0, 0));
+    assert_false(chooses("absmax", REF_F8E5M2, 0, 0x1p-120));
+    ref_call weights =
+        call_of(REF_CHOOSE_PARAMS, "tflite", REF_NO_TYPE, REF_I8, (ref_terms){.min = 1, .max = 2});
+    weights.symmetric = true;
+    assert_true(ref_call_in_domain(&weights));
+    call_free(&weights);
     assert_true(chooses("tflite", REF_I8, 0, 0));
     assert_false(chooses("tflite", REF_I8, 1, 2));
     assert_true(chooses("pytorch", REF_U8, 1, 2));
@@ -146,6 +254,8 @@ static void dynamic_quantize_needs_an_invertible_scale_and_no_nan(void **state) 
     for (size_t i = 0; i < op->variant_count; i++) {
         assert_true(quantizes_dynamically(op->variants[i].dialect, -1, 2, 0));
         assert_false(quantizes_dynamically(op->variants[i].dialect, -1, 2, NAN));
+        assert_true(quantizes_dynamically(op->variants[i].dialect, 0, 0, 0));
+        assert_true(quantizes_dynamically(op->variants[i].dialect, -2, -1, -1));
     }
     assert_false(quantizes_dynamically("onnx", 0, 0x1p-120F, 0));
     assert_false(quantizes_dynamically("tflite", 0, 0x1p-120F, 0));
@@ -174,6 +284,8 @@ static void dequantize_keeps_its_difference_in_int32(void **state) {
     assert_true(dequantizes("onnx", REF_I32, 1, 0, INT32_MIN));
     assert_false(dequantizes("onnx", REF_I32, 1, 1, 0));
     assert_true(dequantizes("onnx", REF_I8, 1, 1, 0));
+    assert_true(dequantizes("onnx", REF_I8, -1, 1, 0));
+    assert_true(dequantizes("onnx", REF_I8, 0, 1, 0));
     assert_true(dequantizes("onnx", REF_F8E5M2, 1, 0, NAN));
     assert_true(dequantizes("tflite", REF_I32, 1, 1, INT32_MIN + 1));
     assert_false(dequantizes("tflite", REF_I32, 1, 1, INT32_MIN));
@@ -255,7 +367,11 @@ static void bounds_are_both_accepted_and_promised(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantize_takes_all_but_nan_at_an_invertible_scale),
-        cmocka_unit_test(tflite_quantize_stays_in_int32),
+        cmocka_unit_test(quantize_with_ties_away_stays_in_int32),
+        cmocka_unit_test(a_scale_is_judged_in_the_type_that_it_is_used_in),
+        cmocka_unit_test(tosa_has_zero_points_only_for_bytes_and_u16),
+        cmocka_unit_test(a_64_bit_accumulator_has_48_bits_and_a_result_of_32),
+        cmocka_unit_test(an_epilogue_counts_its_w_scale_and_bias),
         cmocka_unit_test(each_fixed_point_dialect_has_its_own_limits),
         cmocka_unit_test(choosers_leave_out_the_ranges_that_they_assert_on),
         cmocka_unit_test(dynamic_quantize_needs_an_invertible_scale_and_no_nan),

@@ -80,6 +80,24 @@ static void test_ranges(void **state) {
     expect_all_cases("corpus/edges/ranges.jsonl");
 }
 
+/* Verifies: RULE-9, RULE-10, QUANT-10, QUANT-11, QUANT-12, DEQUANT-4 */
+static void test_scales(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/scales.jsonl");
+}
+
+/* Verifies: RESCALE-5, REQUANT-6, REQUANT-7, RULE-1 */
+static void test_epilogues(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/epilogues.jsonl");
+}
+
+/* Verifies: CHOOSE-7, CHOOSE-8, CHOOSE-9, CHOOSE-10, CHOOSE-11, CHOOSE-12, RULE-8 */
+static void test_choosers(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/choosers.jsonl");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_quantize),
@@ -91,6 +109,9 @@ int main(void) {
         cmocka_unit_test(test_requantize),
         cmocka_unit_test(test_layouts),
         cmocka_unit_test(test_ranges),
+        cmocka_unit_test(test_scales),
+        cmocka_unit_test(test_epilogues),
+        cmocka_unit_test(test_choosers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,14 +39,23 @@ static void expect_refused(const char *start_of_message) {
         fail_msg("\"%s\" does not start with \"%s\"", error.text, start_of_message);
 }
 
-/* Verifies: REFUSE-1, REFUSE-16 */
+/* Verifies: REFUSE-1, REFUSE-16, REFUSE-18 */
 static void test_scale(void **state) {
     (void)state;
     static const double bad[] = {0, -0.0, -1, INFINITY, NAN, 0x1p128, 0x1p-150};
     for (size_t i = 0; i < sizeof bad / sizeof bad[0]; i++) {
-        start_quantize();
+        start(REF_QUANTIZE, "tflite", REF_F32, REF_I8);
         ref_put(&call.scale, 1, bad[i]);
         expect_refused("scale:");
+        call.variant = ref_variant_named(call.op, "onnx");
+        assert_int_equal(ref_accepts(&call), bad[i] == -1);
+        start(REF_DEQUANTIZE, "onnx", REF_I8, REF_F32);
+        ref_put(&call.scale, 1, bad[i]);
+        assert_int_equal(ref_accepts(&call), bad[i] < 1);
+        start(REF_REQUANTIZE, "onnx", REF_I32, REF_I8);
+        call_add(&call, REF_W_SCALE);
+        ref_put(&call.w_scale, 1, bad[i]);
+        expect_refused("w_scale:");
         start(REF_REQUANTIZE, "tflite", REF_I32, REF_I8);
         ref_put(&call.out_scale, 0, bad[i]);
         expect_refused("out_scale:");
@@ -77,6 +86,11 @@ static void test_zero_point(void **state) {
     start(REF_RESCALE, "tflite", REF_I32, REF_U8);
     ref_put(&call.out_zero_point, 0, -1);
     expect_refused("out_zero_point:");
+    start(REF_RESCALE, "tflite-16x8", REF_I64, REF_I16);
+    ref_put(&call.out_zero_point, 0, 1);
+    expect_refused("out_zero_point: must be 0");
+    ref_put(&call.zero_point, 0, 1);
+    expect_refused("zero_point: must be 0");
 }
 
 /* Verifies: REFUSE-3 */
@@ -164,12 +178,14 @@ static void test_op_dialect_and_types(void **state) {
     } bad[] = {
         {REF_QUANTIZE, "onnx", REF_TYPE_COUNT, REF_I8},
         {REF_QUANTIZE, "onnx", REF_F32, REF_TYPE_COUNT},
-        {REF_QUANTIZE, "pytorch", REF_F16, REF_I8},
+        {REF_QUANTIZE, "pytorch", REF_F16, REF_I16},
+        {REF_RESCALE, "tflite", REF_I64, REF_I16},
+        {REF_QUANTIZE, "onnx", REF_F32, REF_I64},
         {REF_QUANTIZE, "tvm", REF_F32, REF_I4},
         {REF_QUANTIZE, "one", REF_F32, REF_U16},
         {REF_DEQUANTIZE, "onnx", REF_I8, REF_F64},
         {REF_REQUANTIZE, "xnnpack-cvt", REF_I8, REF_U8},
-        {REF_DYNAMIC_QUANTIZE, "onnx", REF_F32, REF_I8},
+        {REF_DYNAMIC_QUANTIZE, "onnx", REF_F32, REF_I32},
         {REF_CHOOSE_PARAMS, "onnx", REF_F32, REF_U8},
         {REF_SPLIT_MULTIPLIER, "tvm", REF_NO_TYPE, REF_U8},
     };
@@ -285,15 +301,103 @@ static void test_nudged_limits(void **state) {
     expect_refused("nudged_min: this op does not have it");
 }
 
+/* Verifies: REFUSE-17 */
+static void test_scale_type_and_precision(void **state) {
+    (void)state;
+    for (ref_type type = REF_FIRST_TYPE; type <= REF_E8M0 + 1; type++) {
+        const bool is_float = type == REF_F32 || type == REF_F16 || type == REF_BF16;
+        start_quantize();
+        call.precision = type;
+        assert_int_equal(!ref_check_attributes(&call).reason, is_float);
+        call.precision = REF_NO_TYPE;
+        call.scale_type = type;
+        assert_int_equal(!ref_check_attributes(&call).reason, is_float || type == REF_E8M0);
+    }
+    start(REF_QUANTIZE, "onnx", REF_F64, REF_I8);
+    call.precision = REF_F32;
+    expect_refused("precision: f64 data");
+    call.scale_type = REF_F32;
+    expect_refused("scale_type: f64 data");
+    start(REF_DEQUANTIZE, "onnx", REF_I8, REF_F32);
+    call.precision = REF_F32;
+    expect_refused("precision: this op does not have it");
+}
+
+/* Verifies: REFUSE-17 */
+static void test_e8m0_scale(void **state) {
+    (void)state;
+    static const double scales[] = {0x1p-127, 0x1p127, 0x1p-128, 3, -1, 0};
+    for (size_t i = 0; i < sizeof scales / sizeof *scales; i++) {
+        start(REF_DEQUANTIZE, "onnx", REF_I8, REF_F16);
+        call_free(&call);
+        call.scale_type = REF_E8M0;
+        call_allocate(&call);
+        ref_put(&call.scale, 1, scales[i]);
+        if (i < 2)
+            expect_accepted();
+        else
+            expect_refused("scale: an e8m0 must be");
+    }
+}
+
+/* Verifies: REFUSE-18 */
+static void test_epilogue(void **state) {
+    (void)state;
+    start(REF_REQUANTIZE, "tflite", REF_I32, REF_I8);
+    call_add(&call, REF_BIAS);
+    ref_put(&call.scale, 1, 2);
+    expect_accepted();
+    assert_true(ref_may_share(&call, REF_ZERO_POINT) && ref_may_share(&call, REF_BIAS));
+    assert_false(ref_may_share(&call, REF_SCALE));
+    call_add(&call, REF_W_SCALE);
+    assert_true(ref_may_share(&call, REF_W_SCALE) && ref_may_share(&call, REF_SCALE));
+    expect_refused("scale: must be one value");
+    call.variant = ref_variant_named(call.op, "tvm-upward");
+    expect_refused("w_scale: this op does not have it");
+    call_remove(&call, REF_W_SCALE);
+    expect_refused("bias: this op does not have it");
+}
+
+/* Verifies: REFUSE-19 */
+static void test_symmetric_and_narrowed_ranges(void **state) {
+    (void)state;
+    start(REF_CHOOSE_PARAMS, "tflite", REF_NO_TYPE, REF_U8);
+    call.symmetric = true;
+    expect_refused("symmetric: this dialect does not have it for this output type");
+    call.variant = ref_variant_named(call.op, "pytorch");
+    expect_refused("symmetric: this op does not have it");
+    start(REF_CHOOSE_PARAMS, "onnx", REF_NO_TYPE, REF_U8);
+    call_add(&call, REF_OUT_MIN);
+    ref_put(&call.out_min, 0, 1);
+    expect_accepted();
+    call.symmetric = true;
+    expect_refused("out_min: must be in the output type, with out_min <= 0 < out_max");
+    ref_put(&call.out_min, 0, 0);
+    ref_put(&call.out_max, 0, 1);
+    expect_accepted();
+    ref_put(&call.out_max, 0, 0);
+    expect_refused("out_max:");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_scale),         cmocka_unit_test(test_zero_point),
-        cmocka_unit_test(test_clamp),         cmocka_unit_test(test_multiplier),
-        cmocka_unit_test(test_axis),          cmocka_unit_test(test_parameter_count),
-        cmocka_unit_test(test_shape),         cmocka_unit_test(test_op_dialect_and_types),
-        cmocka_unit_test(test_cvt_ratio),     cmocka_unit_test(test_real),
-        cmocka_unit_test(test_range),         cmocka_unit_test(test_layout_and_blocks),
+        cmocka_unit_test(test_scale),
+        cmocka_unit_test(test_zero_point),
+        cmocka_unit_test(test_clamp),
+        cmocka_unit_test(test_multiplier),
+        cmocka_unit_test(test_axis),
+        cmocka_unit_test(test_parameter_count),
+        cmocka_unit_test(test_shape),
+        cmocka_unit_test(test_op_dialect_and_types),
+        cmocka_unit_test(test_cvt_ratio),
+        cmocka_unit_test(test_real),
+        cmocka_unit_test(test_range),
+        cmocka_unit_test(test_layout_and_blocks),
         cmocka_unit_test(test_nudged_limits),
+        cmocka_unit_test(test_scale_type_and_precision),
+        cmocka_unit_test(test_e8m0_scale),
+        cmocka_unit_test(test_epilogue),
+        cmocka_unit_test(test_symmetric_and_narrowed_ranges),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
