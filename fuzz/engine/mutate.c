@@ -14,13 +14,13 @@ static unsigned weight_of(const ref_variant *variant) {
     return floats > 2 ? 5 : 1;
 }
 
-/* NULL if the set has none of the op's dialects. A recipe counts only if the set names it. */
+/* NULL if the set has none of the op's dialects. A recipe counts only if the set lists it. */
 static const ref_variant *any_variant(rng *random, const support *within, ref_op op) {
     const ref_op_info *info = ref_op_of(op);
     const size_t named = info->variant_count;
     const ref_variant *chosen = NULL;
     unsigned total = 0;
-    for (size_t i = 0; i < named + (within->dialect_count ? ref_recipe_count(op) : 0); i++) {
+    for (size_t i = 0; i < named + (within->lists_recipes ? ref_recipe_count(op) : 0); i++) {
         const ref_variant *at = i < named ? &info->variants[i] : ref_recipe_at(op, i - named);
         const unsigned weight = support_has_variant(within, at) ? weight_of(at) : 0;
         total += weight;

@@ -94,8 +94,11 @@ static bool choose_calls(message *error) {
     if (op)
         calls.within.ops &= REF_BIT(calls.op);
     ref_call sample;
-    if ((dialect && !choose_dialect(dialect, error)) ||
-        !generate_any(&(rng){0}, calls, &sample, error))
+    if (dialect && !choose_dialect(dialect, error))
+        return false;
+    /* The corpus may hold inputs from a run that was held to another recipe. */
+    calls.within.lists_recipes = true;
+    if (!generate_any(&(rng){0}, calls, &sample, error))
         return false;
     call_free(&sample);
     /* An adapter that names no dialect follows whichever it is told to, but only one. */

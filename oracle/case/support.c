@@ -33,7 +33,9 @@ bool support_has_variant(const support *set, const ref_variant *variant) {
         if (strcmp(set->dialects[i], variant->dialect) == 0)
             return true;
     /* No declaration can name a recipe, so one that is asked for is always tried. */
-    return !variant->dialect || set->dialect_count == 0 || ref_recipe_choices(variant);
+    if (ref_recipe_choices(variant))
+        return !set->lists_recipes;
+    return !variant->dialect || set->dialect_count == 0;
 }
 
 size_t support_channel_count(const support *set) {

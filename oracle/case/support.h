@@ -20,6 +20,7 @@ typedef struct support {
     ref_set ops, in_types, out_types;
     size_t dialect_count; /* 0 for any */
     const char *dialects[MAX_DIALECTS];
+    bool lists_recipes; /* only those among `dialects` are in the set, and not all */
     bool per_tensor, per_channel;
     bool shuns_extra_types; /* those of ref_extras */
     size_t max_elements;

@@ -63,7 +63,9 @@ CASES = (
     Case("requantize-tflite", REQUANTIZE, {"limit": 2.8, "gemmlowp": 0.6}, {"limit": 1.15}),
     Case("requantize-tflite-last64", innermost(REQUANTIZE, 64), {"limit": 3.3}),
     Case("requantize-tflite-bias", replace(innermost(REQUANTIZE, 64), bias=True), {"bare": 1.3}),
-    Case("requantize-tflite-padded", replace(innermost(REQUANTIZE, 24), row_padding=8), {"bare": 2.0}),
+    Case(
+        "requantize-tflite-padded", replace(innermost(REQUANTIZE, 24), row_padding=8), {"bare": 2.0}
+    ),
     Case("minmax", replace(QUANTIZE, op=Op.MIN_MAX, result=Type.F32), {"limit": 1.3}),
 )
 

@@ -203,6 +203,7 @@ static void a_recipe_is_made_only_when_it_is_named(void **state) {
     calls.within.ops = REF_BIT(REF_QUANTIZE);
     calls.within.dialects[0] = recipe->dialect;
     calls.within.max_elements = 20;
+    calls.within.lists_recipes = true;
     size_t size = 0;
     for (unsigned seed = 1; seed <= 200; seed++) {
         calls.within.dialect_count = seed > 100;

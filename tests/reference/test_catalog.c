@@ -68,10 +68,50 @@ static void every_field_is_described_and_used(void **state) {
     }
 }
 
+/* Verifies: CHOOSE-6 */
+static void a_chooser_names_the_quantize_that_gives_its_output(void **state) {
+    (void)state;
+    static const struct {
+        const char *chooser;
+        ref_type out;
+        bool symmetric;
+        const char *quantizer;
+    } rows[] = {{"onnx", REF_U8, false, "onnx"},
+                {"pytorch", REF_U8, false, "pytorch"},
+                {"tflite", REF_I8, false, "tflite"},
+                {"tflite", REF_I8, true, NULL},
+                {"tflite-hybrid", REF_I8, false, "reciprocal-away"},
+                {"tflite-hybrid", REF_I8, true, NULL},
+                {"pytorch-observer", REF_I4, false, NULL},
+                {"absmax", REF_I8, false, NULL}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        const ref_call call = {REF_DYNAMIC_QUANTIZE,
+                               ref_variant_named(REF_DYNAMIC_QUANTIZE, rows[i].chooser), REF_F32,
+                               rows[i].out, .symmetric = rows[i].symmetric};
+        assert_ptr_equal(ref_quantizer_of(&call),
+                         rows[i].quantizer ? ref_variant_named(REF_QUANTIZE, rows[i].quantizer)
+                                           : NULL);
+    }
+}
+
+/* Verifies: CHOOSE-9 */
+static void a_named_layout_makes_only_tflites_i8_symmetric(void **state) {
+    (void)state;
+    const ref_op_info *op = ref_op_of(REF_DYNAMIC_QUANTIZE);
+    for (const ref_variant *at = op->variants; at < op->variants + op->variant_count; at++) {
+        ref_call call = {REF_DYNAMIC_QUANTIZE, at, REF_F32, REF_I8, .layout = REF_OI};
+        assert_int_equal(ref_is_symmetric(&call), at == ref_variant_named(call.op, "tflite"));
+        call.out = REF_U8;
+        assert_false(ref_is_symmetric(&call));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_variant_has_its_texts_and_formulas),
         cmocka_unit_test(every_field_is_described_and_used),
+        cmocka_unit_test(a_chooser_names_the_quantize_that_gives_its_output),
+        cmocka_unit_test(a_named_layout_makes_only_tflites_i8_symmetric),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

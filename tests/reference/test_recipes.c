@@ -61,6 +61,9 @@ static void the_zero_point_comes_after_before_or_fused(void **state) {
     const ref_terms tie = {.scale = 1, .zero_point = 1, .x = 0.5};
     expect(REF_QUANTIZE, "zero=after", tie, 1);
     expect(REF_QUANTIZE, "zero=before", tie, 2);
+    const ref_terms near = {.scale = 1, .zero_point = 100, .x = 0.5 + 0x1p-20};
+    expect(REF_QUANTIZE, "zero=before", near, 100);
+    expect(REF_QUANTIZE, "zero=before-f64", near, 101);
     /* The product is 2^24 + 2^13 + 1, a tie that f32 rounds down. */
     const ref_terms square = {.scale = 4097, .zero_point = -0x1p24, .x = 4097};
     expect(REF_QUANTIZE, "scale=multiply,zero=before", square, 8192);
@@ -134,8 +137,8 @@ static void a_recipe_can_spell_out_a_named_dialect(void **state) {
 /* Verifies: REF-5 */
 static void every_choice_goes_with_the_others_but_a_fused_division(void **state) {
     (void)state;
-    assert_int_equal(ref_recipe_count(REF_QUANTIZE), 7 * (4 + 4 + 2));
-    assert_int_equal(ref_recipe_count(REF_REQUANTIZE), 7 * (5 + 5 + 3));
+    assert_int_equal(ref_recipe_count(REF_QUANTIZE), 7 * (4 + 4 + 2 + 4));
+    assert_int_equal(ref_recipe_count(REF_REQUANTIZE), 7 * (5 + 5 + 3 + 5));
     assert_int_equal(ref_recipe_count(REF_DEQUANTIZE), 3);
     assert_int_equal(ref_recipe_count(REF_RESCALE), 0);
     assert_null(ref_recipe_with(REF_QUANTIZE, (int[]){REF_BY_DIVIDING, 0, REF_ZERO_FUSED}));
