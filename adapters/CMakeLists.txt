@@ -32,6 +32,13 @@ if(XNNPACK_LIBRARY AND PTHREADPOOL_INCLUDE_DIR)
   endif()
 endif()
 
+find_library(ONEDNN_LIBRARY dnnl)
+find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.h)
+if(ONEDNN_LIBRARY AND ONEDNN_INCLUDE_DIR)
+  add_adapter(onednn onednn.c ${ONEDNN_LIBRARY})
+  target_include_directories(onednn_adapter SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR})
+endif()
+
 find_path(GEMMLOWP_INCLUDE_DIR gemmlowp/fixedpoint/fixedpoint.h)
 find_program(CXX_PROGRAM c++)
 if(GEMMLOWP_INCLUDE_DIR AND CXX_PROGRAM)

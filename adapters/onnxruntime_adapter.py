@@ -1,4 +1,4 @@
-"""ONNX Runtime's CPU kernels, for `exactq check --command`."""
+"""ONNX Runtime's CPU kernels and its offline quantizer, for `exactq check --command`."""
 
 import ctypes
 import math
@@ -7,13 +7,29 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
-from protocol import Array, Case, Result, UnsupportedError, axis_of, floats, require, serve
+from onnxruntime.quantization import quant_utils
+from protocol import (
+    EXTRA_KEYS,
+    Array,
+    Case,
+    Result,
+    UnsupportedError,
+    as_convolution,
+    axis_of,
+    channels_of,
+    floats,
+    from_channels,
+    require,
+    require_no_clamp,
+    serve,
+)
 
 OPSET, IR_VERSION = 25, 13
 TYPES = {
     "f32": TensorProto.FLOAT,
     "f16": TensorProto.FLOAT16,
     "bf16": TensorProto.BFLOAT16,
+    "e8m0": TensorProto.FLOAT8E8M0,
     "i32": TensorProto.INT32,
     "i16": TensorProto.INT16,
     "u16": TensorProto.UINT16,
@@ -69,6 +85,7 @@ def run(op: str, inputs: list[Array], outputs: list[str], **attributes: int) -> 
 
 
 def linear(op: str, case: Case, real: str, quantized: str, **attributes: int) -> Result:
+    require_no_clamp(case)
     axis, block = axis_of(case), case.get("block", 0)
     shape = []
     if axis is not None:
@@ -77,44 +94,87 @@ def linear(op: str, case: Case, real: str, quantized: str, **attributes: int) ->
         if block:
             shape[axis] = math.ceil(shape[axis] / block)
     x = tensor(case["x"], case["in"], case["shape"])
-    scale = tensor(case["scale"], real, shape)
+    scale = tensor(case["scale"], case.get("scale_type", real), shape)
     zero_point = tensor(case["zero_point"], quantized, shape)
     return {"y": run(op, [x, scale, zero_point], [case["out"]], **attributes)[0]}
 
 
 def quantize(case: Case) -> Result:
     require(case["in"] != "f64" and case["out"] != "i32", "types in QuantizeLinear's schema")
-    saturate = int(case.get("saturate", True))
-    return linear("QuantizeLinear", case, case["in"], case["out"], saturate=saturate)
+    require(case.get("precision") != "bf16", "a precision of f32 or f16")
+    attributes = {"saturate": int(case.get("saturate", True))}
+    if "precision" in case:
+        attributes["precision"] = TYPES[case["precision"]]
+    return linear("QuantizeLinear", case, case["in"], case["out"], **attributes)
 
 
 def dequantize(case: Case) -> Result:
-    return linear("DequantizeLinear", case, case["out"], case["in"])
+    out = case["out"]
+    attributes = {} if case.get("scale_type", out) == out else {"output_dtype": TYPES[out]}
+    return linear("DequantizeLinear", case, out, case["in"], **attributes)
 
 
 def requantize(case: Case) -> Result:
-    """ONNX has no such op. It is the last step of a QLinearConv of zeros, with x as the bias."""
-    out, count = case["out"], len(case["x"])
-    require(case["in"] == "i32" and out in ("i8", "u8"), "i32 to 8 bits")
-    require(axis_of(case) is None and case["zero_point"] == [0], "one scale, and zero point 0")
-    require(count > 0, "an element")
-    data = [tensor([0], out, [1, 1, 1, 1]), tensor(case["scale"], "f32", []), tensor([0], out, [])]
-    ones = tensor([1] * count, "i8", [count, 1, 1, 1])
-    weights = [ones, tensor([1], "f32", []), tensor([0], "i8", [])]
+    """ONNX has no such op. It is the last step of QLinearConv."""
+    out = case["out"]
+    require(out in ("i8", "u8"), "an output of 8 bits")
+    require_no_clamp(case)
+    scale, w_scales, bias = as_convolution(case)
+    data = [tensor([0], out, [1, 1, 1, 1]), tensor([scale], "f32", []), tensor([0], out, [])]
+    ones = np.ones([bias.size, 1, 1, 1], np.int8)
+    weights = [ones, w_scales.astype(np.float32), np.zeros(bias.size, np.int8)]
     output = [tensor([case["out_scale"]], "f32", []), tensor([case["out_zero_point"]], out, [])]
-    bias = tensor(case["x"], "i32", [count])
     return {"y": run("QLinearConv", [*data, *weights, *output, bias], [out])[0]}
 
 
+def is_offline(case: Case) -> bool:
+    """Whether the offline quantizer chooses the parameters, and not DynamicQuantizeLinear."""
+    return case["dialect"] == "onnx-quantizer" or case["out"] != "u8" or bool(case.get("symmetric"))
+
+
+def choose_offline(case: Case, low: float, high: float) -> tuple[Array, Array]:
+    lo, hi = quant_utils.get_qmin_qmax_for_qType(TYPES[case["out"]])
+    zero_point, scale = quant_utils.compute_scale_zp(
+        np.array(low, np.float32),
+        np.array(high, np.float32),
+        np.array(case.get("out_min", lo), lo.dtype),
+        np.array(case.get("out_max", hi), hi.dtype),
+        case.get("symmetric", False),
+    )
+    return scale, zero_point
+
+
+def choose_params(case: Case) -> Result:
+    require(is_offline(case), "a chooser of the offline quantizer")
+    scale, zero_point = choose_offline(case, case["min"], case["max"])
+    return {"scale": scale.item(), "zero_point": int(zero_point)}
+
+
+def quantize_offline(case: Case) -> Result:
+    rows = channels_of(case)
+    require(not np.isnan(rows).any(), "no NaN")
+    chosen = [choose_offline(case, row.min(), row.max()) for row in rows]
+    y = [
+        quant_utils.quantize_nparray(TYPES[case["out"]], row, *parameters).astype(np.int64)
+        for row, parameters in zip(rows, chosen, strict=True)
+    ]
+    return {
+        "y": from_channels(case, np.array(y)),
+        "scale": [scale.item() for scale, _ in chosen],
+        "zero_point": [int(zero_point) for _, zero_point in chosen],
+    }
+
+
 def dynamic_quantize(case: Case) -> Result:
-    require(case["out"] == "u8" and axis_of(case) is None, "u8 per tensor")
+    if is_offline(case):
+        return quantize_offline(case)
+    require(axis_of(case) is None, "one scale")
+    require_no_clamp(case)
     x = tensor(case["x"], "f32", case["shape"])
     y, scale, zero_point = run("DynamicQuantizeLinear", [x], ["u8", "f32", "u8"])
     return {"y": y, "scale": scale.item(), "zero_point": zero_point.item()}
 
 
 if __name__ == "__main__":
-    serve(
-        f"ONNX Runtime {onnxruntime.__version__}",
-        {op.__name__: op for op in (quantize, dequantize, requantize, dynamic_quantize)},
-    )
+    ops = (quantize, dequantize, requantize, choose_params, dynamic_quantize)
+    serve(f"ONNX Runtime {onnxruntime.__version__}", {op.__name__: op for op in ops}, EXTRA_KEYS)

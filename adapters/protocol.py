@@ -4,7 +4,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Case = dict[str, Any]
 Result = dict[str, Any]
 Array = NDArray[Any]
+Ops = Mapping[str, Callable[[Case], Result]]
 
 NUMPY_TYPES = {
     "f64": "float64",
@@ -26,6 +27,8 @@ NUMPY_TYPES = {
     "u8": "uint8",
 }
 LAYOUT_AXES = {"OHWI": 0, "IHWC": 3, "OI": 0}
+# An answer that ignored one of these keys would be wrong, so an adapter must ask for each.
+EXTRA_KEYS = ("block", "out_min", "out_max", "precision", "w_scale", "bias", "symmetric")
 
 
 class UnsupportedError(Exception):
@@ -35,6 +38,10 @@ class UnsupportedError(Exception):
 def require(condition: bool, what: str) -> None:
     if not condition:
         raise UnsupportedError(f"needs {what}")
+
+
+def require_no_clamp(case: Case) -> None:
+    require("out_min" not in case and "out_max" not in case, "no clamp")
 
 
 def axis_of(case: Case) -> int | None:
@@ -50,6 +57,42 @@ def input_of(case: Case) -> Array:
     return floats(case["x"]).astype(NUMPY_TYPES[case["in"]]).reshape(case["shape"])
 
 
+def for_each_element(case: Case, key: str, default: float = 0) -> Array:
+    """A parameter that is given once or for each channel, as one value for each element."""
+    axis, shape = axis_of(case), [1] * len(case["shape"])
+    if axis is not None:
+        shape[axis] = -1
+    values = floats(case.get(key, [default])).reshape(shape)
+    return np.broadcast_to(values, case["shape"]).reshape(-1)
+
+
+def as_convolution(case: Case) -> tuple[float, Array, Array]:
+    """The input's scale, the weights' scales and the bias of a convolution of zeros whose last
+    step is this requantize. Each element is an output channel, with its accumulator as the bias."""
+    require(case["in"] == "i32" and len(case["x"]) > 0, "an element of i32")
+    offsets = for_each_element(case, "bias") - for_each_element(case, "zero_point")
+    sums = floats(case["x"]) + offsets
+    require(bool(np.all((sums >= -(2**31)) & (sums < 2**31))), "accumulators that fit i32")
+    if "w_scale" in case:
+        return case["scale"][0], for_each_element(case, "w_scale"), sums.astype(np.int32)
+    return 1, for_each_element(case, "scale"), sums.astype(np.int32)
+
+
+def channels_of(case: Case) -> Array:
+    """The input as one row for each channel."""
+    x, axis = input_of(case), axis_of(case)
+    require(x.size > 0, "an element")
+    return x.reshape(1, -1) if axis is None else np.moveaxis(x, axis, 0).reshape(x.shape[axis], -1)
+
+
+def from_channels(case: Case, rows: Array) -> Array:
+    """Undoes `channels_of`."""
+    axis = axis_of(case)
+    if axis is None:
+        return rows
+    return np.moveaxis(rows.reshape(np.moveaxis(input_of(case), axis, 0).shape), 0, axis)
+
+
 def to_json(value: Any) -> Any:
     """A tensor becomes a flat list, and a float that JSON lacks becomes its name."""
     if isinstance(value, np.ndarray):
@@ -57,10 +100,11 @@ def to_json(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def answer(case: Case, ops: Mapping[str, Callable[[Case], Result]]) -> Result:
+def answer(case: Case, ops: Ops, takes: Collection[str] = ()) -> Result:
     try:
         require(case["op"] in ops, "one of the ops " + ", ".join(ops))
-        require("out_min" not in case and "out_max" not in case, "no clamp")
+        for key in EXTRA_KEYS:
+            require(key in takes or case.get(key, False) is False, f"no {key}")
         return {key: to_json(value) for key, value in ops[case["op"]](case).items()}
     except UnsupportedError as reason:
         return {"skip": str(reason) or "not supported"}
@@ -75,15 +119,16 @@ def record(path: str, case: Case, result: Result, source: str) -> None:
         print(line, file=file)
 
 
-def serve(source: str, ops: Mapping[str, Callable[[Case], Result]]) -> None:
-    """Answers until the input ends. If RECORD_TO names a file, each answer is added to it."""
+def serve(source: str, ops: Ops, takes: Collection[str] = ()) -> None:
+    """Answers until the input ends, and skips cases with extra keys other than those it `takes`.
+    If RECORD_TO names a file, each answer is added to it."""
     # Frameworks print from native code, which must not end up among the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     recording = os.environ.get("RECORD_TO")
     for line in sys.stdin:
         case = json.loads(line)
-        result = answer(case, ops)
+        result = answer(case, ops, takes)
         if recording and not result.keys() & {"skip", "error"}:
             record(recording, case, result, source)
         print(json.dumps(result), file=answers, flush=True)

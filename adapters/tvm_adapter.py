@@ -77,7 +77,7 @@ def rescale(case: Case, x: relay.Var) -> relay.Expr:
 
 
 def run(lower: Callable[[Case, relay.Var], relay.Expr], case: Case) -> Result:
-    require(case["in"] in NUMPY_TYPES and "block" not in case, "a plain type, and no blocks")
+    require(case["in"] in NUMPY_TYPES, "a plain type")
     require(len(case["x"]) > 0 and len(case["shape"]) > 0, "an element, and a dimension")
     x = relay.var("x", shape=case["shape"], dtype=NUMPY_TYPES[case["in"]])
     body = lower(case, x)

@@ -29,7 +29,8 @@ from scripts.common import (
 
 ADAPTERS = ROOT / "adapters"
 RECORDED = ROOT / "corpus/recorded"
-FEW_AND_SMALL = ["--cases", "20", "--max-elements", "20"]
+# An answer outside the domain is not judged, so it must not be recorded.
+FEW_AND_SMALL = ["--cases", "20", "--max-elements", "20", "--inside-only"]
 
 
 def install(name: str) -> Path:

@@ -185,7 +185,7 @@ static const ref_variant variants[] = {
       ref_quantize_onnx, NULL},
      &onnx_domain,
      &onnx_extras,
-     ONNX ", onnx/reference/ops/op_quantize_linear.py"},
+     ONNX ", onnx/reference/ops/op_quantize_linear.py; also Apache TVM from 0.24 on"},
     {"pytorch",
      {{TYPE(F32), INTEGERS}},
      {"f32(rne(f32(x * r)) + f32(z))", ref_quantize_pytorch, NULL},

@@ -149,8 +149,8 @@ static const ref_domain tvm_domain = {AS_RESCALE, ref_unbounded, tvm_holds};
 static const ref_domain onnx_domain = {
     "the ratio and its reciprocal are normal f32; d, and an i32 result, fit i32", ref_unbounded,
     onnx_holds};
-static const ref_domain xnnpack_domain = {"that of onnx, and the ratio is below 256", ref_unbounded,
-                                          xnnpack_holds};
+static const ref_domain xnnpack_domain = {
+    "that of onnx, each scale is normal, and the ratio is below 256", normal_scales, xnnpack_holds};
 static const ref_domain float_flow_domain = {
     "the ratio and its reciprocal are normal f32, and the result fits i32", ref_unbounded,
     float_flow_holds};

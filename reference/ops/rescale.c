@@ -112,8 +112,8 @@ static const ref_variant variants[] = {
      TWICE_AWAY,
      &tosa_domain,
      NULL,
-     "TOSA's RESCALE with double rounding, as MLIR 19.1.7 lowers it in TosaToArith.cpp; TOSA's own "
-     "shift is 31 - shift"},
+     "TOSA's RESCALE with double rounding, in the reference model of tosa-tools 2026.11.0 and in "
+     "MLIR 19.1.7's TosaToArith.cpp; TOSA's own shift is 31 - shift"},
     {"neon-double",
      {{INTEGERS, INTEGERS}},
      {"rup(rup(d * 2^L * m / 2^31) / 2^R) + zo", twice_upward, NULL},

@@ -1,4 +1,4 @@
-"""The reference against other people's code: two C libraries, and recorded frameworks."""
+"""The reference against other people's code: three C libraries, and recorded frameworks."""
 
 import platform
 import re
@@ -10,9 +10,12 @@ from scripts.common import read_toml
 
 XNNPACK = ("--kernel", BUILD / "adapters/xnnpack.so")
 GEMMLOWP = ("--kernel", BUILD / "adapters/gemmlowp.so")
+ONEDNN = ("--kernel", BUILD / "adapters/onednn.so")
+PLANS = read_toml(SOURCE / "adapters/checks.toml")
 RECORDINGS = sorted((SOURCE / "corpus/recorded").glob("*.jsonl"))
 
 needs_xnnpack = pytest.mark.skipif(platform.machine() == "s390x", reason="Debian has none here")
+needs_onednn = pytest.mark.skipif(platform.machine() != "x86_64", reason="its kernels vary by CPU")
 
 
 def test_gemmlowp_is_tflite(exactq):
@@ -22,30 +25,50 @@ def test_gemmlowp_is_tflite(exactq):
 
 
 @needs_xnnpack
-@pytest.mark.parametrize("job", ["dequantize", "quantize --min-scale 1e-30"])
+@pytest.mark.parametrize("job", ["dequantize", "quantize"])
 def test_xnnpack_is_xnnpack(exactq, job):
     assert exactq.json(0, f"check {job} --dialect xnnpack --cases 800", *XNNPACK)["cases"] == 800
 
 
 @needs_xnnpack
-def test_xnnpack_reads_subnormals_as_zero(exactq):
-    report = exactq.json(1, "check quantize --dialect xnnpack", *XNNPACK)
+def test_xnnpack_reads_subnormals_as_zero_outside_its_domain(exactq):
+    report = exactq.json(
+        1,
+        "check quantize --dialect xnnpack --everywhere --min-scale 1.2e-38 --max-scale 1e-30",
+        *XNNPACK,
+    )
     (x,) = report["case"]["x"]
     assert 0 < abs(x) < 2**-126
     assert report["got"]["y"] == report["case"]["zero_point"]
 
 
+@needs_onednn
+def test_identify_spells_out_onednn_and_check_passes_it(exactq):
+    report = exactq.json(0, "identify quantize --cases 200", *ONEDNN)
+    assert report["matches"] == []
+    assert report["recipes"] == ["scale=reciprocal,round=even,zero=before"]
+    job = f"check quantize --dialect {report['recipes'][0]} --cases 800"
+    assert exactq.json(0, job, *ONEDNN)["cases"] == 800
+
+
+@needs_onednn
+def test_onednn_subtracts_the_zero_point_first(exactq):
+    job = "check dequantize --dialect zero=before --cases 300"
+    assert exactq.json(0, job, *ONEDNN)["cases"] == 300
+
+
 def test_the_recorded_answers_of_frameworks(exactq):
-    assert {file.stem for file in RECORDINGS} == {"onnxruntime", "pytorch", "tflite", "tvm"}
+    assert {file.stem for file in RECORDINGS} == {
+        name for name, plan in PLANS.items() if "agrees" in plan
+    }
     report = exactq.json(0, "replay --target native", *RECORDINGS)
     assert report["passed"] >= sum(len(file.read_text().splitlines()) for file in RECORDINGS)
 
 
 def test_the_page_of_findings_lists_what_make_frameworks_expects():
-    plans = read_toml(SOURCE / "adapters/checks.toml")
-    page = (SOURCE / "docs/findings.md").read_text().partition("## XNNPACK and gemmlowp")[0]
+    page = (SOURCE / "docs/findings.md").read_text().partition("## XNNPACK, oneDNN and gemmlowp")[0]
     listed = re.findall(r"\| `([^`]+)` \|$", page, re.MULTILINE)
     expected = [
-        line for plan in plans.values() for line in plan["differs"] + plan.get("raises", [])
+        line for plan in PLANS.values() for line in plan.get("differs", []) + plan.get("raises", [])
     ]
     assert sorted(line for line in listed if "--dialect" in line) == sorted(expected)

@@ -33,6 +33,13 @@ def test_an_exception_is_answered_with_its_cause_or_else_its_type(error, text):
     assert answer({"op": "quantize"}, {"quantize": fail}) == {"error": text}
 
 
+@pytest.mark.parametrize("key", ["out_min", "precision", "w_scale", "bias", "symmetric"])
+def test_a_key_that_the_adapter_would_ignore_skips_the_case(key):
+    case, ops = {"op": "any", key: 0 if key == "out_min" else True}, {"any": lambda _: {"y": [1]}}
+    assert answer(case, ops) == {"skip": f"needs no {key}"}
+    assert answer(case, ops, takes=[key]) == {"y": [1]}
+
+
 def launcher(folder, body):
     path = folder / "adapter"
     path.write_text(ADAPTER.format(python=sys.executable, source=SOURCE, body=body))
