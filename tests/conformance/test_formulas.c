@@ -74,6 +74,15 @@ static void end_an_ordinary_convolution(rng *random, ref_call *call) {
                                       .bias = (double)rng_between(random, -50000, 50000)});
 }
 
+/* bias - z is then no i32, but the least inputs still bring the sum near 0. */
+static void offset_beyond_int32(rng *random, ref_call *call) {
+    end_an_ordinary_convolution(random, call);
+    for (size_t i = 0; i < ref_channel_count(call); i++) {
+        ref_put(&call->bias, i, INT32_MAX);
+        ref_put(&call->zero_point, i, (double)rng_between(random, -100, -1));
+    }
+}
+
 static void switch_saturation_off(rng *random, ref_call *call) {
     (void)random;
     call->no_saturate = true;
@@ -401,6 +410,12 @@ static void requantize_biased_accumulators_to_bytes(void **state) {
             .adjust = end_an_ordinary_convolution, .calls = 40);
 }
 
+/* Verifies: REQUANT-6, RULE-1 */
+static void requantize_with_an_offset_beyond_int32(void **state) {
+    CONFORM(.op = REF_REQUANTIZE, .dialects = {"onnx", "tflite"}, .in_types = SET(I32),
+            .out_types = SET(I8) | SET(I32), .adjust = offset_beyond_int32, .calls = 25);
+}
+
 /* Verifies: REQUANT-7 */
 static void requantize_xnnpack(void **state) {
     CONFORM(.op = REF_REQUANTIZE, .dialects = {"xnnpack"}, .in_types = SET(I32), .calls = 30);
@@ -512,6 +527,7 @@ int main(void) {
         cmocka_unit_test(rescale_64_bit_accumulators),
         cmocka_unit_test(requantize_with_an_epilogue),
         cmocka_unit_test(requantize_biased_accumulators_to_bytes),
+        cmocka_unit_test(requantize_with_an_offset_beyond_int32),
         cmocka_unit_test(requantize_xnnpack),
         cmocka_unit_test(padded_rows),
         cmocka_unit_test(choose_offline_onnx),
