@@ -26,7 +26,7 @@ const ref_variant *ref_variant_named(ref_op op, const char *dialect) {
 }
 
 bool ref_is_elementwise(ref_op op) {
-    return ref_op_gives(op, REF_Y) && !ops[op]->reduce;
+    return ref_op_gives(op, REF_Y) && !ops[op]->reduce && !ops[op]->layer;
 }
 
 static bool is_used(const ref_call *call, ref_field field, ref_use use) {
@@ -80,12 +80,18 @@ bool ref_may_share(const ref_call *call, ref_field slot) {
 }
 
 size_t ref_grain_count(const ref_call *call, ref_grain grain) {
-    if (grain == REF_SINGLE)
+    if (grain == REF_SINGLE || grain == REF_LIST_OF_ONE)
         return 1;
-    return grain == REF_EACH_CHANNEL ? ref_channel_count(call) : ref_element_count(call);
+    if (grain == REF_EACH_CHANNEL || grain == REF_ONE_OR_EACH_CHANNEL)
+        return ref_channel_count(call);
+    if (grain == REF_EACH_WEIGHT)
+        return ref_shape_size(&call->w_shape);
+    return grain == REF_EACH_OUTPUT ? ref_output_count(call) : ref_element_count(call);
 }
 
 ref_type ref_scale_is_f32(const ref_call *call) {
     (void)call;
     return REF_F32;
 }
+
+const ref_extras ref_by_position = {.depends_on_position = true};

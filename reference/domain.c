@@ -57,8 +57,30 @@ bool ref_channel_in_domain(const ref_call *call, const ref_terms *terms) {
     return ref_element_in_domain(call, &neutral);
 }
 
+static bool layer_in_domain(const ref_call *call) {
+    const ref_domain *domain = call->variant->domain;
+    for (size_t channel = 0; channel < ref_channel_count(call); channel++) {
+        const ref_terms terms = ref_channel_terms(call, channel);
+        if (!is_within_bounds(call, &terms))
+            return false;
+    }
+    const ref_interval weights = domain->bounds(call, REF_W);
+    for (size_t i = 0; i < call->w.count; i++)
+        if (!ref_contains(weights, ref_get(&call->w, i)))
+            return false;
+    ref_terms terms;
+    for (size_t i = 0, count = ref_output_count(call); i < count; i++) {
+        ref_next_terms(call, i, &terms);
+        if (!domain->holds(call, &terms))
+            return false;
+    }
+    return true;
+}
+
 /* The neutral input stands in only where a channel has no elements of its own to judge by. */
 bool ref_call_in_domain(const ref_call *call) {
+    if (ref_is_layer(call->op))
+        return layer_in_domain(call);
     const size_t count = ref_element_count(call);
     const bool by_element = count > 0 && ref_is_elementwise(call->op);
     for (size_t channel = 0; channel < ref_channel_count(call); channel++) {

@@ -86,19 +86,46 @@ bool ref_saturates(const ref_call *call, const ref_terms *terms) {
     return outside(value, clamp_of(terms));
 }
 
+double ref_rest_of(const ref_tensor *tensor, size_t index) {
+    if (tensor->type != REF_I64)
+        return 0;
+    /* The difference is small, so it can be taken modulo 2^64. */
+    const double value = ref_get(tensor, index);
+    const uint64_t nearest = value < 0 ? -(uint64_t)-value : (uint64_t)value;
+    return (double)(int64_t)(ref_load_bits(REF_I64, tensor->data, index) - nearest);
+}
+
 static void load_x(const ref_call *call, size_t element, ref_terms *terms) {
     terms->x = ref_get(&call->x, element);
-    if (call->in != REF_I64)
-        return;
-    /* The difference is small, so it can be taken modulo 2^64. */
-    const uint64_t nearest = terms->x < 0 ? -(uint64_t)-terms->x : (uint64_t)terms->x;
-    terms->x_rest = (double)(int64_t)(ref_load_bits(REF_I64, call->x.data, element) - nearest);
+    terms->x_rest = ref_rest_of(&call->x, element);
+    terms->place = element;
+    terms->length = call->x.count;
+}
+
+static void gather(const ref_call *call, size_t output, ref_terms *terms) {
+    const ref_extras *extras = call->variant->extras;
+    (extras && extras->gather ? extras->gather : ref_op_of(call->op)->layer->gather)(call, output, terms);
 }
 
 ref_terms ref_element_terms(const ref_call *call, size_t element) {
     ref_terms terms = ref_channel_terms(call, ref_channel_of(call, element));
-    load_x(call, element, &terms);
+    (ref_is_layer(call->op) ? gather : load_x)(call, element, &terms);
     return terms;
+}
+
+void ref_next_terms(const ref_call *call, size_t output, ref_terms *terms) {
+    if (output == 0 || ref_has_weights(call->op))
+        *terms = ref_element_terms(call, output);
+    else
+        gather(call, output, terms);
+}
+
+static void evaluate_layer(const ref_call *call, const ref_result *result) {
+    ref_terms terms;
+    for (size_t i = 0; i < result->y.count; i++) {
+        ref_next_terms(call, i, &terms);
+        ref_store(call->out, result->y.data, i, ref_y(call, &terms, NULL));
+    }
 }
 
 static void evaluate_element(const ref_call *call, ref_terms *terms, size_t element,
@@ -133,12 +160,13 @@ static void evaluate_channel(const ref_call *call, size_t channel, const ref_res
 }
 
 void ref_evaluate(const ref_call *call, const ref_result *result) {
-    if (ref_is_elementwise(call->op)) {
+    if (ref_is_elementwise(call->op))
         evaluate_elements(call, result);
-        return;
-    }
-    for (size_t channel = 0; channel < ref_channel_count(call); channel++)
-        evaluate_channel(call, channel, result);
+    else if (ref_is_layer(call->op))
+        evaluate_layer(call, result);
+    else
+        for (size_t channel = 0; channel < ref_channel_count(call); channel++)
+            evaluate_channel(call, channel, result);
 }
 
 void ref_concede(const ref_call *call, const ref_result *ours, const ref_result *theirs) {

@@ -26,7 +26,9 @@ ref_field ref_partner_of(ref_field slot) {
 ref_type ref_slot_type(const ref_call *call, ref_field slot) {
     const ref_role role = fields[slot].role;
     if (role == REF_ROLE_DATA)
-        return slot == REF_X ? call->in : call->out;
+        return slot == REF_X ? call->in : slot == REF_W ? call->w_type : call->out;
+    if (slot == REF_BIAS && call->bias_type)
+        return call->bias_type;
     if (slot == REF_SCALE && call->scale_type)
         return call->scale_type == REF_E8M0 ? REF_F32 : call->scale_type;
     if (slot == REF_SCALE)
@@ -37,6 +39,8 @@ ref_type ref_slot_type(const ref_call *call, ref_field slot) {
 }
 
 ref_type ref_zero_point_type(const ref_call *call, ref_field slot) {
+    if (slot == REF_W_ZERO_POINT)
+        return call->w_type;
     return slot == REF_OUT_ZERO_POINT || ref_op_of(call->op)->quantizes ? call->out : call->in;
 }
 
@@ -46,7 +50,7 @@ static inline double default_of(const ref_call *call, ref_field field) {
         return field == REF_OUT_MIN ? ref_type_of(call->out)->min : ref_type_of(call->out)->max;
     if (role == REF_ROLE_AXIS)
         return NAN; /* no axis means the same as leaving it out */
-    return role == REF_ROLE_SCALE || role == REF_ROLE_NEGATED_FLAG;
+    return role == REF_ROLE_SCALE || role == REF_ROLE_NEGATED_FLAG || field == REF_STRIDE || field == REF_DILATION;
 }
 
 double ref_default(const ref_call *call, ref_field field) {
@@ -78,6 +82,8 @@ double ref_value(const ref_call *call, ref_field field, size_t index) {
     const ref_role role = fields[field].role;
     if (role == REF_ROLE_SHAPE)
         return (double)((const ref_shape *)member)->dims[index];
+    if (role == REF_ROLE_LIST)
+        return ((const ref_list *)member)->values[index];
     if (role == REF_ROLE_SIZE)
         return (double)*(const size_t *)member;
     if (role == REF_ROLE_FLAG || role == REF_ROLE_NEGATED_FLAG)
@@ -96,6 +102,10 @@ void ref_assign(ref_call *call, ref_field field, size_t index, double value) {
         ref_shape *shape = member;
         shape->dims[index] = (size_t)value;
         shape->rank = index < shape->rank ? shape->rank : index + 1;
+    } else if (role == REF_ROLE_LIST) {
+        ref_list *list = member;
+        list->values[index] = (int)value;
+        list->count = index < list->count ? list->count : index + 1;
     } else if (role == REF_ROLE_SIZE) {
         *(size_t *)member = (size_t)value;
     } else if (role == REF_ROLE_FLAG || role == REF_ROLE_NEGATED_FLAG) {
@@ -113,6 +123,8 @@ bool ref_is_given(const ref_call *call, ref_field field) {
         return call->slots[field].data != NULL;
     if (role == REF_ROLE_SHAPE)
         return ref_op_takes(call->op, field);
+    if (role == REF_ROLE_LIST)
+        return ((const ref_list *)member_of(call, field))->count > 0;
     if (role == REF_ROLE_AXIS)
         return call->layout == REF_PER_AXIS;
     if (role == REF_ROLE_LAYOUT)
@@ -125,6 +137,8 @@ size_t ref_length(const ref_call *call, ref_field field) {
         return 0;
     if (ref_is_slot(field))
         return call->slots[field].count;
+    if (fields[field].role == REF_ROLE_LIST)
+        return ((const ref_list *)member_of(call, field))->count;
     const ref_shape *shape = member_of(call, field);
     return fields[field].role == REF_ROLE_SHAPE ? shape->rank : 1;
 }

@@ -23,6 +23,21 @@ static inline number step(const operands *e, const char *formula, number value) 
     return value;
 }
 
+/* Whether a vector kernel that takes `size` outputs at a time reaches this one before its tail. */
+static inline bool in_whole_group(const operands *e, size_t size) {
+    return e->terms->place < e->terms->length / size * size;
+}
+
+/* What an element of an i64 tensor has beyond the double nearest to it. */
+double ref_rest_of(const ref_tensor *tensor, size_t index);
+
+/* Turns the terms of a layer's previous output, if there is one, into those of this one. */
+void ref_next_terms(const ref_call *call, size_t output, ref_terms *terms);
+
+static inline ref_refusal unless(bool is_fine, ref_field field, const char *reason) {
+    return (ref_refusal){.reason = is_fine ? NULL : reason, .field = field};
+}
+
 /* For the ops' records ----------------------------------------------------------------------- */
 
 #define TYPE(name) REF_BIT(REF_##name)
@@ -54,6 +69,7 @@ static inline number step(const operands *e, const char *formula, number value) 
                                                                           REF_EACH_CHANNEL}
 
 ref_type ref_scale_is_f32(const ref_call *call);
+extern const ref_extras ref_by_position;
 
 /* The revisions that define the dialects. */
 #define ONNX "ONNX 1.21.0, opset 25"

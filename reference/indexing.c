@@ -31,7 +31,39 @@ size_t ref_element_count(const ref_call *call) {
     return ref_op_takes(call->op, REF_SHAPE) ? ref_shape_size(&call->shape) : 0;
 }
 
+ref_shape ref_output_shape(const ref_call *call) {
+    const ref_layer *layer = ref_op_of(call->op)->layer;
+    return layer ? layer->output_shape(call) : call->shape;
+}
+
+size_t ref_output_count(const ref_call *call) {
+    const ref_shape shape = ref_output_shape(call);
+    return ref_op_gives(call->op, REF_Y) ? ref_shape_size(&shape) : 0;
+}
+
+bool ref_is_per_tensor(const ref_call *call) {
+    return call->layout == REF_PER_TENSOR && call->w_scale.count <= 1 && call->w_zero_point.count <= 1;
+}
+
+size_t ref_broadcast_index(const ref_shape *from, const ref_shape *to, size_t element) {
+    size_t index = 0;
+    for (size_t back = 1, stride = 1; back <= from->rank; back++) {
+        const size_t size = from->dims[from->rank - back];
+        index += size == 1 ? 0 : element % size * stride;
+        element /= to->dims[to->rank - back];
+        stride *= size;
+    }
+    return index;
+}
+
+/* Only the rank is looked at for the other ops, which ask once an element. */
+static bool has_weights(const ref_call *call) {
+    return call->w_shape.rank > 0 && ref_has_weights(call->op);
+}
+
 size_t ref_channel_count(const ref_call *call) {
+    if (has_weights(call))
+        return call->w_shape.dims[call->op == REF_DEPTHWISE_CONV2D ? 3 : 0];
     if (call->layout == REF_PER_TENSOR)
         return 1;
     if (call->block == 0)
@@ -41,7 +73,7 @@ size_t ref_channel_count(const ref_call *call) {
 
 size_t ref_channel_of(const ref_call *call, size_t element) {
     if (call->layout == REF_PER_TENSOR)
-        return 0;
+        return has_weights(call) ? element % ref_channel_count(call) : 0;
     const size_t length = call->shape.dims[ref_axis_of(call)];
     const size_t inner = inner_size(call);
     const size_t position = element / inner % length;

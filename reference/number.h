@@ -107,6 +107,29 @@ static inline number times_two_to(number a, long exponent) {
     return a;
 }
 
+static inline number unary(int (*op)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), number a) {
+    number result = blank();
+    const int inexact = op(view(&result), view(&a), MPFR_RNDZ);
+    ref_make_odd(view(&result), inexact);
+    return result;
+}
+
+static inline number absolute(number a) {
+    return unary(mpfr_abs, a);
+}
+
+static inline number exponential(number a) {
+    return unary(mpfr_exp, a);
+}
+
+static inline number logarithm(number a) {
+    return unary(mpfr_log, a);
+}
+
+static inline number hyperbolic_tangent(number a) {
+    return unary(mpfr_tanh, a);
+}
+
 static inline number half(void) {
     return dyadic(1, -1);
 }
@@ -164,6 +187,10 @@ static inline number f32(number a) {
 
 static inline number f64(number a) {
     return round_in(REF_F64, a);
+}
+
+static inline number fused(number a, number b, number c) {
+    return f32(add(multiply(a, b), c));
 }
 
 static inline number rne(number a) {

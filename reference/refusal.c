@@ -5,10 +5,6 @@
 
 static const ref_refusal accepted;
 
-static ref_refusal unless(bool is_fine, ref_field field, const char *reason) {
-    return is_fine ? accepted : (ref_refusal){.reason = reason, .field = field};
-}
-
 static ref_refusal check_types(const ref_call *call) {
     return unless((unsigned)call->in < REF_TYPE_COUNT && (unsigned)call->out < REF_TYPE_COUNT &&
                       ref_takes_types(call),
@@ -16,17 +12,21 @@ static ref_refusal check_types(const ref_call *call) {
                   "this op and dialect do not take these types");
 }
 
-static ref_refusal check_shape(const ref_call *call) {
-    const ref_shape *shape = &call->shape;
+static ref_refusal check_size(const ref_shape *shape, ref_field field) {
     if (shape->rank > REF_MAX_RANK)
-        return unless(false, REF_SHAPE, "the rank is above 8");
+        return unless(false, field, "the rank is above 8");
     for (size_t i = 0; i < shape->rank; i++)
         if (shape->dims[i] == 0)
             return accepted;
     size_t room = SIZE_MAX / sizeof(double);
     for (size_t i = 0; i < shape->rank; i++)
         room /= shape->dims[i];
-    return unless(room > 0, REF_SHAPE, "the element count overflows");
+    return unless(room > 0, field, "the element count overflows");
+}
+
+static ref_refusal check_shape(const ref_call *call) {
+    const ref_refusal refusal = check_size(&call->shape, REF_SHAPE);
+    return refusal.reason ? refusal : check_size(&call->w_shape, REF_W_SHAPE);
 }
 
 static ref_refusal check_layout(const ref_call *call) {
@@ -84,10 +84,15 @@ static ref_refusal check_attributes_taken(const ref_call *call) {
     return check_taken(call, REF_SLOT_COUNT, REF_FIELD_COUNT);
 }
 
+static ref_refusal check_layer(const ref_call *call) {
+    const ref_layer *layer = ref_op_of(call->op)->layer;
+    return layer ? layer->check_attributes(call) : accepted;
+}
+
 ref_refusal ref_check_attributes(const ref_call *call) {
     static ref_refusal (*const checks[])(const ref_call *) = {
         check_types, check_shape,      check_layout,   check_attributes_taken,
-        check_block, check_scale_type, check_symmetric};
+        check_block, check_scale_type, check_symmetric, check_layer};
     ref_refusal refusal = accepted;
     for (size_t i = 0; i < sizeof checks / sizeof *checks && !refusal.reason; i++)
         refusal = checks[i](call);
@@ -133,7 +138,7 @@ static ref_refusal check_count(const ref_call *call, ref_field slot) {
     if (!ref_is_given(call, slot))
         return unless(!ref_is_required(call->op, slot) && !ref_is_given(call, ref_partner_of(slot)),
                       slot, "missing");
-    return unless(call->slots[slot].count == ref_grain_count(call, use.grain), slot,
+    return unless(ref_count_fits(call, use.grain, call->slots[slot].count), slot,
                   "the count does not fit the axis or the blocks");
 }
 

@@ -5,6 +5,7 @@
 
 #include "reference/catalog.h"
 #include "reference/recipes.h"
+#include "reference/runtimes.h"
 
 /* Refusals ----------------------------------------------------------------------------------- */
 
@@ -28,7 +29,7 @@ void ref_evaluate(const ref_call *call, const ref_result *result);
  * ours, this writes it into `ours`. */
 void ref_concede(const ref_call *call, const ref_result *ours, const ref_result *theirs);
 
-/* The terms of one channel, and those of one element of an element-wise op. */
+/* The terms of one channel, and those of one output of an element-wise op or a layer. */
 ref_terms ref_channel_terms(const ref_call *call, size_t channel);
 ref_terms ref_element_terms(const ref_call *call, size_t element);
 

@@ -54,6 +54,29 @@ number ref_once_away(const operands *e, number d, fixed_point factor) {
     return step(e, "n = rha(v)", rha(exact_product(e, d, factor)));
 }
 
+number ref_once_with_short_multiplier(const operands *e, number d, fixed_point factor) {
+    const number rounded = rup(times_two_to(integer(factor.multiplier), -16));
+    const number m = step(e, "m' = min(rup(m / 2^16), 32767)", minimum(rounded, integer(32767)));
+    const number v =
+        step(e, "v = d * m' * 2^(shift - 15)", times_two_to(multiply(d, m), factor.shift - 15));
+    return step(e, "n = rup(v)", rup(v));
+}
+
+static number both_scales(const operands *e) {
+    return multiply(e->s, from_double(e->terms->w_scale));
+}
+
+number ref_ratio_f32(const operands *e) {
+    const number s =
+        e->terms->w_scale == 1 ? e->s : step(e, "s = f32(s * sw)", f32(both_scales(e)));
+    return step(e, "ratio = f32(s / so)", f32(divide(s, from_double(e->terms->out_scale))));
+}
+
+number ref_ratio_f64(const operands *e) {
+    return step(e, e->terms->w_scale == 1 ? "ratio = f64(s / so)" : "ratio = f64(s * sw / so)",
+                f64(divide(both_scales(e), from_double(e->terms->out_scale))));
+}
+
 number ref_difference(const operands *e) {
     const number d = subtract(e->x, e->z);
     if (e->terms->bias == 0)

@@ -16,6 +16,13 @@ splitter ref_split_tvm, ref_split_tflite, ref_split_tflite_single;
 typedef number rounding(const operands *e, number d, fixed_point factor);
 rounding ref_twice_away, ref_twice_upward, ref_once_upward, ref_once_away;
 
+/* s * sw / so, with each step rounded to f32, or with one rounding to f64. */
+number ref_ratio_f32(const operands *e);
+number ref_ratio_f64(const operands *e);
+
+/* What TFLite rounds for a 64-bit accumulator, with the multiplier cut to 16 bits. */
+rounding ref_once_with_short_multiplier;
+
 /* The whole formula: d = x - z, the rounded product, and then the output's zero point. */
 number ref_scale_by(const operands *e, rounding *round_product, fixed_point factor);
 number ref_difference(const operands *e);

@@ -77,6 +77,16 @@ number ref_quantize_reciprocal_away(const operands *e) {
     return step(e, "n + z", add(n, e->z));
 }
 
+static number tflite_optimized(const operands *e) {
+    if (e->call->layout != REF_PER_TENSOR)
+        return ref_quantize_tflite(e);
+    if (in_whole_group(e, 8))
+        return xnnpack(e);
+    const number v = quotient_in(e, REF_F64);
+    const number n = step(e, "n = rha(v)", rha(v));
+    return step(e, "n + z", add(n, e->z));
+}
+
 static number tvm(const operands *e) {
     const number v = quotient(e);
     const number n = step(e, "n = rha(v)", rha(v));
@@ -145,6 +155,10 @@ static bool product_fits(const ref_call *call, const ref_terms *terms) {
     return fits_i32(rounded) && fits_i32(rounded + terms->zero_point);
 }
 
+static bool both_fit(const ref_call *call, const ref_terms *terms) {
+    return sum_fits(call, terms) && product_fits(call, terms);
+}
+
 static ref_interval scales_with_finite_limits(const ref_call *call, ref_field slot) {
     (void)call;
     return slot == REF_SCALE ? (ref_interval){0x1p-126, 0x1p112} : ANY_VALUE;
@@ -161,6 +175,7 @@ static const ref_domain tflite_domain = {"the rounded quotient, and its sum with
 static const ref_domain reciprocal_away_domain = {
     "s and r are normal; the rounded product, and its sum with z, fit i32", invertible_scales,
     product_fits};
+static const ref_domain tflite_optimized_domain = {"those of tflite and of reciprocal-away", invertible_scales, both_fit};
 static const ref_domain one_domain = {
     "2^-126 <= s <= 2^112, and any limits that are given are ones that its chooser gives",
     scales_with_finite_limits, ref_one_holds};
@@ -226,6 +241,12 @@ static const ref_variant variants[] = {
      NULL,
      "Apache TVM 0.19.0 with one constant scale, and 0.20 and 0.21; also the rounding of LiteRT "
      "2.4.1's hybrid ops, in neon_tensor_utils.cc"},
+    {"tflite-optimized",
+     {{TYPE(F32), BYTES | TYPE(I16)}},
+     {"xnnpack in whole groups of 8 elements, and rha(f64(x / s)) + z for the rest; with an axis, tflite", tflite_optimized, NULL},
+     &tflite_optimized_domain,
+     &ref_by_position,
+     LITERT "the optimized kernel of QUANTIZE, on x86-64"},
 };
 
 static ref_type scale_type(const ref_call *call) {

@@ -1,23 +1,8 @@
 /* requantize. */
 #include "ops/fixed_point.h"
 
-static number both_scales(const operands *e) {
-    return multiply(e->s, from_double(e->terms->w_scale));
-}
-
-static number ratio_f32(const operands *e) {
-    const number s =
-        e->terms->w_scale == 1 ? e->s : step(e, "s = f32(s * sw)", f32(both_scales(e)));
-    return step(e, "ratio = f32(s / so)", f32(divide(s, from_double(e->terms->out_scale))));
-}
-
-static number ratio_f64(const operands *e) {
-    return step(e, e->terms->w_scale == 1 ? "ratio = f64(s / so)" : "ratio = f64(s * sw / so)",
-                f64(divide(both_scales(e), from_double(e->terms->out_scale))));
-}
-
 static number in_fixed_point(const operands *e, splitter *split, rounding *round_product) {
-    const fixed_point factor = split(ratio_f64(e));
+    const fixed_point factor = split(ref_ratio_f64(e));
     step(e, "m", integer(factor.multiplier));
     step(e, "shift", integer(factor.shift));
     return ref_scale_by(e, round_product, factor);
@@ -29,6 +14,10 @@ static number tflite(const operands *e) {
 
 static number neon_double(const operands *e) {
     return in_fixed_point(e, ref_split_tflite, ref_twice_upward);
+}
+
+static number tflite_optimized(const operands *e) {
+    return in_whole_group(e, 16) ? neon_double(e) : tflite(e);
 }
 
 static number tflite_single(const operands *e) {
@@ -44,7 +33,7 @@ static number tvm_nearest(const operands *e) {
 }
 
 static number onnx(const operands *e) {
-    const number ratio = ratio_f32(e);
+    const number ratio = ref_ratio_f32(e);
     const number d = step(e, "f32(d)", f32(ref_difference(e)));
     const number v = step(e, "v = f32(f32(d) * ratio)", f32(multiply(d, ratio)));
     const number n = step(e, "n = rne(v)", rne(v));
@@ -52,7 +41,7 @@ static number onnx(const operands *e) {
 }
 
 static number xnnpack_cvt(const operands *e) {
-    const number ratio = ratio_f32(e);
+    const number ratio = ref_ratio_f32(e);
     const number m = step(e, "m = rne(256 * ratio)", rne(times_two_to(ratio, 8)));
     const number d = ref_difference(e);
     const number v = step(e, "v = d * m / 256", times_two_to(multiply(d, m), -8));
@@ -62,7 +51,7 @@ static number xnnpack_cvt(const operands *e) {
 
 /* The value that TVM's float flows round, in the float type F. */
 static number tvm_float_value(const operands *e, ref_type F) {
-    const number ratio = step(e, "ratio' = F(ratio)", round_in(F, ratio_f64(e)));
+    const number ratio = step(e, "ratio' = F(ratio)", round_in(F, ref_ratio_f64(e)));
     const number x = step(e, "x' = F(x)", round_in(F, e->x));
     const number z = step(e, "z' = F(z)", round_in(F, e->z));
     const number zo = step(e, "zo' = F(zo)", round_in(F, from_double(e->terms->out_zero_point)));
@@ -241,6 +230,12 @@ static const ref_variant variants[] = {
      &xnnpack_domain,
      &epilogue,
      LITERT "its XNNPACK delegate: the last step of a convolution"},
+    {"tflite-optimized",
+     {{BYTES, BYTES}},
+     {"neon-double in whole groups of 16 elements, and tflite for the rest", tflite_optimized, NULL},
+     &double_domain,
+     &ref_by_position,
+     LITERT "the optimized kernel of QUANTIZE, on x86-64"},
 };
 
 static ref_refusal check_ratio(const ref_call *call, size_t channel) {

@@ -22,12 +22,7 @@ static number once_away(const operands *e) {
 }
 
 static number wide_accumulator(const operands *e) {
-    const fixed_point factor = given_factor(e);
-    const number rounded = rup(times_two_to(integer(factor.multiplier), -16));
-    const number m = step(e, "m' = min(rup(m / 2^16), 32767)", minimum(rounded, integer(32767)));
-    const number v =
-        step(e, "v = x * m' * 2^(shift - 15)", times_two_to(multiply(e->x, m), factor.shift - 15));
-    return step(e, "n = rup(v)", rup(v));
+    return ref_once_with_short_multiplier(e, e->x, given_factor(e));
 }
 
 static ref_interval tflite_shifts(const ref_call *call, ref_field slot) {

@@ -4,7 +4,7 @@
 
 #include "reference/types.h"
 
-/* Each op has a record ref_NAME_op in reference/ops. */
+/* Each op has a record ref_NAME_op in reference/ops or reference/layers. */
 #define REF_OPS(ROW)                                                                               \
     ROW(QUANTIZE, quantize)                                                                        \
     ROW(DEQUANTIZE, dequantize)                                                                    \
@@ -13,17 +13,31 @@
     ROW(SPLIT_MULTIPLIER, split_multiplier)                                                        \
     ROW(CHOOSE_PARAMS, choose_params)                                                              \
     ROW(DYNAMIC_QUANTIZE, dynamic_quantize)                                                        \
-    ROW(MIN_MAX, min_max)
+    ROW(MIN_MAX, min_max) \
+    ROW(FULLY_CONNECTED, fully_connected) \
+    ROW(CONV2D, conv2d) \
+    ROW(DEPTHWISE_CONV2D, depthwise_conv2d) \
+    ROW(ADD, add) \
+    ROW(SUB, sub) \
+    ROW(MUL, mul) \
+    ROW(AVERAGE_POOL2D, average_pool2d) \
+    ROW(MAX_POOL2D, max_pool2d) \
+    ROW(MEAN, mean) \
+    ROW(SOFTMAX, softmax) \
+    ROW(LOGISTIC, logistic) \
+    ROW(TANH, tanh)
 
 /* A slot holds one tensor of a call or of its result. Its name is the JSON key, the flag, and the
  * label in an explanation. The columns are the enumerator, the name, the role and the meaning. */
 #define REF_SLOTS(ROW)                                                                             \
-    ROW(SCALE, scale, SCALE, "the scale; in requantize, the input's")                              \
+    ROW(SCALE, scale, SCALE, "the scale; where there is an out_scale, the input's")                              \
     ROW(MULTIPLIER, multiplier, MULTIPLIER, "a fixed-point factor, in units of 2^-31")             \
     ROW(SHIFT, shift, SHIFT, "the power of two that goes with it; positive is left")               \
     ROW(ZERO_POINT, zero_point, ZERO_POINT, "the output's when quantizing, else the input's")      \
-    ROW(W_SCALE, w_scale, SCALE, "the weights' scale; `scale` is then one value, the input's")     \
-    ROW(BIAS, bias, BIAS, "what is added to the input")                                            \
+    ROW(W_SCALE, w_scale, SCALE, "the scale of the weights, or of the second operand") \
+    ROW(W_ZERO_POINT, w_zero_point, ZERO_POINT, "the zero point that goes with w_scale") \
+    ROW(BIAS, bias, BIAS, "what is added to the input, or to a layer's sum") \
+    ROW(BETA, beta, SCALE, "what softmax multiplies its input by")                                            \
     ROW(NUDGED_MIN, nudged_min, LIMIT, "the real number that dialect one's least output means")    \
     ROW(NUDGED_MAX, nudged_max, LIMIT, "the same for its greatest output")                         \
     ROW(OUT_SCALE, out_scale, SCALE, "the output's scale")                                         \
@@ -34,6 +48,7 @@
     ROW(MIN, min, EXTREME, "the least value of a range")                                           \
     ROW(MAX, max, EXTREME, "the greatest value of a range")                                        \
     ROW(X, x, DATA, "the input")                                                                   \
+    ROW(W, w, DATA, "the weights, or the second operand") \
     ROW(Y, y, DATA, "the output")
 
 /* An attribute says what form the tensors have. It is a member of ref_call, which the last column
@@ -47,13 +62,21 @@
     ROW(BLOCK, block, SIZE, "ONNX's block size along the axis", block)                             \
     ROW(SCALE_TYPE, scale_type, TYPE, "the scale's own type; by default, the floats'", scale_type) \
     ROW(PRECISION, precision, TYPE, "the type to divide in; by default, the scale's", precision)   \
+    ROW(W_TYPE, w_type, TYPE, "the type of w", w_type) \
+    ROW(W_SHAPE, w_shape, SHAPE, "the dimensions of w", w_shape) \
+    ROW(BIAS_TYPE, bias_type, TYPE, "i32, or i64 for an i16 input", bias_type) \
+    ROW(WINDOW, window, LIST, "a pool's height and width", window) \
+    ROW(STRIDE, stride, LIST, "the steps between windows, down and across", stride) \
+    ROW(DILATION, dilation, LIST, "the steps within a window, down and across", dilation) \
+    ROW(PADDING, padding, LIST, "at the top, bottom, left and right", padding) \
+    ROW(AXES, axes, LIST, "the axes to average over; -1 is the last", axes) \
     ROW(SYMMETRIC, symmetric, FLAG, "whether the range is centred on 0", symmetric)                \
     ROW(SATURATE, saturate, NEGATED_FLAG, "whether float8 stops at its largest value", no_saturate)
 
 #define REF_ENUMERATOR(NAME, ...) REF_##NAME,
 typedef enum ref_op { REF_OPS(REF_ENUMERATOR) REF_OP_COUNT } ref_op;
 
-/* A field is a slot or an attribute. The slots come first: the parameters, then `x` and `y`. */
+/* A field is a slot or an attribute. The slots come first: the parameters, then `x`, `w` and `y`. */
 /* NOLINTNEXTLINE(cert-int09-c,readability-enum-initial-value): the last one is an alias. */
 typedef enum ref_field {
     REF_SLOTS(REF_ENUMERATOR) REF_ATTRIBUTES(REF_ENUMERATOR) REF_FIELD_COUNT,
@@ -80,6 +103,7 @@ typedef enum ref_role {
 
     REF_ROLE_TYPE,
     REF_ROLE_SHAPE,
+    REF_ROLE_LIST,
     REF_ROLE_LAYOUT,
     REF_ROLE_AXIS,
     REF_ROLE_SIZE,
@@ -93,6 +117,12 @@ typedef struct ref_shape {
     size_t rank;
     size_t dims[REF_MAX_RANK];
 } ref_shape;
+
+/* It is empty if it was left out. */
+typedef struct ref_list {
+    size_t count;
+    int values[REF_MAX_RANK];
+} ref_list;
 
 /* These give a struct one member for each slot, which a loop can reach as `slots[field]`. */
 #define REF_TENSOR_MEMBER(NAME, name, ...) ref_tensor name;
@@ -118,6 +148,9 @@ typedef struct ref_call {
     size_t block;
     ref_type scale_type, precision;
     bool symmetric, no_saturate;
+    ref_type w_type, bias_type;
+    ref_shape w_shape;
+    ref_list window, stride, dilation, padding, axes;
     REF_EACH_SLOT(ref_tensor, REF_TENSOR_MEMBER);
 } ref_call;
 
@@ -128,7 +161,11 @@ typedef struct ref_result {
 /* One value from each slot: all that one output depends on. */
 typedef struct ref_terms {
     REF_EACH_SLOT(double, REF_TERM_MEMBER);
-    double x_rest; /* what an i64 input has beyond the double nearest to it */
+    double x_rest; /* what an i64 input or bias has beyond the double nearest to it */
+    /* Of a layer: the total over a window or a row, without the bias, and how many terms it has. */
+    double sum, count;
+    /* The output's place in the run that a vector kernel cuts into groups, and that run's length. */
+    size_t place, length;
 } ref_terms;
 
 typedef struct ref_field_info {
@@ -141,6 +178,12 @@ const ref_field_info *ref_field_of(ref_field field);
 
 static inline bool ref_is_slot(ref_field field) {
     return field < REF_SLOT_COUNT;
+}
+
+/* Whether an attribute holds up to REF_MAX_RANK numbers, and not just one. */
+static inline bool ref_is_list(ref_field attribute) {
+    const ref_role role = ref_field_of(attribute)->role;
+    return role == REF_ROLE_SHAPE || role == REF_ROLE_LIST;
 }
 
 /* The slot that must come with this one, as out_max does with out_min; or else the slot itself. */
@@ -166,11 +209,20 @@ static inline double ref_value_or_default(const ref_call *call, ref_field field)
 }
 
 /* Indexing, for a call whose attributes are accepted. A channel is a set of elements that share
- * parameters: the whole tensor, one position on the axis, or one block. */
+ * parameters: the whole tensor, one position on the axis, or one block. A layer's channels and
+ * elements are those of its output, except in ref_element_count. */
 size_t ref_shape_size(const ref_shape *shape);
 size_t ref_element_count(const ref_call *call); /* 0 for an op that has no shape */
+ref_shape ref_output_shape(const ref_call *call);
+size_t ref_output_count(const ref_call *call);
 size_t ref_channel_count(const ref_call *call);
 size_t ref_channel_of(const ref_call *call, size_t element);
 size_t ref_axis_of(const ref_call *call); /* from 0; for any layout but REF_PER_TENSOR */
+
+/* Whether one scale and zero point serve the whole input, and one pair all of the weights. */
+bool ref_is_per_tensor(const ref_call *call);
+
+/* The element of an operand of shape `from` that goes with an element of the broadcast shape. */
+size_t ref_broadcast_index(const ref_shape *from, const ref_shape *to, size_t element);
 
 #endif

@@ -13,7 +13,15 @@ typedef enum ref_need {
     REF_EXTRA /* only in the dialects whose extras name it */
 } ref_need;
 
-typedef enum ref_grain { REF_SINGLE, REF_EACH_CHANNEL, REF_EACH_ELEMENT } ref_grain;
+typedef enum ref_grain {
+    REF_SINGLE,
+    REF_LIST_OF_ONE, /* the same, but a case file writes it in brackets */
+    REF_EACH_CHANNEL,
+    REF_ONE_OR_EACH_CHANNEL, /* the slot keeps the count that it was given, since that can matter */
+    REF_EACH_ELEMENT,
+    REF_EACH_WEIGHT,
+    REF_EACH_OUTPUT
+} ref_grain;
 
 /* How an op uses one field. Only a slot has a grain. */
 typedef struct ref_use {
@@ -40,6 +48,10 @@ typedef struct ref_limits {
     const char *reason;
 } ref_limits;
 
+/* Adds to a channel's terms all that one output of a layer reads from `x` and `w`. The terms are
+ * either new, or those of the output just before this one. */
+typedef void ref_gather(const ref_call *call, size_t output, ref_terms *terms);
+
 /* What one dialect takes or refuses, unlike the op's others. */
 typedef struct ref_extras {
     ref_set fields;
@@ -49,7 +61,9 @@ typedef struct ref_extras {
     /* NULL, or a function that changes the usual limits of a slot. */
     void (*limit)(const ref_call *call, ref_field slot, ref_limits *limits);
     ref_type weight_type; /* a named layout means this output by default, and makes it symmetric */
-    ref_limits ratio;     /* of f32(scale / out_scale), if there is a reason */
+    ref_limits ratio; /* of f32(scale / out_scale), if there is a reason */
+    bool depends_on_position; /* the formula reads `place` and `length` */
+    ref_gather *gather; /* NULL, or what takes the place of the layer's own */
 } ref_extras;
 
 struct number;
@@ -82,6 +96,14 @@ typedef struct ref_refusal {
     bool blames_value; /* the value at `index` is at fault, and not the field as a whole */
 } ref_refusal;
 
+/* A layer's output depends on several elements, or on two tensors. */
+typedef struct ref_layer {
+    /* Refuses attributes that do not fit each other, and too much work. It reads no slot. */
+    ref_refusal (*check_attributes)(const ref_call *call);
+    ref_shape (*output_shape)(const ref_call *call);
+    ref_gather *gather;
+} ref_layer;
+
 typedef struct ref_op_info {
     const char *name;
     const char *summary;
@@ -98,6 +120,7 @@ typedef struct ref_op_info {
     /* What ref_concede does for one channel or, in an element-wise op, one element; or NULL. */
     void (*concede)(const ref_call *call, size_t index, const ref_result *ours,
                     const ref_result *theirs);
+    const ref_layer *layer; /* or NULL */
 } ref_op_info;
 
 const ref_op_info *ref_op_of(ref_op op);
@@ -123,6 +146,20 @@ static inline bool ref_is_required(ref_op op, ref_field field) {
 /* Whether each output follows from the input at the same place, and from given parameters. */
 bool ref_is_elementwise(ref_op op);
 
+static inline bool ref_is_layer(ref_op op) {
+    return ref_op_of(op)->layer != NULL;
+}
+
+/* Whether it is a layer whose channels lie along the output's last axis, each with a bias. Its
+ * formula is a requantize of `sum + bias`. */
+static inline bool ref_has_weights(ref_op op) {
+    return ref_op_of(op)->takes[REF_W_SCALE].grain == REF_ONE_OR_EACH_CHANNEL;
+}
+
+static inline bool ref_depends_on_position(const ref_variant *variant) {
+    return variant->extras && variant->extras->depends_on_position;
+}
+
 /* The same questions for a call's own dialect. */
 bool ref_takes(const ref_call *call, ref_field field);
 bool ref_gives(const ref_call *call, ref_field slot);
@@ -144,7 +181,11 @@ const ref_variant *ref_quantizer_of(const ref_call *call);
 bool ref_may_share(const ref_call *call, ref_field slot);
 bool ref_must_share(const ref_call *call, ref_field slot);
 
-/* How many values a slot of this grain holds. */
+/* How many values a slot of this grain holds at most, and whether it may hold `count`. */
 size_t ref_grain_count(const ref_call *call, ref_grain grain);
+
+static inline bool ref_count_fits(const ref_call *call, ref_grain grain, size_t count) {
+    return count == ref_grain_count(call, grain) || (count == 1 && grain == REF_ONE_OR_EACH_CHANNEL);
+}
 
 #endif
