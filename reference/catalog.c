@@ -71,12 +71,12 @@ bool ref_is_symmetric(const ref_call *call) {
 }
 
 bool ref_must_share(const ref_call *call, ref_field slot) {
-    return slot == REF_SCALE && ref_is_given(call, REF_W_SCALE);
+    return slot == REF_SCALE && ref_is_given(call, REF_W_SCALE) && !ref_is_layer(call->op);
 }
 
 bool ref_may_share(const ref_call *call, ref_field slot) {
-    return slot == REF_ZERO_POINT || slot == REF_W_SCALE || slot == REF_BIAS ||
-           ref_must_share(call, slot);
+    return slot == REF_ZERO_POINT || slot == REF_W_SCALE || slot == REF_W_ZERO_POINT ||
+           slot == REF_BIAS || ref_must_share(call, slot);
 }
 
 size_t ref_grain_count(const ref_call *call, ref_grain grain) {

@@ -104,7 +104,8 @@ static void load_x(const ref_call *call, size_t element, ref_terms *terms) {
 
 static void gather(const ref_call *call, size_t output, ref_terms *terms) {
     const ref_extras *extras = call->variant->extras;
-    (extras && extras->gather ? extras->gather : ref_op_of(call->op)->layer->gather)(call, output, terms);
+    (extras && extras->gather ? extras->gather : ref_op_of(call->op)->layer->gather)(call, output,
+                                                                                     terms);
 }
 
 ref_terms ref_element_terms(const ref_call *call, size_t element) {

@@ -50,7 +50,8 @@ static inline double default_of(const ref_call *call, ref_field field) {
         return field == REF_OUT_MIN ? ref_type_of(call->out)->min : ref_type_of(call->out)->max;
     if (role == REF_ROLE_AXIS)
         return NAN; /* no axis means the same as leaving it out */
-    return role == REF_ROLE_SCALE || role == REF_ROLE_NEGATED_FLAG || field == REF_STRIDE || field == REF_DILATION;
+    return role == REF_ROLE_SCALE || role == REF_ROLE_NEGATED_FLAG || field == REF_STRIDE ||
+           field == REF_DILATION;
 }
 
 double ref_default(const ref_call *call, ref_field field) {

@@ -42,7 +42,8 @@ size_t ref_output_count(const ref_call *call) {
 }
 
 bool ref_is_per_tensor(const ref_call *call) {
-    return call->layout == REF_PER_TENSOR && call->w_scale.count <= 1 && call->w_zero_point.count <= 1;
+    return call->layout == REF_PER_TENSOR && call->w_scale.count <= 1 &&
+           call->w_zero_point.count <= 1;
 }
 
 size_t ref_broadcast_index(const ref_shape *from, const ref_shape *to, size_t element) {

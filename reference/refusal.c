@@ -91,7 +91,7 @@ static ref_refusal check_layer(const ref_call *call) {
 
 ref_refusal ref_check_attributes(const ref_call *call) {
     static ref_refusal (*const checks[])(const ref_call *) = {
-        check_types, check_shape,      check_layout,   check_attributes_taken,
+        check_types, check_shape,      check_layout,    check_attributes_taken,
         check_block, check_scale_type, check_symmetric, check_layer};
     ref_refusal refusal = accepted;
     for (size_t i = 0; i < sizeof checks / sizeof *checks && !refusal.reason; i++)

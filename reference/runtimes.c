@@ -4,10 +4,15 @@
 #define PRODUCTS (OP(FULLY_CONNECTED) | OP(CONV2D))
 #define SIGMOIDS (OP(LOGISTIC) | OP(TANH))
 #define CONVERSIONS (OP(QUANTIZE) | OP(DEQUANTIZE))
-#define LAYERS (PRODUCTS | OP(DEPTHWISE_CONV2D) | OP(ADD) | OP(SUB) | OP(MUL) | OP(AVERAGE_POOL2D) | OP(MAX_POOL2D) | OP(MEAN) | OP(SOFTMAX) | SIGMOIDS)
+#define LAYERS                                                                                     \
+    (PRODUCTS | OP(DEPTHWISE_CONV2D) | OP(ADD) | OP(SUB) | OP(MUL) | OP(AVERAGE_POOL2D) |          \
+     OP(MAX_POOL2D) | OP(MEAN) | OP(SOFTMAX) | SIGMOIDS)
 #define MODEL_OPS (LAYERS | CONVERSIONS | OP(REQUANTIZE))
 #define FIXED_POINT (OP(RESCALE) | OP(SPLIT_MULTIPLIER))
-#define RULES(...) (const ref_rule[]){__VA_ARGS__, {0}}
+#define RULES(...)                                                                                 \
+    (const ref_rule[]) {                                                                           \
+        __VA_ARGS__, {0}                                                                           \
+    }
 
 static bool has_i64_bias(const ref_call *call) {
     return call->bias_type == REF_I64;
@@ -21,45 +26,65 @@ static bool is_bytes_per_tensor(const ref_call *call) {
     return call->layout == REF_PER_TENSOR && call->in != REF_I16 && call->out != REF_I16;
 }
 
-static const ref_runtime tflite_micro = {"tflite-micro", "tflite-micro's own kernels",
+static const ref_runtime tflite_micro = {
+    "tflite-micro", "tflite-micro's own kernels",
     RULES({SIGMOIDS, "tflite-micro", NULL}, {MODEL_OPS | FIXED_POINT, "tflite", NULL}), NULL};
 
 static const ref_runtime cmsis_nn = {"cmsis-nn", "CMSIS-NN, as it is usually built",
-    RULES({MODEL_OPS | FIXED_POINT, "tflite", NULL}), NULL};
+                                     RULES({MODEL_OPS | FIXED_POINT, "tflite", NULL}), NULL};
 
-static const ref_runtime cmsis_nn_single = {"cmsis-nn-single", "CMSIS-NN, built for single rounding",
+static const ref_runtime cmsis_nn_single = {
+    "cmsis-nn-single", "CMSIS-NN, built for single rounding",
     RULES({MODEL_OPS | FIXED_POINT, "tflite-single", NULL}), &cmsis_nn};
 
-static const ref_runtime litert_reference = {"litert-reference", "LiteRT's reference kernels",
-    RULES({OP(FULLY_CONNECTED), "tflite-f64", NULL}, {MODEL_OPS | FIXED_POINT, "tflite", NULL}), NULL};
+static const ref_runtime litert_reference = {
+    "litert-reference", "LiteRT's reference kernels",
+    RULES({OP(FULLY_CONNECTED), "tflite-f64", NULL}, {MODEL_OPS | FIXED_POINT, "tflite", NULL}),
+    NULL};
 
-static const ref_runtime litert_optimized = {"litert-optimized", "LiteRT's optimized kernels, on x86-64",
+static const ref_runtime litert_optimized = {
+    "litert-optimized", "LiteRT's optimized kernels, on x86-64",
     RULES({OP(FULLY_CONNECTED), "tflite-f64", has_i64_bias}, {PRODUCTS, "neon-double", NULL},
-          {MODEL_OPS, "tflite-optimized", NULL}, {MODEL_OPS, "tflite", NULL}), NULL};
+          {MODEL_OPS, "tflite-optimized", NULL}, {MODEL_OPS, "tflite", NULL}),
+    NULL};
 
-static const ref_runtime litert_optimized_arm = {"litert-optimized-arm", "LiteRT's optimized kernels, on AArch64",
+static const ref_runtime litert_optimized_arm = {
+    "litert-optimized-arm", "LiteRT's optimized kernels, on AArch64",
     RULES({OP(FULLY_CONNECTED), "tflite-f64", has_i64_bias}, {PRODUCTS, "tflite-single", NULL},
-          {OP(SOFTMAX), "tflite-arm", NULL}), &litert_optimized};
+          {OP(SOFTMAX), "tflite-arm", NULL}),
+    &litert_optimized};
 
-#define DELEGATED {LAYERS, "xnnpack", NULL}, {CONVERSIONS, "xnnpack", is_bytes_per_tensor}, {OP(REQUANTIZE), "xnnpack-cvt", NULL}
+#define DELEGATED                                                                                  \
+    {LAYERS, "xnnpack", NULL}, {CONVERSIONS, "xnnpack", is_bytes_per_tensor}, {                    \
+        OP(REQUANTIZE), "xnnpack-cvt", NULL                                                        \
+    }
 
-static const ref_runtime litert_xnnpack = {"litert-xnnpack", "LiteRT with its XNNPACK delegate, as by default, on x86-64",
+static const ref_runtime litert_xnnpack = {
+    "litert-xnnpack", "LiteRT with its XNNPACK delegate, as by default, on x86-64",
     RULES(DELEGATED), &litert_optimized};
 
-static const ref_runtime litert_xnnpack_arm = {"litert-xnnpack-arm", "LiteRT with its XNNPACK delegate, as by default, on AArch64",
-    RULES({PRODUCTS | OP(DEPTHWISE_CONV2D), "xnnpack-rndnu", has_u8_weights}, {OP(MUL), "xnnpack-rndnu", NULL},
-          {OP(MEAN), "xnnpack-arm", NULL}, DELEGATED), &litert_optimized_arm};
+static const ref_runtime litert_xnnpack_arm = {
+    "litert-xnnpack-arm", "LiteRT with its XNNPACK delegate, as by default, on AArch64",
+    RULES({PRODUCTS | OP(DEPTHWISE_CONV2D), "xnnpack-rndnu", has_u8_weights},
+          {OP(MUL), "xnnpack-rndnu", NULL}, {OP(MEAN), "xnnpack-arm", NULL}, DELEGATED),
+    &litert_optimized_arm};
 
-static const ref_runtime onnxruntime = {"onnxruntime", "ONNX Runtime, on x86-64",
-    RULES({MODEL_OPS | OP(CHOOSE_PARAMS) | OP(DYNAMIC_QUANTIZE), "onnx", NULL}, {OP(SUB) | OP(TANH), "tflite", NULL}), NULL};
+static const ref_runtime onnxruntime = {
+    "onnxruntime", "ONNX Runtime, on x86-64",
+    RULES({MODEL_OPS | OP(CHOOSE_PARAMS) | OP(DYNAMIC_QUANTIZE), "onnx", NULL},
+          {OP(SUB) | OP(TANH), "tflite", NULL}),
+    NULL};
 
 static const ref_runtime onnxruntime_arm = {"onnxruntime-arm", "ONNX Runtime, on AArch64",
-    RULES({OP(ADD) | OP(MUL), "onnx-arm", NULL}), &onnxruntime};
+                                            RULES({OP(ADD) | OP(MUL), "onnx-arm", NULL}),
+                                            &onnxruntime};
 
 const ref_runtime *ref_runtime_at(size_t index) {
-    static const ref_runtime *const runtimes[] = {
-        &tflite_micro, &cmsis_nn, &cmsis_nn_single, &litert_reference, &litert_optimized,
-        &litert_optimized_arm, &litert_xnnpack, &litert_xnnpack_arm, &onnxruntime, &onnxruntime_arm};
+    static const ref_runtime *const runtimes[] = {&tflite_micro,     &cmsis_nn,
+                                                  &cmsis_nn_single,  &litert_reference,
+                                                  &litert_optimized, &litert_optimized_arm,
+                                                  &litert_xnnpack,   &litert_xnnpack_arm,
+                                                  &onnxruntime,      &onnxruntime_arm};
     return index < sizeof runtimes / sizeof *runtimes ? runtimes[index] : NULL;
 }
 

@@ -93,12 +93,12 @@ static bool read_attribute(byte_stream *at, ref_call *call, ref_field field, ref
         ref_assign(call, field, 0, values.type);
         return values.count == 0;
     }
-    if (values.type == REF_E8M0 || values.count > (role == REF_ROLE_SHAPE ? REF_MAX_RANK : 1))
+    if (values.type == REF_E8M0 || values.count > (ref_is_list(field) ? REF_MAX_RANK : 1))
         return false;
     double room[REF_MAX_RANK] = {0};
     values.data = room;
     pass_values(at, values);
-    const ref_interval fitting = {role == REF_ROLE_AXIS ? INT32_MIN : 0,
+    const ref_interval fitting = {role == REF_ROLE_AXIS || role == REF_ROLE_LIST ? INT32_MIN : 0,
                                   role == REF_ROLE_SIZE ? UINT32_MAX : INT32_MAX};
     size_t i = 0;
     for (; i < values.count && ref_contains(fitting, ref_get(&values, i)); i++)
@@ -160,7 +160,8 @@ bool input_takes_attributes(const ref_call *call) {
     size_t room = INPUT_MAX_ELEMENTS;
     for (size_t i = 0; i < call->shape.rank; i++)
         room /= call->shape.dims[i] ? call->shape.dims[i] : 1;
-    return room > 0 && !ref_check_attributes(call).reason;
+    return room > 0 && !ref_check_attributes(call).reason &&
+           ref_output_count(call) <= INPUT_MAX_ELEMENTS;
 }
 
 /* An input may be older than a slot that has a default. */
@@ -171,7 +172,7 @@ static bool complete_slots(ref_call *call) {
         if (!values->data && use.need == REF_DEFAULTED)
             call_add(call, slot);
         if (values->data ? values->type != ref_slot_type(call, slot) ||
-                               values->count != ref_grain_count(call, use.grain)
+                               !ref_count_fits(call, use.grain, values->count)
                          : use.need == REF_REQUIRED)
             return false;
     }

@@ -87,7 +87,7 @@ static bool change_one_dimension(rng *random, ref_call *call) {
     const size_t most = USUAL_MAX_ELEMENTS / (old.x.count / *length);
     *length = rng_percent(random, 50) ? next_bits(random, (uint32_t)*length)
                                       : *length + (size_t)rng_between(random, -1, 2);
-    if (*length > most)
+    if (*length > most || ref_check_attributes(&old).reason)
         return false;
     *call = call_like(&old);
     call_free(&old);

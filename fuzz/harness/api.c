@@ -351,7 +351,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     if (!has_damages)
         memset(data, 0, PREFIX);
     rng random = {seed};
-    generator_options calls = {.within = support_everything()};
+    generator_options calls = {.within = library_support()};
     calls.within.max_elements = MAX_ELEMENTS;
     if (!length || rng_percent(&random, 50))
         length = mutate(&calls, data + PREFIX, length, capacity - PREFIX, seed);

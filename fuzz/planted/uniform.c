@@ -6,6 +6,7 @@
 #include "check/trial.h"
 #include "engine/compare.h"
 #include "engine/mutate.h"
+#include "target/translate.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -79,7 +80,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "%s\n", error.text);
         return 2;
     }
-    generator_options calls = {.within = support_everything()};
+    generator_options calls = {.within = library_support()};
     calls.within.ops = REF_BIT(op);
     calls.within.max_elements = 9000;
     rng random = {strtoull(argv[3], NULL, 10)};

@@ -13,12 +13,19 @@ static ref_tensor tensor_for(const ref_call *call, ref_field slot, ref_use use) 
     return (ref_tensor){type, count, allocate(ref_bytes(type, count), 1)};
 }
 
-static void add_one(ref_call *call, ref_field slot) {
+static void add_values(ref_call *call, ref_field slot, bool is_shared) {
     ref_tensor *tensor = &call->slots[slot];
-    *tensor = tensor_for(call, slot, ref_op_of(call->op)->takes[slot]);
+    ref_use use = ref_op_of(call->op)->takes[slot];
+    if (is_shared && use.grain == REF_ONE_OR_EACH_CHANNEL)
+        use.grain = REF_SINGLE;
+    *tensor = tensor_for(call, slot, use);
     const double value = ref_default(call, slot);
     for (size_t i = 0; value != 0 && i < tensor->count; i++)
         ref_put(tensor, i, value);
+}
+
+static void add_one(ref_call *call, ref_field slot) {
+    add_values(call, slot, true);
 }
 
 void call_allocate(ref_call *call) {
@@ -36,6 +43,11 @@ void call_add(ref_call *call, ref_field slot) {
 static void tensor_free(ref_tensor *tensor) {
     free(tensor->data);
     *tensor = (ref_tensor){0};
+}
+
+void call_resize(ref_call *call, ref_field slot, bool is_shared) {
+    tensor_free(&call->slots[slot]);
+    add_values(call, slot, is_shared);
 }
 
 void call_remove(ref_call *call, ref_field slot) {
@@ -63,8 +75,8 @@ ref_call call_like(const ref_call *pattern) {
         const ref_tensor *old = &pattern->slots[slot];
         if (!old->data && !ref_is_required(pattern->op, slot))
             continue;
-        add_one(&copy, slot);
-        for (size_t i = 0; slot < REF_X && old->count > 0 && i < copy.slots[slot].count; i++)
+        add_values(&copy, slot, old->count <= 1);
+        for (size_t i = 0; slot != REF_X && old->count > 0 && i < copy.slots[slot].count; i++)
             ref_put(&copy.slots[slot], i, ref_get(old, i % old->count));
     }
     return copy;
@@ -84,7 +96,8 @@ ref_call call_with_terms(const ref_call *pattern, const ref_terms *terms, size_t
 void call_put_channel(ref_call *call, size_t channel, const ref_terms *terms) {
     const ref_use *uses = ref_op_of(call->op)->takes;
     for (ref_field slot = 0; slot < REF_X; slot++)
-        if (ref_is_given(call, slot) && uses[slot].grain == REF_EACH_CHANNEL)
+        if (ref_is_given(call, slot) &&
+            (uses[slot].grain == REF_EACH_CHANNEL || call->slots[slot].count > 1))
             ref_put(&call->slots[slot], channel, terms->slots[slot]);
 }
 

@@ -15,10 +15,15 @@ void call_allocate(ref_call *call);
 void call_add(ref_call *call, ref_field slot);
 void call_remove(ref_call *call, ref_field slot);
 
+/* A slot of the grain REF_ONE_OR_EACH_CHANNEL is added with one value. This makes a slot anew, with
+ * one default value or one for each channel. Any other slot gets the count of its grain. */
+void call_resize(ref_call *call, ref_field slot, bool is_shared);
+
 ref_call call_copy(const ref_call *call);
 
 /* A new call with the attributes of `pattern`, which may have been changed since its slots were
- * made. Its parameters are those of the pattern, cut or repeated to fit, and its `x` is zeros. */
+ * made. Its parameters and `w` are those of the pattern, cut or repeated to fit, and its `x` is
+ * zeros. */
 ref_call call_like(const ref_call *pattern);
 
 /* The same, as a vector of `count` elements that all have the parameters in `terms`. */

@@ -54,6 +54,19 @@ static bool read_shape(const json_t *list, ref_field field, ref_call *call, mess
     return true;
 }
 
+static bool read_list(const json_t *object, ref_field field, ref_call *call, message *error) {
+    const char *key = ref_field_of(field)->name;
+    const size_t length = json_array_size(json_object_get(object, key));
+    int32_t values[REF_MAX_RANK];
+    if (length == 0 || length > REF_MAX_RANK)
+        return message_fail(error, "%s: must be an array of 1 to %d integers", key, REF_MAX_RANK);
+    if (!read_tensor(object, key, &(ref_tensor){REF_I32, length, values}, error))
+        return false;
+    for (size_t i = 0; i < length; i++)
+        ref_assign(call, field, i, values[i]);
+    return true;
+}
+
 static bool read_attribute(const json_t *object, ref_field field, ref_call *call, message *error) {
     const char *key = ref_field_of(field)->name, *name = NULL;
     const ref_role role = ref_field_of(field)->role;
@@ -62,6 +75,8 @@ static bool read_attribute(const json_t *object, ref_field field, ref_call *call
         return !ref_is_required(call->op, field) || message_fail(error, "%s: missing", key);
     if (role == REF_ROLE_SHAPE)
         return read_shape(given, field, call, error);
+    if (role == REF_ROLE_LIST)
+        return read_list(object, field, call, error);
     if (role == REF_ROLE_LAYOUT && has(object, "axis"))
         return message_fail(error, "layout: takes the place of axis, so give only one");
     if (role == REF_ROLE_LAYOUT)
@@ -89,8 +104,14 @@ static bool read_attribute(const json_t *object, ref_field field, ref_call *call
 static const char *what_counts(const ref_call *call, ref_grain grain) {
     if (grain == REF_EACH_ELEMENT)
         return "flat, to fill the shape";
-    if (grain == REF_SINGLE)
+    if (grain == REF_EACH_WEIGHT)
+        return "flat, to fill w_shape";
+    if (grain == REF_EACH_OUTPUT)
+        return "flat, to fill the output";
+    if (grain <= REF_LIST_OF_ONE)
         return "one for the whole tensor";
+    if (ref_has_weights(call->op))
+        return "one for each output channel";
     if (call->layout == REF_PER_TENSOR)
         return "there is no axis";
     return call->block > 0 ? "one for each block" : "one for each channel of the axis";
@@ -124,6 +145,8 @@ static bool read_slot(const json_t *object, ref_field slot, ref_call *call, mess
         return false;
     if ((list || need == REF_DEFAULTED) && !ref_is_given(call, slot))
         call_add(call, slot);
+    if (list_length(list) > 1 && call->slots[slot].count == 1)
+        call_resize(call, slot, false);
     return !list || read_tensor(object, field->name, &call->slots[slot], error);
 }
 
@@ -133,8 +156,9 @@ static bool read_call(const json_t *object, ref_field end, ref_call *call, messa
     for (ref_field field = REF_SLOT_COUNT; valid && field < REF_FIELD_COUNT; field++)
         valid = read_attribute(object, field, call, error);
     valid = valid && call_check_attributes(call, error);
-    if (valid && (ref_op_of(call->op)->reduce || has(object, "w_scale")) &&
-        ref_element_count(call) == 0 && ref_channel_count(call) > MAX_EMPTY_CHANNELS)
+    if (valid && !ref_is_layer(call->op) &&
+        (ref_op_of(call->op)->reduce || has(object, "w_scale")) && ref_element_count(call) == 0 &&
+        ref_channel_count(call) > MAX_EMPTY_CHANNELS)
         return message_fail(error, "shape: an empty tensor may have at most %d channels",
                             MAX_EMPTY_CHANNELS);
     /* The length of `x` bounds what one value for all channels may grow to, and `w_scale` says how

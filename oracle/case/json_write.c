@@ -53,7 +53,7 @@ static json_t *field_to_json(const ref_call *call, ref_field field) {
     if (ref_is_slot(field))
         return tensor_to_json(&call->slots[field],
                               ref_op_of(call->op)->takes[field].grain != REF_SINGLE);
-    if (ref_field_of(field)->role != REF_ROLE_SHAPE)
+    if (!ref_is_list(field))
         return attribute_to_json(field, ref_value(call, field, 0));
     json_t *list = json_array();
     for (size_t i = 0; i < ref_length(call, field); i++)

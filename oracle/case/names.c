@@ -36,6 +36,15 @@ static const char *const aliases[][2] = {
     {"split_multiplier", " quantizemultiplier "},
     {"choose_params", " chooseqparams choosequantizationparams "},
     {"min_max", " aminmax "},
+    {"fully_connected", " dense linear qlinearmatmul qgemm "},
+    {"conv2d", " conv qlinearconv "},
+    {"depthwise_conv2d", " depthwise depthwiseconv "},
+    {"add", " qlinearadd "},
+    {"mul", " qlinearmul "},
+    {"average_pool2d", " averagepool avgpool avgpool2d qlinearaveragepool "},
+    {"max_pool2d", " maxpool "},
+    {"softmax", " qlinearsoftmax "},
+    {"logistic", " sigmoid qlinearsigmoid "},
     {"IHWC", " 1hwc 1hwo ihwo "},
 };
 
@@ -143,6 +152,18 @@ bool dialect_from_name(const char *field, ref_op op, const char *name, const ref
     free((void *)names);
     if (found >= 0)
         *out = &info->variants[found];
+    return found >= 0;
+}
+
+bool runtime_from_name(const char *field, const char *name, const ref_runtime **out,
+                       message *error) {
+    const char *names[32] = {0};
+    int count = 0;
+    for (; ref_runtime_at(count); count++)
+        names[count] = ref_runtime_at(count)->name;
+    const int found = find_name(field, name, names, count, error);
+    if (found >= 0)
+        *out = ref_runtime_at(found);
     return found >= 0;
 }
 

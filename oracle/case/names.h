@@ -11,6 +11,8 @@ int find_name(const char *field, const char *name, const char *const *names, int
 bool op_from_name(const char *name, ref_op *out, message *error);
 bool dialect_from_name(const char *field, ref_op op, const char *name, const ref_variant **out,
                        message *error);
+bool runtime_from_name(const char *field, const char *name, const ref_runtime **out,
+                       message *error);
 bool type_from_name(const char *field, const char *name, ref_type *out, message *error);
 bool layout_from_name(const char *name, ref_layout *out, message *error);
 

@@ -49,8 +49,8 @@ static bool satisfies(const constraint *wanted, const ref_call *call, ref_field 
     if (!ref_is_given(call, field))
         return wanted->count == 0 || wanted->values[0] == ref_default(call, field);
     const size_t length = ref_length(call, field);
-    if (wanted->is_excluded || (wanted->count > 1 && wanted->count != length) ||
-        wanted->count > length)
+    if ((wanted->is_excluded && !ref_is_required(call->op, field)) ||
+        (wanted->count > 1 && wanted->count != length) || wanted->count > length)
         return false;
     const bool is_free = !wanted->count && isinf(wanted->bounds.min) && isinf(wanted->bounds.max);
     for (size_t i = 0; !is_free && i < length; i++) {
@@ -75,8 +75,8 @@ const char *support_objection(const support *set, const ref_call *call) {
         return "out";
     if (set->shuns_extra_types && ref_has_extra_types(call))
         return "pair of types";
-    if (ref_op_takes(call->op, REF_AXIS) && !call->block &&
-        !(call->layout == REF_PER_TENSOR ? set->per_tensor : set->per_channel))
+    if ((ref_op_takes(call->op, REF_AXIS) || ref_has_weights(call->op)) && !call->block &&
+        !(ref_is_per_tensor(call) ? set->per_tensor : set->per_channel))
         return "axis";
     if (ref_element_count(call) > set->max_elements)
         return "shape";

@@ -33,7 +33,7 @@ bool lengths_suffice(const length_record *self, message *error) {
 }
 
 size_t kind_of(const ref_call *call) {
-    return ((size_t)call->in * REF_TYPE_COUNT + call->out) * 2 + (call->layout == REF_PER_TENSOR);
+    return ((size_t)call->in * REF_TYPE_COUNT + call->out) * 2 + ref_is_per_tensor(call);
 }
 
 static ref_type input_of(size_t kind) {

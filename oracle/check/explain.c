@@ -38,7 +38,7 @@ static void print_value(FILE *out, const char *label, ref_type type, double valu
 }
 
 static void print_place(FILE *out, const ref_call *call, size_t index) {
-    const ref_shape *shape = &call->shape;
+    const ref_shape output = ref_output_shape(call), *shape = &output;
     fprintf(out, EXPLAIN_LABEL "%zu, at [", "element", index);
     for (size_t i = 0, stride = ref_shape_size(shape); i < shape->rank; i++) {
         stride /= shape->dims[i];
@@ -63,10 +63,13 @@ static void print_derivation(FILE *out, const ref_call *call, ref_field field, s
                              ref_terms terms, double actual) {
     if (field == REF_Y) {
         print_place(out, call, index);
-        if (terms.x_rest == 0)
+        const bool is_sum = ref_has_weights(call->op) || (terms.count > 0 && call->op != REF_SOFTMAX);
+        if (!is_sum && terms.x_rest == 0)
             print_value(out, "x", call->in, terms.x);
-        else
+        else if (!is_sum)
             fprintf(out, EXPLAIN_LABEL "%.0f %+.0f  (i64)\n", "x", terms.x, terms.x_rest);
+        if (!is_sum && ref_is_given(call, REF_W))
+            print_value(out, "w", call->w_type, terms.w);
     }
     if (ref_op_of(call->op)->reduce && ref_has_dialects(call->op)) {
         print_value(out, "least x", call->in, terms.min);
@@ -78,7 +81,7 @@ static void print_derivation(FILE *out, const ref_call *call, ref_field field, s
     const ref_trace *trace = call->variant->dialect ? &(ref_trace){print_step, out} : NULL;
     if (trace)
         fprintf(out, "  steps of %s\n", call->variant->dialect);
-    if (!ref_is_elementwise(call->op))
+    if (call->variant->formula.parameters)
         terms = ref_parameters(call, &terms, trace);
     const double expected = field == REF_Y ? ref_y(call, &terms, trace) : terms.slots[field];
     print_value(out, "expected", ref_slot_type(call, field), expected);

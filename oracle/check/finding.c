@@ -149,6 +149,7 @@ void finding_explain(FILE *out, target *judged, const generator_options *options
                 "only after earlier calls, so the kernel keeps state; the saved file has %zu\n",
                 "recurs", earlier->count);
     else if (finding->outcome == OUTCOME_ANSWERED && ref_is_elementwise(finding->call.op) &&
+             !ref_depends_on_position(finding->call.variant) &&
              is_wrong(finding, trial_focus(finding))) {
         if (!*causes->text)
             explain_channel(out, finding);

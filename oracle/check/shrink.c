@@ -54,6 +54,11 @@ static bool start_afresh(shrinker *self) {
 }
 
 static void shrink_size(shrinker *self) {
+    if (ref_is_layer(self->best->call.op)) {
+        if (self->best->call.x.count > SMALL_CASE)
+            start_afresh(self);
+        return;
+    }
     shrink_shape(self);
     if (self->best->call.x.count > 1) {
         spread_the_focus(self);

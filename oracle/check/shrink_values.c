@@ -157,7 +157,7 @@ static bool try_dividing_scales(shrinker *self, double divisor) {
 
 static bool try_scale_near_one(shrinker *self) {
     const ref_call *call = &self->best->call;
-    if (call->scale.count == 0 || call->x.count == 0)
+    if (call->scale.count == 0 || ref_output_count(call) == 0)
         return false;
     const double scale = ref_element_terms(call, trial_focus(self->best)).scale;
     return scale != 0 && (try_dividing_scales(self, fabs(scale)) ||

@@ -12,7 +12,7 @@ typedef enum way { IN_ALL, ALONG_AXIS, AFTER_AXIS, BEFORE_AXIS, WAY_COUNT } way;
 
 /* False if the call has no dimension that would make it long in that way. */
 static bool pick_dimension(rng *random, const ref_call *call, way wanted, size_t *dimension) {
-    if (call->shape.rank == 0 || call->x.count == 0)
+    if (call->shape.rank == 0 || call->x.count == 0 || ref_is_layer(call->op))
         return false;
     if (wanted == IN_ALL || call->layout == REF_PER_TENSOR) {
         *dimension = rng_below(random, call->shape.rank);

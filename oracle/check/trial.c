@@ -33,5 +33,7 @@ bool trial_is_finding(const trial *item) {
 size_t trial_focus(const trial *item) {
     if (item->difference.count && item->difference.field == REF_Y)
         return item->difference.index;
-    return item->call.x.count ? item->call.x.count - 1 : 0;
+    const size_t count =
+        ref_is_layer(item->call.op) ? ref_output_count(&item->call) : item->call.x.count;
+    return count ? count - 1 : 0;
 }

@@ -91,6 +91,8 @@ static bool describe_pair(const invocation *given, ref_op op, file_pair *pair, m
 static ref_terms terms_at(const ref_call *call, size_t index, double x) {
     ref_terms terms = ref_channel_terms(call, ref_channel_of(call, index));
     terms.x = x;
+    terms.place = index;
+    terms.length = ref_element_count(call);
     return terms;
 }
 

@@ -51,6 +51,9 @@ static const char *flaw_in_layout(const constraint *fixed) {
     const constraint axis = fixed[REF_AXIS], block = fixed[REF_BLOCK];
     if (per_tensor && (per_channel || blocks || axis.count || block.count))
         return "per-tensor: rules out --per-channel, --blocks, --axis and --block";
+    for (ref_field attribute = REF_SLOT_COUNT; attribute < REF_FIELD_COUNT; attribute++)
+        if (fixed[attribute].count > REF_MAX_RANK)
+            return "w_shape, window, stride, dilation, padding and axes take at most 8 values";
     if (fixed[REF_LAYOUT].count)
         return "layout: cannot be fixed here; give its --axis";
     if (axis.count && (axis.values[0] < -REF_MAX_RANK || axis.values[0] >= REF_MAX_RANK))
@@ -156,7 +159,8 @@ static void narrow_for_command(generator_options *options, const constraint *fix
                 {REF_SYMMETRIC, false}};
     for (size_t i = 0; i < sizeof rare / sizeof *rare; i++) {
         const ref_field field = rare[i].field;
-        if (!rare[i].is_asked_for && !fixed[field].count && !fixed[ref_partner_of(field)].count)
+        if (!rare[i].is_asked_for && !ref_is_required(options->op, field) && !fixed[field].count &&
+            !fixed[ref_partner_of(field)].count)
             support_exclude(&options->within, field);
     }
     options->within.shuns_extra_types = !names_extra_types(options, fixed);
@@ -195,12 +199,13 @@ target *open_with_case_options(const invocation *given, case_options *out, messa
     target *opened = cli_open_target(given, error);
     if (!opened)
         return NULL;
-    *out = (case_options){{out->options.op, out->options.variant, opened->supports, true},
-                          (size_t)cases,
-                          (uint64_t)seed,
-                          shrink_seconds};
+    *out = (case_options){
+        {out->options.op, out->options.variant, opened->supports, true, given->fields.runtime},
+        (size_t)cases,
+        (uint64_t)seed,
+        shrink_seconds};
     const ref_variant *variant = out->options.variant;
-    if ((!variant || target_has_kernels(opened, variant, error)) &&
+    if ((!variant || target_has_kernels(opened, out->options.op, variant, error)) &&
         narrow(given, &out->options, error))
         return opened;
     target_close(opened);

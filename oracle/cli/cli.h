@@ -15,9 +15,9 @@ enum { EXIT_AGREE = 0, EXIT_MISMATCH = 1, EXIT_BAD_INPUT = 2 };
 
 /* The shared options that a command takes. */
 enum {
-    TAKES_JSON = 1,   /* --json */
-    TAKES_TARGET = 2, /* --target, --kernel, --command */
-    TAKES_DIALECT = 4,
+    TAKES_JSON = 1,    /* --json */
+    TAKES_TARGET = 2,  /* --target, --kernel, --command */
+    TAKES_DIALECT = 4, /* --dialect, --as */
     TAKES_FIELDS = 8,  /* --in, --out, --scale, --zero-point and a case's other fields */
     STREAMS_LISTS = 16 /* it gets parameters only through cli_read_params */
 };
@@ -26,7 +26,8 @@ enum {
  * not given has none. Types, layouts and booleans are their enumerators. Numbers are as typed, not
  * yet rounded to their type; those of integer fields are known to fit i32. */
 typedef struct field_flags {
-    const char *dialect; /* as typed, or NULL; cli_op finds its variant */
+    const char *dialect;        /* as typed, or NULL; cli_op finds its variant */
+    const ref_runtime *runtime; /* that --as names, which then sets `dialect`; or NULL */
     constraint given[REF_FIELD_COUNT];
     npy_reader *files[REF_FIELD_COUNT]; /* of the lists that came from one */
     bool streams_lists;                 /* such a list then holds only its first value */

@@ -18,9 +18,9 @@ static bool holds_integers(ref_field field) {
 
 static bool is_list(ref_field field) {
     for (ref_op op = 0; op < REF_OP_COUNT; op++)
-        if (ref_op_of(op)->takes[field].grain != REF_SINGLE)
+        if (ref_op_of(op)->takes[field].grain > REF_LIST_OF_ONE)
             return true;
-    return ref_field_of(field)->role == REF_ROLE_SHAPE;
+    return ref_is_list(field);
 }
 
 const char *cli_flag_name(ref_field field) {

@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include "case/names.h"
+
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -8,6 +10,7 @@
 /* A process reads one command line, and keeps what it holds until the end. */
 static invocation given;
 static int wants_help;
+static const char *runtime_name;
 
 int cli_fail(const char *format, ...) {
     char text[2 * sizeof(message)];
@@ -25,6 +28,8 @@ int cli_fail(const char *format, ...) {
 static const struct poptOption dialect_options[] = {
     {"dialect", 0, POPT_ARG_STRING, (void *)&given.fields.dialect, 0,
      "a name or a recipe from `exactq dialects`", "D"},
+    {"as", 0, POPT_ARG_STRING, (void *)&runtime_name, 0,
+     "in place of --dialect: the one that a runtime from `exactq runtimes` uses", "RUNTIME"},
     POPT_TABLEEND};
 
 static const struct poptOption help_options[] = {
@@ -186,6 +191,29 @@ static bool declare_inputs(message *error) {
     return !given.kernel || input_declare(given.kernel, error);
 }
 
+/* Sets the dialect that the runtime uses for the op, with the attributes that flags give. */
+static bool resolve_runtime(message *error) {
+    field_flags *fields = &given.fields;
+    ref_call call = {0};
+    if (fields->dialect)
+        return message_fail(error, "give only one of --dialect and --as");
+    if (given.argument_count == 0)
+        return message_fail(error, "--as: needs an op");
+    if (!runtime_from_name("--as", runtime_name, &fields->runtime, error) ||
+        !op_from_name(given.arguments[0], &call.op, error))
+        return false;
+    for (ref_field attribute = REF_SLOT_COUNT; attribute < REF_FIELD_COUNT; attribute++)
+        if (fields->given[attribute].count && !ref_is_list(attribute) && attribute != REF_BLOCK)
+            ref_assign(&call, attribute, 0, fields->given[attribute].values[0]);
+    const ref_variant *variant = ref_runtime_variant(fields->runtime, &call);
+    if (!variant)
+        return message_fail(error, "--as: %s has no dialect for %s%s; see exactq runtimes",
+                            fields->runtime->name, ref_op_name(call.op),
+                            call.in || call.out ? " with these types" : "");
+    fields->dialect = variant->dialect;
+    return true;
+}
+
 static int check_and_run(const command *chosen) {
     if ((given.target != NULL) + (given.kernel != NULL) + (given.command != NULL) > 1)
         return cli_fail("give only one of --target, --kernel and --command");
@@ -195,6 +223,8 @@ static int check_and_run(const command *chosen) {
         return cli_fail("unexpected argument \"%s\"; see exactq %s --help",
                         given.arguments[chosen->max_arguments], chosen->name);
     message error;
+    if (runtime_name && !resolve_runtime(&error))
+        return cli_fail("%s", error.text);
     return declare_inputs(&error) ? chosen->run(&given) : cli_fail("%s", error.text);
 }
 

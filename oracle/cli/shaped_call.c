@@ -146,7 +146,7 @@ static bool read_as_case(const field_flags *fields, ref_op op, ref_call *out, me
     json_t *object = json_pack("{s:s, s:s*}", "op", ref_op_name(op), "dialect", fields->dialect);
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
         const constraint *given = &fields->given[field];
-        const bool is_shape = ref_field_of(field)->role == REF_ROLE_SHAPE;
+        const bool is_shape = ref_is_list(field);
         if (given->count == 0 && field != REF_SHAPE)
             continue;
         json_t *value = is_shape             ? json_array()
@@ -188,6 +188,10 @@ static bool read_outline(field_flags fields, ref_op op, const ref_shape *shape, 
         return false;
     out->shape = *shape;
     bool valid = call_check_attributes(out, error);
+    if (valid && fields.runtime && ref_runtime_variant(fields.runtime, out) != out->variant)
+        valid = message_fail(
+            error, "--as: %s does not use %s for these types; name them with --in and --out",
+            fields.runtime->name, fields.dialect);
     for (ref_field slot = 0; valid && slot < REF_X; slot++)
         if (cli_list_length(&fields, slot) > (one_serves_all ? 1 : 0))
             valid = call_check_length(out, slot, cli_list_length(&fields, slot), error) &&

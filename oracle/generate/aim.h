@@ -6,15 +6,18 @@
 #include "generate/generate.h"
 
 /* How the calls of one family of ops are drawn. Each step is given a call that the earlier ones
- * have filled in, and the last three an allocated one. */
+ * have filled in, and all but the first an allocated one. */
 typedef struct strategy {
     void (*attributes)(rng *random, const generator_options *options, ref_call *call);
     void (*params)(rng *random, const generator_options *options, ref_call *call);
     void (*values)(rng *random, bool inside_domain, ref_call *call);
     void (*element)(rng *random, ref_call *call, size_t index);
+    /* Solves for a parameter, so that the values that were drawn land on ties; or NULL. */
+    void (*solve)(rng *random, const generator_options *options, ref_call *call);
 } strategy;
 
 extern const strategy elementwise_strategy, range_strategy, real_strategy;
+extern const strategy weights_strategy, broadcast_strategy, pool_strategy, activation_strategy;
 
 /* numbers.c */
 
@@ -41,6 +44,16 @@ void aim_shape(rng *random, const generator_options *options, ref_call *call);
 /* params.c */
 void aim_scaling(rng *random, const generator_options *options, ref_call *call);
 void aim_clamp(rng *random, const generator_options *options, ref_call *call);
+
+/* For the layers: what a slot may hold; the value that the options fix, or else `drawn` held to
+ * that; a usual scale; a zero point; and a ratio's significand, in [1, 2). */
+ref_interval aim_allowed(const generator_options *options, const ref_call *call, ref_field slot);
+double aim_settle(const generator_options *options, const ref_call *call, ref_field slot,
+                  size_t channel, double drawn);
+double aim_usual_scale(rng *random);
+double aim_any_zero_point(rng *random, const generator_options *options, const ref_call *call,
+                          ref_field slot);
+double aim_any_significand(rng *random);
 
 /* The kinds of element. The first three are benign: they do not saturate, except by one step. */
 typedef enum value_kind {

@@ -36,6 +36,22 @@ static const strategy *strategy_of(ref_op op) {
     case REF_DYNAMIC_QUANTIZE:
     case REF_MIN_MAX:
         return &range_strategy;
+    case REF_FULLY_CONNECTED:
+    case REF_CONV2D:
+    case REF_DEPTHWISE_CONV2D:
+        return &weights_strategy;
+    case REF_ADD:
+    case REF_SUB:
+    case REF_MUL:
+        return &broadcast_strategy;
+    case REF_AVERAGE_POOL2D:
+    case REF_MAX_POOL2D:
+    case REF_MEAN:
+        return &pool_strategy;
+    case REF_SOFTMAX:
+    case REF_LOGISTIC:
+    case REF_TANH:
+        return &activation_strategy;
     case REF_OP_COUNT:
         break;
     }
@@ -75,8 +91,13 @@ static bool aim_types(rng *random, const support *within, ref_call *call) {
     return any;
 }
 
+static bool is_wanted(const generator_options *options, const ref_call *call) {
+    return support_includes(&options->within, call) &&
+           (!options->runtime || ref_runtime_variant(options->runtime, call) == options->variant);
+}
+
 bool options_allow(const generator_options *options, const ref_call *call) {
-    return ref_accepts(call) && support_includes(&options->within, call) &&
+    return ref_accepts(call) && is_wanted(options, call) &&
            (!options->inside_domain || ref_call_in_domain(call));
 }
 
@@ -116,16 +137,19 @@ static bool attempt(rng *random, const generator_options *options, ref_call *cal
     static const char outside[] = "the parameters lie outside the dialect's domain";
     strategy_of(call->op)->attributes(random, options, call);
     aim_options(random, &options->within, call);
-    if (!call_check_attributes(call, cause))
+    if (!call_check_attributes(call, cause) ||
+        ref_element_count(call) > options->within.max_elements)
         return false;
     call_allocate(call);
     generate_params(random, options, call);
-    if (!call_check(call, 0, cause) || !support_includes(&options->within, call) ||
+    if (!call_check(call, 0, cause) || !is_wanted(options, call) ||
         (options->inside_domain && ref_channel_count(call) == 0))
         return false;
     if (options->inside_domain && !channels_in_domain(call))
         return message_fail(cause, outside);
     generate_values(random, options->inside_domain, call);
+    if (strategy_of(call->op)->solve)
+        strategy_of(call->op)->solve(random, options, call);
     if (options->inside_domain && !ref_call_in_domain(call))
         return message_fail(cause, outside);
     return ref_is_elementwise(call->op) || call_check(call, 0, cause);

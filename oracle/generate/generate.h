@@ -10,7 +10,8 @@ typedef struct generator_options {
     ref_op op;
     const ref_variant *variant;
     support within;
-    bool inside_domain; /* only where the dialect's upstream promises a result */
+    bool inside_domain;         /* only where the dialect's upstream promises a result */
+    const ref_runtime *runtime; /* only calls for which it uses the variant; or NULL */
 } generator_options;
 
 /* Makes a call that the reference accepts; false, with the cause, if the options leave none. */

@@ -387,3 +387,27 @@ void aim_scaling(rng *random, const generator_options *options, ref_call *call) 
                       (constraint_on(&draw, REF_SCALE)->bounds.max <= 0 || rng_percent(random, 20));
     aim_channels(draw, call);
 }
+
+ref_interval aim_allowed(const generator_options *options, const ref_call *call, ref_field slot) {
+    return allowed_for(&(drawing){.options = options, .call = call}, slot);
+}
+
+double aim_settle(const generator_options *options, const ref_call *call, ref_field slot,
+                  size_t channel, double drawn) {
+    const drawing draw = {.options = options, .call = call};
+    return fixed_or(&draw, slot, channel, confine(drawn, allowed_for(&draw, slot)));
+}
+
+double aim_usual_scale(rng *random) {
+    return round_to(REF_F32, tame_scale(random, REF_F32));
+}
+
+double aim_any_zero_point(rng *random, const generator_options *options, const ref_call *call,
+                          ref_field slot) {
+    const drawing draw = {.random = random, .options = options, .call = call};
+    return aim_zero_point(&draw, slot, ref_zero_point_type(call, slot));
+}
+
+double aim_any_significand(rng *random) {
+    return aim_ratio_significand(&(drawing){.random = random}, 24);
+}

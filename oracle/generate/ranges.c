@@ -165,4 +165,4 @@ static void aim_params(rng *random, const generator_options *options, ref_call *
     ref_put(&call->max, 0, range.max);
 }
 
-const strategy range_strategy = {aim_shape, aim_params, aim_weights, aim_special_float};
+const strategy range_strategy = {aim_shape, aim_params, aim_weights, aim_special_float, NULL};

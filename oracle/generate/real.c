@@ -32,4 +32,4 @@ static void aim_params(rng *random, const generator_options *options, ref_call *
     ref_put(&call->real, 0, aim_real(random));
 }
 
-const strategy real_strategy = {aim_shape, aim_params, NULL, NULL};
+const strategy real_strategy = {aim_shape, aim_params, NULL, NULL, NULL};

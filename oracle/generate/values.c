@@ -108,4 +108,4 @@ static void aim_element(rng *random, ref_call *call, size_t index) {
     set_element(random, false, call, (value_kind)RNG_WEIGHTED(random, any_kind), index);
 }
 
-const strategy elementwise_strategy = {aim_shape, aim_scaling, aim_values, aim_element};
+const strategy elementwise_strategy = {aim_shape, aim_scaling, aim_values, aim_element, NULL};

@@ -40,9 +40,19 @@ bool can_sweep(ref_op op, ref_type in, message *error) {
                         ref_type_of(in)->name);
 }
 
+bool can_sweep_dialect(const ref_variant *variant, message *error) {
+    return !ref_depends_on_position(variant) ||
+           message_fail(error,
+                        "dialect: %s rounds by position, so an input has no single answer; `exactq "
+                        "check` takes it",
+                        variant->dialect);
+}
+
 static bool add_channels(set_list *sets, parameter_set set, message *error) {
     ref_call *call = &set.call;
     if (!can_sweep(call->op, call->in, error) || !call_check_attributes(call, error))
+        return false;
+    if (!can_sweep_dialect(call->variant, error))
         return false;
     if (ref_element_count(call) == 0 || ref_element_count(call) > MAX_SHAPE_ELEMENTS)
         return message_fail(error, "shape: must have from 1 to %d elements", MAX_SHAPE_ELEMENTS);

@@ -28,6 +28,7 @@ static inline ref_shape unit_shape(size_t rank) {
 void *grow_for_one(void *items, size_t count, size_t size);
 
 bool can_sweep(ref_op op, ref_type in, message *error);
+bool can_sweep_dialect(const ref_variant *variant, message *error);
 
 /* Gives a set the terms and the model of its channel. Refuses a dialect that lacks a model. */
 bool set_prepare(parameter_set *set, message *error);

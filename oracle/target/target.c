@@ -113,9 +113,14 @@ target *target_open_worker(const char *name, const char *program, message *error
     return NULL;
 }
 
-bool target_has_kernels(const target *self, const ref_variant *variant, message *why) {
+bool target_has_kernels(const target *self, ref_op op, const ref_variant *variant, message *why) {
     const bool is_library = self->sweep && !self->third_party;
-    return !is_library || !variant->dialect || library_dialect(variant) ||
+    if (is_library && !ref_set_has(library_ops(), op))
+        return message_fail(
+            why,
+            "op: libexactq has no kernels for %s; only the reference or a --command can run it",
+            ref_op_name(op));
+    return !is_library || library_has(op, variant) ||
            message_fail(why,
                         "dialect: libexactq has no kernels for the %s %s; only the reference, a "
                         "--kernel or a --command can run it",
@@ -134,7 +139,7 @@ outcome target_run(target *self, const ref_call *call, const modifiers *how, ref
     static const modifiers plain;
     self->kernel[0] = '\0';
     self->seen = (feedback){0};
-    if (!target_has_kernels(self, call->variant, why))
+    if (!target_has_kernels(self, call->op, call->variant, why))
         return OUTCOME_BROKEN;
     if (target_skips(self, call, why))
         return OUTCOME_SKIPPED;

@@ -37,10 +37,14 @@ static entry_point entry_point_of(ref_op op) {
         return (entry_point){JOB_DYNAMIC_QUANTIZE, 0};
     case REF_MIN_MAX:
         return (entry_point){JOB_MIN_MAX, 0};
-    case REF_OP_COUNT:
-        break;
+    default:
+        return (entry_point){0};
     }
-    abort();
+}
+
+ref_set library_ops(void) {
+#define OP_BIT(NAME, name) | REF_BIT(REF_##NAME)
+    return (REF_BIT(REF_OP_COUNT) - 1) & ~(0 REF_OPS_WITHOUT_KERNELS(OP_BIT));
 }
 
 /* The library calls tflite-single TFLITE_SINGLE. */
@@ -57,6 +61,10 @@ exactq_dialect library_dialect(const ref_variant *variant) {
         if (is_same_name(variant->dialect, exactq_dialect_name(at)))
             return at;
     return 0;
+}
+
+bool library_has(ref_op op, const ref_variant *variant) {
+    return ref_set_has(library_ops(), op) && (!variant->dialect || library_dialect(variant));
 }
 
 static void store(storage stored, void *values, size_t index, double value) {
@@ -137,6 +145,13 @@ static void declare_dialects(uint64_t declared, support *set) {
             if (dialect_from_name("", op, exactq_dialect_name(at), &variant, &ignored))
                 set->dialects[set->dialect_count++] = variant->dialect;
     }
+}
+
+support library_support(void) {
+    support set = support_everything();
+    set.ops = library_ops();
+    declare_dialects(UINT64_MAX, &set);
+    return set;
 }
 
 support support_from_adapter(const exactq_adapter *adapter) {
@@ -231,7 +246,7 @@ static outcome run_call(target *base, const ref_call *call, const modifiers *how
 
 static outcome run_sweep(target *base, const ref_call *call, const modifiers *how,
                          const sweep_request *request, tally *swept, message *why) {
-    if (!target_has_kernels(base, call->variant, why))
+    if (!target_has_kernels(base, call->op, call->variant, why))
         return OUTCOME_BROKEN;
     if (target_skips(base, call, why))
         return OUTCOME_SKIPPED;
@@ -246,7 +261,7 @@ static outcome run_sweep(target *base, const ref_call *call, const modifiers *ho
 }
 
 void job_target_init(job_target *self, const char *name, exactq_isa isa) {
-    self->base = (target){
-        .name = name, .supports = support_everything(), .run = run_call, .sweep = run_sweep};
+    self->base =
+        (target){.name = name, .supports = library_support(), .run = run_call, .sweep = run_sweep};
     self->isa = isa;
 }

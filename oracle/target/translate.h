@@ -10,6 +10,11 @@
 /* The library's name for a dialect, or 0 if it has none. */
 exactq_dialect library_dialect(const ref_variant *variant);
 
+/* What the library has kernels for. */
+ref_set library_ops(void);
+bool library_has(ref_op op, const ref_variant *variant);
+support library_support(void);
+
 /* Describes a call that the reference accepts. The result owns its shape
  * and parameter arrays until desc_free. */
 exactq_desc desc_from_call(const ref_call *call, exactq_isa isa);

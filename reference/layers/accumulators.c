@@ -5,9 +5,11 @@
 static ref_refusal check_weights(const ref_call *call, size_t rank, const char *form) {
     if (call->w_type != REF_I8 && call->w_type != REF_U8)
         return unless(false, REF_W_TYPE, "must be i8 or u8");
-    if (call->bias_type && call->bias_type != REF_I32 && (call->bias_type != REF_I64 || call->in != REF_I16))
+    if (call->bias_type && call->bias_type != REF_I32 &&
+        (call->bias_type != REF_I64 || call->in != REF_I16))
         return unless(false, REF_BIAS_TYPE, "must be i32, or i64 for an i16 input");
-    return unless(call->w_shape.rank == rank && ref_shape_size(&call->w_shape) > 0, REF_W_SHAPE, form);
+    return unless(call->w_shape.rank == rank && ref_shape_size(&call->w_shape) > 0, REF_W_SHAPE,
+                  form);
 }
 
 static void start_sum(const ref_call *call, size_t channel, ref_terms *terms) {
@@ -30,12 +32,14 @@ static void add_products(const ref_call *call, size_t x, size_t w, size_t count,
 /* fully_connected ---------------------------------------------------------------------------- */
 
 static ref_refusal check_fully_connected(const ref_call *call) {
-    const ref_refusal refusal = check_weights(call, 2, "needs 2 dimensions, OI, that are at least 1");
+    const ref_refusal refusal =
+        check_weights(call, 2, "needs 2 dimensions, OI, that are at least 1");
     if (refusal.reason)
         return refusal;
     const size_t depth = call->w_shape.dims[1];
     if (call->shape.rank == 0 || call->shape.dims[call->shape.rank - 1] != depth)
-        return unless(false, REF_W_SHAPE, "its last dimension must be the last of the input's shape");
+        return unless(false, REF_W_SHAPE,
+                      "its last dimension must be the last of the input's shape");
     return ref_check_work(call, (double)depth);
 }
 
@@ -51,7 +55,8 @@ static void gather_row(const ref_call *call, size_t output, ref_terms *terms) {
     add_products(call, output / channels * depth, output % channels * depth, depth, terms);
 }
 
-const ref_layer ref_fully_connected_layer = {check_fully_connected, fully_connected_shape, gather_row};
+const ref_layer ref_fully_connected_layer = {check_fully_connected, fully_connected_shape,
+                                             gather_row};
 
 /* Convolutions ------------------------------------------------------------------------------- */
 
@@ -86,9 +91,12 @@ static ref_refusal check_depthwise(const ref_call *call) {
     ref_refusal refusal = check_weights(call, 4, "needs 4 dimensions, IHWC, that are at least 1");
     if (!refusal.reason)
         refusal = ref_check_windows(call, 1);
-    return refusal.reason ? refusal
-                          : unless(call->w_shape.dims[0] == 1 && call->w_shape.dims[3] % call->shape.dims[3] == 0, REF_W_SHAPE,
-                                   "must start with 1, and end with a multiple of the input's channels");
+    return refusal.reason
+               ? refusal
+               : unless(call->w_shape.dims[0] == 1 &&
+                            call->w_shape.dims[3] % call->shape.dims[3] == 0,
+                        REF_W_SHAPE,
+                        "must start with 1, and end with a multiple of the input's channels");
 }
 
 static void gather_depthwise(const ref_call *call, size_t output, ref_terms *terms) {

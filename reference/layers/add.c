@@ -2,7 +2,8 @@
 #include "layers/broadcast.h"
 
 static number combine(const operands *e, number a, number b) {
-    return e->call->op == REF_SUB ? step(e, "their difference", subtract(a, b)) : step(e, "their sum", add(a, b));
+    return e->call->op == REF_SUB ? step(e, "their difference", subtract(a, b))
+                                  : step(e, "their sum", add(a, b));
 }
 
 /* k, the bits that TFLite shifts both operands left by. */
@@ -19,7 +20,8 @@ static number in_fixed_point(const operands *e, rescaler *inner, rescaler *outer
     const number second = times_two_to(second_difference(e), k);
     const number b = inner(e, second, step(e, "f64(sw / t)", f64(divide(sw, t))));
     const number total = combine(e, a, b);
-    const number ratio = step(e, "f64(t / (2^k * so))", f64(divide(t, times_two_to(out_scale(e), k))));
+    const number ratio =
+        step(e, "f64(t / (2^k * so))", f64(divide(t, times_two_to(out_scale(e), k))));
     return ref_add_out_zero_point(e, outer(e, total, ratio));
 }
 
@@ -37,7 +39,8 @@ static number high_product(number n, fixed_point factor) {
 
 static number shift_first(const operands *e, number n, number ratio) {
     const fixed_point factor = ref_factor_of(e, ref_split_tflite, ratio);
-    const number h = step(e, "h = floor(d * 2^(k + shift))", round_down(times_two_to(n, factor.shift)));
+    const number h =
+        step(e, "h = floor(d * 2^(k + shift))", round_down(times_two_to(n, factor.shift)));
     return step(e, "n = rup(h * m / 2^31)", high_product(h, factor));
 }
 
@@ -113,8 +116,10 @@ static bool is_near_power_of_two(double scale) {
 
 static bool tflite_holds(const ref_call *call, const ref_terms *terms) {
     const bool has_another_mode = call->in == REF_I16 && is_near_power_of_two(terms->scale) &&
-                                  is_near_power_of_two(terms->w_scale) && is_near_power_of_two(terms->out_scale);
-    return !has_another_mode && 2 * fmax(terms->scale, terms->w_scale) < ldexp(terms->out_scale, headroom(call));
+                                  is_near_power_of_two(terms->w_scale) &&
+                                  is_near_power_of_two(terms->out_scale);
+    return !has_another_mode &&
+           2 * fmax(terms->scale, terms->w_scale) < ldexp(terms->out_scale, headroom(call));
 }
 
 static bool optimized_holds(const ref_call *call, const ref_terms *terms) {
@@ -135,29 +140,86 @@ static bool result_fits(const ref_call *call, const ref_terms *terms) {
     return fabs(ref_y_in_i32(call, terms, terms->out_zero_point)) < INT32_MAX;
 }
 
-#define TFLITE_LIMITS LAYER_SCALES "; t < 2^k * so; for i16, the scales are not all within 0.07% of powers of two"
+#define TFLITE_LIMITS                                                                              \
+    LAYER_SCALES "; t < 2^k * so; for i16, the scales are not all within 0.07% of powers of two"
 
 static const ref_domain tflite_domain = {TFLITE_LIMITS, ref_layer_bounds, tflite_holds};
-static const ref_domain optimized_domain = {"that of tflite, and the shapes are equal", ref_layer_bounds, optimized_holds};
-static const ref_domain ratio_domain = {LAYER_SCALES "; 2^-10 <= A, B < 256", ref_layer_bounds, ratios_fit};
-static const ref_domain onnx_domain = {LAYER_SCALES "; the result fits i32", ref_layer_bounds, result_fits};
+static const ref_domain optimized_domain = {"that of tflite, and the shapes are equal",
+                                            ref_layer_bounds, optimized_holds};
+static const ref_domain ratio_domain = {LAYER_SCALES "; 2^-10 <= A, B < 256", ref_layer_bounds,
+                                        ratios_fit};
+static const ref_domain onnx_domain = {LAYER_SCALES "; the result fits i32", ref_layer_bounds,
+                                       result_fits};
 
-#define IN_FIXED_POINT(sign) "R(R(d * 2^k, f64(s / t)) " sign " R(e * 2^k, f64(sw / t)), f64(t / (2^k * so))) + zo, where t = 2 * max(s, sw), and k is 20, or 15 for i16"
-#define WITH_ONE_SHIFT(round, sign, bits) round "((d * rne(A * 2^j) " sign " e * rne(B * 2^j)) / 2^j) + zo, where j = " bits " - p and 2^(p - 1) <= max(A, B) < 2^p"
+#define IN_FIXED_POINT(sign)                                                                       \
+    "R(R(d * 2^k, f64(s / t)) " sign " R(e * 2^k, f64(sw / t)), f64(t / (2^k * so))) + zo, where " \
+                                     "t = 2 * max(s, sw), and k is 20, or 15 for i16"
+#define WITH_ONE_SHIFT(round, sign, bits)                                                          \
+    round "((d * rne(A * 2^j) " sign " e * rne(B * 2^j)) / 2^j) + zo, where j = " bits             \
+          " - p and 2^(p - 1) <= max(A, B) < 2^p"
 
 static const ref_variant add_variants[] = {
-    {"tflite", SAME_BYTES_OR_I16, {IN_FIXED_POINT("+"), tflite, NULL}, &tflite_domain, NULL, LITERT_REFERENCE},
-    {"tflite-single", SAME_BYTES_OR_I16, {IN_FIXED_POINT("+"), tflite_single, NULL}, &tflite_domain, NULL, CMSIS_SINGLE},
-    {"tflite-optimized", SAME_BYTES_OR_I16, {"tflite, but in whole groups of 16 elements an inner R is rup(floor(d * 2^(k + shift)) * m / 2^31); for u8, in groups of 8, floor(rup(d * 2^k * m / 2^31) * 2^shift)", tflite_optimized, NULL}, &optimized_domain, &ref_by_position, LITERT_OPTIMIZED},
-    {"xnnpack", SAME_BYTES, {WITH_ONE_SHIFT("rup", "+", "21"), xnnpack, NULL}, &ratio_domain, NULL, LITERT_XNNPACK},
-    {"onnx", SAME_BYTES, {"rne(fma(x, A, fma(w, B, f32(zo - fma(A, z, f32(B * zw)))))); the operands swap if x is broadcast along the output's last axis longer than 1, or there is no such axis", onnx, NULL}, &onnx_domain, NULL, ONNX_RUNTIME_LAYERS ", QLinearAdd on x86-64"},
-    {"onnx-arm", SAME_BYTES, {WITH_ONE_SHIFT("rha", "+", "22"), onnx_arm, NULL}, &ratio_domain, NULL, ONNX_RUNTIME_LAYERS ", QLinearAdd on Arm"},
+    {"tflite",
+     SAME_BYTES_OR_I16,
+     {IN_FIXED_POINT("+"), tflite, NULL},
+     &tflite_domain,
+     NULL,
+     LITERT_REFERENCE},
+    {"tflite-single",
+     SAME_BYTES_OR_I16,
+     {IN_FIXED_POINT("+"), tflite_single, NULL},
+     &tflite_domain,
+     NULL,
+     CMSIS_SINGLE},
+    {"tflite-optimized",
+     SAME_BYTES_OR_I16,
+     {"tflite, but in whole groups of 16 elements an inner R is rup(floor(d * 2^(k + shift)) * m / "
+      "2^31); for u8, in groups of 8, floor(rup(d * 2^k * m / 2^31) * 2^shift)",
+      tflite_optimized, NULL},
+     &optimized_domain,
+     &ref_by_position,
+     LITERT_OPTIMIZED},
+    {"xnnpack",
+     SAME_BYTES,
+     {WITH_ONE_SHIFT("rup", "+", "21"), xnnpack, NULL},
+     &ratio_domain,
+     NULL,
+     LITERT_XNNPACK},
+    {"onnx",
+     SAME_BYTES,
+     {"rne(fma(x, A, fma(w, B, f32(zo - fma(A, z, f32(B * zw)))))); the operands swap if x is "
+      "broadcast along the output's last axis longer than 1, or there is no such axis",
+      onnx, NULL},
+     &onnx_domain,
+     NULL,
+     ONNX_RUNTIME_LAYERS ", QLinearAdd on x86-64"},
+    {"onnx-arm",
+     SAME_BYTES,
+     {WITH_ONE_SHIFT("rha", "+", "22"), onnx_arm, NULL},
+     &ratio_domain,
+     NULL,
+     ONNX_RUNTIME_LAYERS ", QLinearAdd on Arm"},
 };
 
 static const ref_variant sub_variants[] = {
-    {"tflite", SAME_BYTES_OR_I16, {IN_FIXED_POINT("-"), tflite, NULL}, &tflite_domain, NULL, LITERT_REFERENCE},
-    {"tflite-single", SAME_BYTES_OR_I16, {IN_FIXED_POINT("-"), tflite_single, NULL}, &tflite_domain, NULL, READ_SINGLE},
-    {"xnnpack", SAME_BYTES, {WITH_ONE_SHIFT("rup", "-", "21"), xnnpack, NULL}, &ratio_domain, NULL, LITERT_XNNPACK},
+    {"tflite",
+     SAME_BYTES_OR_I16,
+     {IN_FIXED_POINT("-"), tflite, NULL},
+     &tflite_domain,
+     NULL,
+     LITERT_REFERENCE},
+    {"tflite-single",
+     SAME_BYTES_OR_I16,
+     {IN_FIXED_POINT("-"), tflite_single, NULL},
+     &tflite_domain,
+     NULL,
+     READ_SINGLE},
+    {"xnnpack",
+     SAME_BYTES,
+     {WITH_ONE_SHIFT("rup", "-", "21"), xnnpack, NULL},
+     &ratio_domain,
+     NULL,
+     LITERT_XNNPACK},
 };
 
 const ref_op_info ref_add_op = {

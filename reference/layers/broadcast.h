@@ -15,6 +15,7 @@ static inline number second_difference(const operands *e) {
     return step(e, "e = w - zw", from_double(e->terms->w - e->terms->w_zero_point));
 }
 
-#define TWO_OPERANDS .takes = {TAKES_ONE_SCALE_EACH_SIDE, TAKES_W(REF_LIST_OF_ONE)}, LAYER(ref_broadcast_layer)
+#define TWO_OPERANDS                                                                               \
+    .takes = {TAKES_ONE_SCALE_EACH_SIDE, TAKES_W(REF_LIST_OF_ONE)}, LAYER(ref_broadcast_layer)
 
 #endif

@@ -16,7 +16,8 @@ static number exp_of_last_quarter(number rho) {
 /* a = rho - quarters / 4, and each bit of `quarters` contributes one factor. */
 number ref_fixed_exp(number a, long fraction_bits) {
     /* rne(2^31 * exp(-2^(j - 2))) */
-    static const long factors[] = {1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
+    static const long factors[] = {1672461947, 1302514674, 790015084, 290630308,
+                                   39332535,   720401,     242};
     if (is_zero(a))
         return integer(INT32_MAX);
     const long quarters = -1 - to_int32(round_down(times_two_to(a, 2 - fraction_bits)));

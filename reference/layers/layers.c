@@ -9,7 +9,8 @@ fixed_point ref_factor_of(const operands *e, splitter *split, number ratio) {
 }
 
 static number rescale(const operands *e, rounding *round_product, number n, fixed_point factor) {
-    return (e->call->bias_type == REF_I64 ? ref_once_with_short_multiplier : round_product)(e, n, factor);
+    return (e->call->bias_type == REF_I64 ? ref_once_with_short_multiplier : round_product)(e, n,
+                                                                                            factor);
 }
 
 number ref_rescale_tflite(const operands *e, number n, number ratio) {
@@ -37,8 +38,9 @@ ref_refusal ref_check_work(const ref_call *call, double terms) {
     double outputs = 1;
     for (size_t i = 0; i < shape.rank; i++)
         outputs *= (double)shape.dims[i];
-    return unless(fmax(outputs, terms) <= 0x1p24 && outputs * terms <= 0x1p30, REF_SHAPE,
-                  "too much work: a layer may have 2^24 outputs, 2^24 terms for each, and 2^30 terms in all");
+    return unless(
+        fmax(outputs, terms) <= 0x1p24 && outputs * terms <= 0x1p30, REF_SHAPE,
+        "too much work: a layer may have 2^24 outputs, 2^24 terms for each, and 2^30 terms in all");
 }
 
 ref_interval ref_layer_bounds(const ref_call *call, ref_field slot) {
@@ -52,7 +54,8 @@ ref_interval ref_layer_bounds(const ref_call *call, ref_field slot) {
 bool ref_rescale_fits(const ref_terms *terms, double n, double ratio, bool shifts_first) {
     const double most = ratio * (1 + 0x1p-22);
     const int shift = ilogb(most) + 1;
-    return shift <= TFLITE_SHIFTS.max && fits_i32(n) && (!shifts_first || fits_i32(ldexp(n, shift))) &&
+    return shift <= TFLITE_SHIFTS.max && fits_i32(n) &&
+           (!shifts_first || fits_i32(ldexp(n, shift))) &&
            fits_i32(fabs(n) * most + fabs(terms->out_zero_point) + 1);
 }
 

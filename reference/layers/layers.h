@@ -35,25 +35,38 @@ static inline int64_t integer_at(const ref_tensor *tensor, size_t index) {
 
 /* For records -------------------------------------------------------------------------------- */
 
-#define SAME_BYTES {{TYPE(I8), TYPE(I8)}, {TYPE(U8), TYPE(U8)}}
-#define SAME_BYTES_OR_I16 {{TYPE(I8), TYPE(I8)}, {TYPE(U8), TYPE(U8)}, {TYPE(I16), TYPE(I16)}}
+#define SAME_BYTES                                                                                 \
+    {                                                                                              \
+        {TYPE(I8), TYPE(I8)}, {                                                                    \
+            TYPE(U8), TYPE(U8)                                                                     \
+        }                                                                                          \
+    }
+#define SAME_BYTES_OR_I16                                                                          \
+    {                                                                                              \
+        {TYPE(I8), TYPE(I8)}, {TYPE(U8), TYPE(U8)}, {                                              \
+            TYPE(I16), TYPE(I16)                                                                   \
+        }                                                                                          \
+    }
 
-#define TAKES_ONE_SCALE_EACH_SIDE \
-    [REF_IN] = {.need = REF_REQUIRED}, [REF_OUT] = {.need = REF_REQUIRED}, \
-    [REF_SHAPE] = {.need = REF_REQUIRED}, [REF_X] = {REF_REQUIRED, REF_EACH_ELEMENT}, \
-    [REF_SCALE] = {REF_REQUIRED, REF_LIST_OF_ONE}, [REF_ZERO_POINT] = {REF_DEFAULTED, REF_LIST_OF_ONE}, \
-    [REF_OUT_SCALE] = {REF_REQUIRED, REF_LIST_OF_ONE}, [REF_OUT_ZERO_POINT] = {REF_DEFAULTED, REF_LIST_OF_ONE}, \
+#define TAKES_ONE_SCALE_EACH_SIDE                                                                  \
+    [REF_IN] = {.need = REF_REQUIRED}, [REF_OUT] = {.need = REF_REQUIRED},                         \
+    [REF_SHAPE] = {.need = REF_REQUIRED}, [REF_X] = {REF_REQUIRED, REF_EACH_ELEMENT},              \
+    [REF_SCALE] = {REF_REQUIRED, REF_LIST_OF_ONE},                                                 \
+    [REF_ZERO_POINT] = {REF_DEFAULTED, REF_LIST_OF_ONE},                                           \
+    [REF_OUT_SCALE] = {REF_REQUIRED, REF_LIST_OF_ONE},                                             \
+    [REF_OUT_ZERO_POINT] = {REF_DEFAULTED, REF_LIST_OF_ONE},                                       \
     [REF_OUT_MIN] = {.need = REF_OPTIONAL}, [REF_OUT_MAX] = {.need = REF_OPTIONAL}
 
-#define TAKES_W(grain) \
-    [REF_W_TYPE] = {.need = REF_REQUIRED}, [REF_W_SHAPE] = {.need = REF_REQUIRED}, \
-    [REF_W] = {REF_REQUIRED, REF_EACH_WEIGHT}, [REF_W_SCALE] = {REF_REQUIRED, grain}, \
+#define TAKES_W(grain)                                                                             \
+    [REF_W_TYPE] = {.need = REF_REQUIRED}, [REF_W_SHAPE] = {.need = REF_REQUIRED},                 \
+    [REF_W] = {REF_REQUIRED, REF_EACH_WEIGHT}, [REF_W_SCALE] = {REF_REQUIRED, grain},              \
     [REF_W_ZERO_POINT] = {REF_DEFAULTED, grain}
 
 #define TAKES_WINDOWS [REF_STRIDE] = {.need = REF_OPTIONAL}, [REF_PADDING] = {.need = REF_OPTIONAL}
 
-#define LAYER(functions) \
-    .gives = {[REF_Y] = {REF_REQUIRED, REF_EACH_OUTPUT}}, .scale_type = ref_scale_is_f32, .layer = &(functions)
+#define LAYER(functions)                                                                           \
+    .gives = {[REF_Y] = {REF_REQUIRED, REF_EACH_OUTPUT}}, .scale_type = ref_scale_is_f32,          \
+    .layer = &(functions)
 
 #define LITERT_REFERENCE LITERT "its reference kernels"
 #define LITERT_OPTIMIZED LITERT "its optimized kernels"

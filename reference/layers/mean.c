@@ -29,7 +29,9 @@ static ref_refusal check_axes(const ref_call *call) {
     if (call->axes.count == 0 || (size_t)__builtin_popcountll(axes_of(call)) < call->axes.count)
         return unless(false, REF_AXES, "must name at least one axis, and none twice");
     const ref_refusal refusal = ref_check_not_empty(&call->shape, REF_SHAPE);
-    return refusal.reason ? refusal : ref_check_work(call, (double)ref_element_count(call) / (double)ref_output_count(call));
+    return refusal.reason ? refusal
+                          : ref_check_work(call, (double)ref_element_count(call) /
+                                                     (double)ref_output_count(call));
 }
 
 /* The index in `x` of the nth element that an output averages. */
@@ -70,10 +72,13 @@ static number centred_sum(const operands *e, number n) {
 static number in_fixed_point(const operands *e, splitter *split, rounding *round_product) {
     const number n = count_of(e);
     const fixed_point factor = ref_factor_of(e, split, ref_ratio_f64(e));
-    const long j = (long)to_double(step(e, "j", minimum(integer(exponent_of(n) - 1), integer(31 + factor.shift))));
-    const number m = step(e, "m = floor(m * 2^j / n)", round_down(divide(dyadic(factor.multiplier, j), n)));
+    const long j = (long)to_double(
+        step(e, "j", minimum(integer(exponent_of(n) - 1), integer(31 + factor.shift))));
+    const number m =
+        step(e, "m = floor(m * 2^j / n)", round_down(divide(dyadic(factor.multiplier, j), n)));
     step(e, "shift = shift - j", integer(factor.shift - j));
-    return ref_add_out_zero_point(e, round_product(e, centred_sum(e, n), (fixed_point){to_int32(m), factor.shift - j}));
+    return ref_add_out_zero_point(
+        e, round_product(e, centred_sum(e, n), (fixed_point){to_int32(m), factor.shift - j}));
 }
 
 static number tflite(const operands *e) {
@@ -122,7 +127,8 @@ static number xnnpack_arm(const operands *e) {
     const number n = count_of(e);
     const number r = xnnpack_ratio(e, n);
     const number zeros = step(e, "f32(n * z)", f32(multiply(n, e->z)));
-    const number c = step(e, "c = fma(-f32(n * z), r, zo)", fused(negate(zeros), r, out_zero_point(e)));
+    const number c =
+        step(e, "c = fma(-f32(n * z), r, zo)", fused(negate(zeros), r, out_zero_point(e)));
     const number sum = f32(sum_of(e));
     const number v = step(e, "v = fma(f32(S), r, c)", fused(sum, r, c));
     return step(e, "rne(v)", rne(v));
@@ -138,7 +144,8 @@ number ref_mean_onnx(const operands *e) {
 /* It bounds S and S - n * z alike. */
 static bool sums_fit(const ref_call *call, const ref_terms *terms) {
     const double most = fabs(terms->sum) + terms->count * fabs(terms->zero_point);
-    return ref_rescale_fits(terms, most, ref_rough_ratio(call, terms) / fmax(terms->count / 2, 1), true);
+    return ref_rescale_fits(terms, most, ref_rough_ratio(call, terms) / fmax(terms->count / 2, 1),
+                            true);
 }
 
 static bool xnnpack_holds(const ref_call *call, const ref_terms *terms) {
@@ -150,28 +157,69 @@ static bool onnx_holds(const ref_call *call, const ref_terms *terms) {
     return is_over_an_image(call) && ratio >= 0x1p-31 && ratio < 255 && sums_fit(call, terms);
 }
 
-#define SUMS_FIT LAYER_SCALES "; abs(S) + n * abs(z) fits i32, also when it is shifted left and rescaled"
+#define SUMS_FIT                                                                                   \
+    LAYER_SCALES "; abs(S) + n * abs(z) fits i32, also when it is shifted left and rescaled"
 
 static const ref_domain tflite_domain = {SUMS_FIT, ref_layer_bounds, sums_fit};
-static const ref_domain xnnpack_domain = {"that of tflite, and 2^-8 <= s / so < 256", ref_layer_bounds, xnnpack_holds};
-static const ref_domain onnx_domain = {"that of tflite; the axes are 1 and 2 of four, and 2^-31 <= s / (n * so) < 255", ref_layer_bounds, onnx_holds};
+static const ref_domain xnnpack_domain = {"that of tflite, and 2^-8 <= s / so < 256",
+                                          ref_layer_bounds, xnnpack_holds};
+static const ref_domain onnx_domain = {
+    "that of tflite; the axes are 1 and 2 of four, and 2^-31 <= s / (n * so) < 255",
+    ref_layer_bounds, onnx_holds};
 
-#define IN_FIXED_POINT "its rescale of S - n * z by floor(m * 2^j / n) and shift - j, plus zo, where m and shift are the split of f64(s / so), and j = min(floor(log2(n)), 31 + shift)"
+#define IN_FIXED_POINT                                                                             \
+    "its rescale of S - n * z by floor(m * 2^j / n) and shift - j, plus zo, where m and shift "    \
+    "are the split of f64(s / so), and j = min(floor(log2(n)), 31 + shift)"
 
 static const ref_variant variants[] = {
-    {"tflite", SAME_BYTES_OR_I16, {IN_FIXED_POINT, tflite, NULL}, &tflite_domain, NULL, LITERT_REFERENCE},
-    {"tflite-single", SAME_BYTES_OR_I16, {IN_FIXED_POINT, tflite_single, NULL}, &tflite_domain, NULL, READ_SINGLE},
-    {"tflite-optimized", SAME_BYTES_OR_I16, {"for bytes over axes 1 and 2 of four, R16(S, f32(s / f32(n * so))) + zo - trunc(f32(v +- 1/2)), with v = f32(f32(z * s) / so) and its sign; otherwise tflite", tflite_optimized, NULL}, &tflite_domain, &ref_by_position, LITERT_OPTIMIZED ", with one thread and the axes kept"},
-    {"xnnpack", SAME_BYTES, {"rne(f32(f32(f32(S) * r) + f32(zo - f32(f32(n * z) * r)))), where r = f32(f32(s / so) * f32(1 / n))", xnnpack, NULL}, &xnnpack_domain, NULL, LITERT_XNNPACK " on x86-64"},
-    {"xnnpack-arm", SAME_BYTES, {"rne(fma(f32(S), r, fma(-f32(n * z), r, zo))), with xnnpack's r", xnnpack_arm, NULL}, &xnnpack_domain, NULL, LITERT_XNNPACK " on Arm"},
-    {"onnx", SAME_BYTES, {"rne(f32(f32(S - n * z) * f32(s / f32(n * so)))) + zo", ref_mean_onnx, NULL}, &onnx_domain, NULL, ONNX_RUNTIME_LAYERS ", QLinearGlobalAveragePool"},
+    {"tflite",
+     SAME_BYTES_OR_I16,
+     {IN_FIXED_POINT, tflite, NULL},
+     &tflite_domain,
+     NULL,
+     LITERT_REFERENCE},
+    {"tflite-single",
+     SAME_BYTES_OR_I16,
+     {IN_FIXED_POINT, tflite_single, NULL},
+     &tflite_domain,
+     NULL,
+     READ_SINGLE},
+    {"tflite-optimized",
+     SAME_BYTES_OR_I16,
+     {"for bytes over axes 1 and 2 of four, R16(S, f32(s / f32(n * so))) + zo - trunc(f32(v +- "
+      "1/2)), with v = f32(f32(z * s) / so) and its sign; otherwise tflite",
+      tflite_optimized, NULL},
+     &tflite_domain,
+     &ref_by_position,
+     LITERT_OPTIMIZED ", with one thread and the axes kept"},
+    {"xnnpack",
+     SAME_BYTES,
+     {"rne(f32(f32(f32(S) * r) + f32(zo - f32(f32(n * z) * r)))), where r = f32(f32(s / so) * "
+      "f32(1 / n))",
+      xnnpack, NULL},
+     &xnnpack_domain,
+     NULL,
+     LITERT_XNNPACK " on x86-64"},
+    {"xnnpack-arm",
+     SAME_BYTES,
+     {"rne(fma(f32(S), r, fma(-f32(n * z), r, zo))), with xnnpack's r", xnnpack_arm, NULL},
+     &xnnpack_domain,
+     NULL,
+     LITERT_XNNPACK " on Arm"},
+    {"onnx",
+     SAME_BYTES,
+     {"rne(f32(f32(S - n * z) * f32(s / f32(n * so)))) + zo", ref_mean_onnx, NULL},
+     &onnx_domain,
+     NULL,
+     ONNX_RUNTIME_LAYERS ", QLinearGlobalAveragePool"},
 };
 
 static const ref_layer layer = {check_axes, mean_shape, gather_axes};
 
 const ref_op_info ref_mean_op = {
     .name = "mean",
-    .summary = "Averages over some axes, which the output keeps with a size of 1. S is the sum of the n elements.",
+    .summary = "Averages over some axes, which the output keeps with a size of 1. S is the sum of "
+               "the n elements.",
     VARIANTS(variants),
     .takes = {TAKES_ONE_SCALE_EACH_SIDE, [REF_AXES] = {.need = REF_REQUIRED}},
     LAYER(layer),

@@ -65,18 +65,58 @@ static bool xnnpack_holds(const ref_call *call, const ref_terms *terms) {
     return ref_ratio_is_within(terms, 0x1p-16, 256);
 }
 
-static const ref_domain double_domain = {LAYER_SCALES "; shift <= 30, and d * e * 2^L and the result fit i32", ref_layer_bounds, double_holds};
-static const ref_domain single_domain = {LAYER_SCALES "; the ratio is below 2^30, and the result fits i32", ref_layer_bounds, single_holds};
-static const ref_domain xnnpack_domain = {LAYER_SCALES "; 2^-16 <= N < 256", ref_layer_bounds, xnnpack_holds};
+static const ref_domain double_domain = {LAYER_SCALES
+                                         "; shift <= 30, and d * e * 2^L and the result fit i32",
+                                         ref_layer_bounds, double_holds};
+static const ref_domain single_domain = {LAYER_SCALES
+                                         "; the ratio is below 2^30, and the result fits i32",
+                                         ref_layer_bounds, single_holds};
+static const ref_domain xnnpack_domain = {LAYER_SCALES "; 2^-16 <= N < 256", ref_layer_bounds,
+                                          xnnpack_holds};
 
 static const ref_variant variants[] = {
-    {"tflite", SAME_BYTES_OR_I16, {"R(d * e, W) + zo", tflite, NULL}, &double_domain, NULL, LITERT_REFERENCE},
-    {"tflite-single", SAME_BYTES_OR_I16, {"R(d * e, W) + zo", tflite_single, NULL}, &single_domain, NULL, CMSIS_SINGLE},
-    {"tflite-legacy", SAME_BYTES_OR_I16, {"R(d * e, N) + zo", tflite_legacy, NULL}, &double_domain, NULL, TFLITE_LEGACY},
-    {"xnnpack", SAME_BYTES, {"rne(f32(d * e * N)) + zo", xnnpack, NULL}, &xnnpack_domain, NULL, LITERT_XNNPACK " on x86-64"},
-    {"xnnpack-rndnu", SAME_BYTES, {"rup(d * e * N) + zo", rndnu, NULL}, &xnnpack_domain, NULL, LITERT_XNNPACK " on Arm"},
-    {"onnx", SAME_BYTES, {"rne(f32(f32(d * e * N) + zo))", onnx, NULL}, &single_domain, NULL, ONNX_RUNTIME_LAYERS ", QLinearMul on x86-64"},
-    {"onnx-arm", SAME_BYTES, {"rne(fma(d * e, N, zo))", onnx_arm, NULL}, &single_domain, NULL, ONNX_RUNTIME_LAYERS ", QLinearMul on Arm"},
+    {"tflite",
+     SAME_BYTES_OR_I16,
+     {"R(d * e, W) + zo", tflite, NULL},
+     &double_domain,
+     NULL,
+     LITERT_REFERENCE},
+    {"tflite-single",
+     SAME_BYTES_OR_I16,
+     {"R(d * e, W) + zo", tflite_single, NULL},
+     &single_domain,
+     NULL,
+     CMSIS_SINGLE},
+    {"tflite-legacy",
+     SAME_BYTES_OR_I16,
+     {"R(d * e, N) + zo", tflite_legacy, NULL},
+     &double_domain,
+     NULL,
+     TFLITE_LEGACY},
+    {"xnnpack",
+     SAME_BYTES,
+     {"rne(f32(d * e * N)) + zo", xnnpack, NULL},
+     &xnnpack_domain,
+     NULL,
+     LITERT_XNNPACK " on x86-64"},
+    {"xnnpack-rndnu",
+     SAME_BYTES,
+     {"rup(d * e * N) + zo", rndnu, NULL},
+     &xnnpack_domain,
+     NULL,
+     LITERT_XNNPACK " on Arm"},
+    {"onnx",
+     SAME_BYTES,
+     {"rne(f32(f32(d * e * N) + zo))", onnx, NULL},
+     &single_domain,
+     NULL,
+     ONNX_RUNTIME_LAYERS ", QLinearMul on x86-64"},
+    {"onnx-arm",
+     SAME_BYTES,
+     {"rne(fma(d * e, N, zo))", onnx_arm, NULL},
+     &single_domain,
+     NULL,
+     ONNX_RUNTIME_LAYERS ", QLinearMul on Arm"},
 };
 
 const ref_op_info ref_mul_op = {

@@ -30,7 +30,8 @@ static bool is_global(const ref_call *call) {
     for (size_t i = 0; i < call->padding.count; i++)
         if (call->padding.values[i] != 0)
             return false;
-    return (size_t)call->window.values[0] == call->shape.dims[1] && (size_t)call->window.values[1] == call->shape.dims[2];
+    return (size_t)call->window.values[0] == call->shape.dims[1] &&
+           (size_t)call->window.values[1] == call->shape.dims[2];
 }
 
 static void gather_in_f32(const ref_call *call, size_t output, ref_terms *terms) {
@@ -85,13 +86,27 @@ static bool onnx_holds(const ref_call *call, const ref_terms *terms) {
 #define SAME_SCALE LAYER_SCALES "; so = s and zo = z"
 
 static const ref_domain max_domain = {SAME_SCALE, ref_layer_bounds, keeps_its_scale};
-static const ref_domain tflite_domain = {SAME_SCALE "; abs(S) + n fits i32", ref_layer_bounds, tflite_holds};
-static const ref_domain onnx_domain = {LAYER_SCALES "; 2^-8 <= s / so < 256", ref_layer_bounds, onnx_holds};
+static const ref_domain tflite_domain = {SAME_SCALE "; abs(S) + n fits i32", ref_layer_bounds,
+                                         tflite_holds};
+static const ref_domain onnx_domain = {LAYER_SCALES "; 2^-8 <= s / so < 256", ref_layer_bounds,
+                                       onnx_holds};
 static const ref_extras onnx_extras = {.gather = gather_in_f32};
 
 static const ref_variant average_variants[] = {
-    {"tflite", SAME_BYTES_OR_I16, {"rha(S / n), whatever the scales", tflite, NULL}, &tflite_domain, NULL, LITERT_REFERENCE},
-    {"onnx", SAME_BYTES, {"rne(f32(f32(f32(T / n) / so) + zo)), where T sums f32(d * s) in f32, row by row; an unpadded window of the whole image is a mean", onnx, NULL}, &onnx_domain, &onnx_extras, ONNX_RUNTIME_LAYERS ", QLinearAveragePool"},
+    {"tflite",
+     SAME_BYTES_OR_I16,
+     {"rha(S / n), whatever the scales", tflite, NULL},
+     &tflite_domain,
+     NULL,
+     LITERT_REFERENCE},
+    {"onnx",
+     SAME_BYTES,
+     {"rne(f32(f32(f32(T / n) / so) + zo)), where T sums f32(d * s) in f32, row by row; an "
+      "unpadded window of the whole image is a mean",
+      onnx, NULL},
+     &onnx_domain,
+     &onnx_extras,
+     ONNX_RUNTIME_LAYERS ", QLinearAveragePool"},
 };
 
 #define LARGEST {"the largest x, whatever the scales", largest, NULL}
@@ -104,11 +119,14 @@ static const ref_variant max_variants[] = {
 
 static const ref_layer layer = {check_pool, ref_windows_shape, gather_window};
 
-#define POOL .takes = {TAKES_ONE_SCALE_EACH_SIDE, TAKES_WINDOWS, [REF_WINDOW] = {.need = REF_REQUIRED}}, LAYER(layer)
+#define POOL                                                                                       \
+    .takes = {TAKES_ONE_SCALE_EACH_SIDE, TAKES_WINDOWS, [REF_WINDOW] = {.need = REF_REQUIRED}},    \
+    LAYER(layer)
 
 const ref_op_info ref_average_pool2d_op = {
     .name = "average_pool2d",
-    .summary = "Averages each window of an NHWC input. S is the sum of its n elements, without padding.",
+    .summary =
+        "Averages each window of an NHWC input. S is the sum of its n elements, without padding.",
     VARIANTS(average_variants),
     POOL,
 };

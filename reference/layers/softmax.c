@@ -6,7 +6,8 @@
 typedef number addend(const operands *e);
 
 /* `max` and `sum` are the row's, so they are kept from the previous output if it had the same. */
-static void gather_row(const ref_call *call, size_t output, ref_terms *terms, addend *term, ref_type sum_type) {
+static void gather_row(const ref_call *call, size_t output, ref_terms *terms, addend *term,
+                       ref_type sum_type) {
     const size_t length = call->shape.dims[call->shape.rank - 1], first = output - output % length;
     if (output == first || terms->length == 0) {
         terms->length = length;
@@ -61,16 +62,19 @@ static number tflite(const operands *e) {
     const number T = step(e, "T = sum(rha(E / 2^12))", from_double(e->terms->sum));
     const long b = exponent_of(T);
     const number inverse = ref_fixed_inverse(subtract(times_two_to(T, 32 - b), dyadic(1, 31)));
-    const number inverted = step(e, "I = sat(2 * INV(T * 2^(32 - b) - 2^31))", held_to_i32(times_two_to(inverse, 1)));
+    const number inverted =
+        step(e, "I = sat(2 * INV(T * 2^(32 - b) - 2^31))", held_to_i32(times_two_to(inverse, 1)));
     const number p = step(e, "p = rup(I * E / 2^31)", q31_product(inverted, E));
-    const number n = step(e, "n = rha(p / 2^(b + 11 - bits))", rha(times_two_to(p, out->bits - 11 - b)));
+    const number n =
+        step(e, "n = rha(p / 2^(b + 11 - bits))", rha(times_two_to(p, out->bits - 11 - b)));
     return step(e, "n + lo", add(n, from_double(out->min)));
 }
 
 /* tflite-optimized and tflite-arm ------------------------------------------------------------ */
 
 static number float_exponential(const operands *e) {
-    const number factor = step(e, "f32(s * beta)", f32(multiply(e->s, from_double(e->terms->beta))));
+    const number factor =
+        step(e, "f32(s * beta)", f32(multiply(e->s, from_double(e->terms->beta))));
     const number t = step(e, "t = f32(f32(s * beta) * u)", f32(multiply(factor, below_max(e))));
     return step(e, "g = f32(exp(t))", f32(exponential(t)));
 }
@@ -125,7 +129,8 @@ static void gather_onnx(const ref_call *call, size_t output, ref_terms *terms) {
 static number onnx(const operands *e) {
     const number h = shifted_exponential(e);
     const number sum = step(e, "T = the f32 sum of the row's h", from_double(e->terms->sum));
-    const number k = step(e, "k = floor(f32(1 / so))", round_down(f32(divide(integer(1), out_scale(e)))));
+    const number k =
+        step(e, "k = floor(f32(1 / so))", round_down(f32(divide(integer(1), out_scale(e)))));
     const number v = step(e, "v = f64(h * k / T)", f64(divide(multiply(h, k), sum)));
     return ref_add_out_zero_point(e, step(e, "n = rne(v)", rne(v)));
 }
@@ -136,7 +141,8 @@ static ref_interval tflite_bounds(const ref_call *call, ref_field slot) {
     const ref_type_info *out = ref_type_of(call->out);
     if (slot == REF_OUT_SCALE)
         return (ref_interval){ldexp(1, -out->bits), ldexp(1, -out->bits)};
-    return slot == REF_OUT_ZERO_POINT ? (ref_interval){out->min, out->min} : ref_layer_bounds(call, slot);
+    return slot == REF_OUT_ZERO_POINT ? (ref_interval){out->min, out->min}
+                                      : ref_layer_bounds(call, slot);
 }
 
 static ref_interval onnx_bounds(const ref_call *call, ref_field slot) {
@@ -160,19 +166,54 @@ static bool sum_fits(const ref_call *call, const ref_terms *terms) {
 static const ref_domain tflite_domain = {FIXED_OUTPUT "; b <= 28", tflite_bounds, sum_has_28_bits};
 static const ref_domain optimized_domain = {FIXED_OUTPUT, tflite_bounds, ref_always};
 static const ref_domain arm_domain = {FIXED_OUTPUT "; sum(G) fits i32", tflite_bounds, sum_fits};
-static const ref_domain onnx_domain = {LAYER_SCALES "; beta = 1, and 2^-16 <= so <= 1", onnx_bounds, ref_always};
+static const ref_domain onnx_domain = {LAYER_SCALES "; beta = 1, and 2^-16 <= so <= 1", onnx_bounds,
+                                       ref_always};
 
 static const ref_extras optimized_extras = {.gather = gather_optimized};
 static const ref_extras arm_extras = {.depends_on_position = true, .gather = gather_arm};
 static const ref_extras onnx_extras = {.gather = gather_onnx};
 
-#define TFLITE_TYPES {{TYPE(I8), TYPE(I8) | TYPE(I16)}, {TYPE(U8), TYPE(U8)}}
+#define TFLITE_TYPES                                                                               \
+    {                                                                                              \
+        {TYPE(I8), TYPE(I8) | TYPE(I16)}, {                                                        \
+            TYPE(U8), TYPE(U8)                                                                     \
+        }                                                                                          \
+    }
 
 static const ref_variant variants[] = {
-    {"tflite", TFLITE_TYPES, {"rha(rup(sat(2 * INV(T * 2^(32 - b) - 2^31)) * E / 2^31) / 2^(b + 11 - bits)) + lo, where r = min(beta * s * 2^26, 2^31 - 1), E = EXP(R(u, r), 26) or 0 if -u > 31 * 2^(26 - shift), and T = sum(rha(E / 2^12)) has b bits; r <= 1 is refused", tflite, NULL}, &tflite_domain, NULL, LITERT_REFERENCE},
-    {"tflite-optimized", TFLITE_TYPES, {"rha(v) + zo, or floor(f32(v + 1/2)) for u8, where v = f32(g * f32(1 / f32(T * so))), g = f32(exp(f32(f32(s * beta) * u))), and T sums g in f32", tflite_optimized, NULL}, &optimized_domain, &optimized_extras, LITERT_OPTIMIZED " on x86-64"},
-    {"tflite-arm", SAME_BYTES, {"R16(G, f32(1 / f32(f32(sum(G)) * so))) + zo, where G = rha(f32(g * 65535)) with tflite-optimized's g", tflite_arm, NULL}, &arm_domain, &arm_extras, LITERT_OPTIMIZED " on Arm"},
-    {"onnx", SAME_BYTES, {"rne(f64(h * floor(f32(1 / so)) / T)) + zo, where h = f32(exp(f64(f64(u + c) * s))), c = f64((f32(ln(f32(the largest f32 / length))) - 5) / s), and T sums h in f32", onnx, NULL}, &onnx_domain, &onnx_extras, ONNX_RUNTIME_LAYERS ", QLinearSoftmax; its f64 step is inferred from outputs"},
+    {"tflite",
+     TFLITE_TYPES,
+     {"rha(rup(sat(2 * INV(T * 2^(32 - b) - 2^31)) * E / 2^31) / 2^(b + 11 - bits)) + lo, where r "
+      "= min(beta * s * 2^26, 2^31 - 1), E = EXP(R(u, r), 26) or 0 if -u > 31 * 2^(26 - shift), "
+      "and T = sum(rha(E / 2^12)) has b bits; r <= 1 is refused",
+      tflite, NULL},
+     &tflite_domain,
+     NULL,
+     LITERT_REFERENCE},
+    {"tflite-optimized",
+     TFLITE_TYPES,
+     {"rha(v) + zo, or floor(f32(v + 1/2)) for u8, where v = f32(g * f32(1 / f32(T * so))), g = "
+      "f32(exp(f32(f32(s * beta) * u))), and T sums g in f32",
+      tflite_optimized, NULL},
+     &optimized_domain,
+     &optimized_extras,
+     LITERT_OPTIMIZED " on x86-64"},
+    {"tflite-arm",
+     SAME_BYTES,
+     {"R16(G, f32(1 / f32(f32(sum(G)) * so))) + zo, where G = rha(f32(g * 65535)) with "
+      "tflite-optimized's g",
+      tflite_arm, NULL},
+     &arm_domain,
+     &arm_extras,
+     LITERT_OPTIMIZED " on Arm"},
+    {"onnx",
+     SAME_BYTES,
+     {"rne(f64(h * floor(f32(1 / so)) / T)) + zo, where h = f32(exp(f64(f64(u + c) * s))), c = "
+      "f64((f32(ln(f32(the largest f32 / length))) - 5) / s), and T sums h in f32",
+      onnx, NULL},
+     &onnx_domain,
+     &onnx_extras,
+     ONNX_RUNTIME_LAYERS ", QLinearSoftmax; its f64 step is inferred from outputs"},
 };
 
 static ref_refusal check_rows(const ref_call *call) {
@@ -187,15 +228,18 @@ static ref_shape same_shape(const ref_call *call) {
 
 static ref_refusal check_ratio(const ref_call *call, size_t channel) {
     const ref_terms terms = ref_channel_terms(call, channel);
-    const bool is_fine = call->variant->formula.y != tflite || less(integer(1), input_ratio(&terms));
-    return (ref_refusal){is_fine ? NULL : "tflite's softmax needs beta * scale above 2^-26", REF_SCALE, 0, true};
+    const bool is_fine =
+        call->variant->formula.y != tflite || less(integer(1), input_ratio(&terms));
+    return (ref_refusal){is_fine ? NULL : "tflite's softmax needs beta * scale above 2^-26",
+                         REF_SCALE, 0, true};
 }
 
 static const ref_layer layer = {check_rows, same_shape, gather_tflite};
 
 const ref_op_info ref_softmax_op = {
     .name = "softmax",
-    .summary = "Turns each row along the last axis into probabilities. u = x - the row's largest, and float sums go from first to last.",
+    .summary = "Turns each row along the last axis into probabilities. u = x - the row's largest, "
+               "and float sums go from first to last.",
     VARIANTS(variants),
     .takes = {TAKES_ONE_SCALE_EACH_SIDE, [REF_BETA] = {.need = REF_OPTIONAL}},
     LAYER(layer),

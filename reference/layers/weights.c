@@ -33,7 +33,8 @@ static number tflite_legacy(const operands *e) {
     if (call->in != REF_U8 && (call->op != REF_FULLY_CONNECTED || call->w_scale.count > 1))
         return tflite(e);
     const number a = accumulator(e);
-    const number s = step(e, "s = f32(s * sw)", f32(multiply(e->s, from_double(e->terms->w_scale))));
+    const number s =
+        step(e, "s = f32(s * sw)", f32(multiply(e->s, from_double(e->terms->w_scale))));
     const number ratio = step(e, "ratio = f64(s / so)", f64(divide(s, out_scale(e))));
     return ref_add_out_zero_point(e, ref_rescale_tflite(e, a, ratio));
 }
@@ -62,9 +63,11 @@ static number rndnu16(const operands *e) {
     const fixed_point split = ref_factor_of(e, ref_split_tvm, ref_ratio_f32(e));
     const number rounded = rha(dyadic(split.multiplier, -16));
     const long carry = less(integer(INT16_MAX), rounded);
-    const number m = step(e, "m' = rha(m / 2^16), halved if it carries", times_two_to(rounded, -carry));
+    const number m =
+        step(e, "m' = rha(m / 2^16), halved if it carries", times_two_to(rounded, -carry));
     const number shifted = step(e, "rup(a * 2^k)", rup(times_two_to(a, split.shift + carry)));
-    const number t = step(e, "t = that, held to i16", clamp(shifted, integer(INT16_MIN), integer(INT16_MAX)));
+    const number t =
+        step(e, "t = that, held to i16", clamp(shifted, integer(INT16_MIN), integer(INT16_MAX)));
     const number v = step(e, "v = t * m' / 2^15", times_two_to(multiply(t, m), -15));
     return ref_add_out_zero_point(e, step(e, "n = rup(v)", rup(v)));
 }
@@ -72,11 +75,13 @@ static number rndnu16(const operands *e) {
 static ref_interval symmetric_i8_weights(const ref_call *call, ref_field slot) {
     if (call->w_type == REF_I8 && slot == REF_W)
         return (ref_interval){-127, 127};
-    return call->w_type == REF_I8 && slot == REF_W_ZERO_POINT ? (ref_interval){0, 0} : ref_layer_bounds(call, slot);
+    return call->w_type == REF_I8 && slot == REF_W_ZERO_POINT ? (ref_interval){0, 0}
+                                                              : ref_layer_bounds(call, slot);
 }
 
 static bool has_usual_weights(const ref_call *call) {
-    return call->in == REF_U8 ? call->w_type == REF_U8 && ref_is_per_tensor(call) : call->w_type == REF_I8;
+    return call->in == REF_U8 ? call->w_type == REF_U8 && ref_is_per_tensor(call)
+                              : call->w_type == REF_I8;
 }
 
 static bool fixed_point_holds(const ref_call *call, const ref_terms *terms, bool shifts_first) {
@@ -97,7 +102,8 @@ static bool single_holds(const ref_call *call, const ref_terms *terms) {
 }
 
 static bool xnnpack_holds(const ref_call *call, const ref_terms *terms) {
-    return has_usual_weights(call) && fits_i32(terms->sum + terms->bias) && ref_ratio_is_within(terms, 0x1p-32, 256);
+    return has_usual_weights(call) && fits_i32(terms->sum + terms->bias) &&
+           ref_ratio_is_within(terms, 0x1p-32, 256);
 }
 
 static bool onnx_holds(const ref_call *call, const ref_terms *terms) {
@@ -105,29 +111,72 @@ static bool onnx_holds(const ref_call *call, const ref_terms *terms) {
            ref_ratio_is_within(terms, 0x1p-126, 0x1p126);
 }
 
-#define USUAL_WEIGHTS LAYER_SCALES "; u8 has u8 weights, per tensor, and the others have i8 weights with zw = 0 and w >= -127; "
+#define USUAL_WEIGHTS                                                                              \
+    LAYER_SCALES "; u8 has u8 weights, per tensor, and the others have i8 weights with zw = 0 "    \
+                 "and w >= -127; "
 #define WIDE_BIAS "; with an i64 bias, abs(a) < 2^47, W < 127 and abs(a * W) < 2^30"
 
-static const ref_domain double_domain = {USUAL_WEIGHTS "shift <= 30, and a, a * 2^L and the result fit i32" WIDE_BIAS, symmetric_i8_weights, double_holds};
-static const ref_domain single_domain = {USUAL_WEIGHTS "shift <= 30, and a and the result fit i32" WIDE_BIAS, symmetric_i8_weights, single_holds};
-static const ref_domain xnnpack_domain = {USUAL_WEIGHTS "a fits i32, and 2^-32 <= N < 256", symmetric_i8_weights, xnnpack_holds};
-static const ref_domain onnx_domain = {LAYER_SCALES "; i8 has i8 weights; a fits i32, and N and 1 / N are normal", ref_layer_bounds, onnx_holds};
+static const ref_domain double_domain = {
+    USUAL_WEIGHTS "shift <= 30, and a, a * 2^L and the result fit i32" WIDE_BIAS,
+    symmetric_i8_weights, double_holds};
+static const ref_domain single_domain = {USUAL_WEIGHTS
+                                         "shift <= 30, and a and the result fit i32" WIDE_BIAS,
+                                         symmetric_i8_weights, single_holds};
+static const ref_domain xnnpack_domain = {USUAL_WEIGHTS "a fits i32, and 2^-32 <= N < 256",
+                                          symmetric_i8_weights, xnnpack_holds};
+static const ref_domain onnx_domain = {
+    LAYER_SCALES "; i8 has i8 weights; a fits i32, and N and 1 / N are normal", ref_layer_bounds,
+    onnx_holds};
 
-#define ROW_TFLITE(upstream) {"tflite", SAME_BYTES_OR_I16, {"R(a, W) + zo", tflite, NULL}, &double_domain, NULL, upstream}
-#define ROW_SINGLE(upstream) {"tflite-single", SAME_BYTES_OR_I16, {"R(a, W) + zo", tflite_single, NULL}, &single_domain, NULL, upstream}
-#define ROW_NEON(upstream) {"neon-double", SAME_BYTES_OR_I16, {"R(a, W) + zo", neon_double, NULL}, &double_domain, NULL, upstream}
-#define ROW_LEGACY(where) {"tflite-legacy", SAME_BYTES_OR_I16, {"R(a, f64(f32(s * sw) / so)) + zo " where "; otherwise tflite", tflite_legacy, NULL}, &double_domain, NULL, TFLITE_LEGACY}
-#define ROW_ONNX(upstream) {"onnx", SAME_BYTES, {"rne(f32(f32(a) * N)) + zo", in_f32, NULL}, &onnx_domain, NULL, ONNX_RUNTIME_LAYERS upstream}
-#define ROW_XNNPACK {"xnnpack", SAME_BYTES, {"rne(f32(f32(a) * N)) + zo", in_f32, NULL}, &xnnpack_domain, NULL, LITERT_XNNPACK}
-#define ROW_RNDNU {"xnnpack-rndnu", SAME_BYTES, {"rup(a * N) + zo", rndnu, NULL}, &xnnpack_domain, NULL, LITERT_XNNPACK " on Arm, for u8"}
-#define ROW_RNDNU16 {"xnnpack-rndnu16", SAME_BYTES, {"rup(t * m / 2^15) + zo, where N = q * 2^k, m = rha(q * 2^15) with the split's carry, and t is rup(a * 2^k) held to i16", rndnu16, NULL}, &xnnpack_domain, NULL, LITERT_XNNPACK " on a Cortex-A53, for u8"}
+#define ROW_TFLITE(upstream)                                                                       \
+    {"tflite", SAME_BYTES_OR_I16, {"R(a, W) + zo", tflite, NULL}, &double_domain, NULL, upstream}
+#define ROW_SINGLE(upstream)                                                                       \
+    {"tflite-single",                                                                              \
+     SAME_BYTES_OR_I16,                                                                            \
+     {"R(a, W) + zo", tflite_single, NULL},                                                        \
+     &single_domain,                                                                               \
+     NULL,                                                                                         \
+     upstream}
+#define ROW_NEON(upstream)                                                                         \
+    {"neon-double", SAME_BYTES_OR_I16, {"R(a, W) + zo", neon_double, NULL}, &double_domain,        \
+     NULL,          upstream}
+#define ROW_LEGACY(where)                                                                          \
+    {"tflite-legacy",                                                                              \
+     SAME_BYTES_OR_I16,                                                                            \
+     {"R(a, f64(f32(s * sw) / so)) + zo " where "; otherwise tflite", tflite_legacy, NULL},        \
+     &double_domain,                                                                               \
+     NULL,                                                                                         \
+     TFLITE_LEGACY}
+#define ROW_ONNX(upstream)                                                                         \
+    {"onnx",       SAME_BYTES, {"rne(f32(f32(a) * N)) + zo", in_f32, NULL},                        \
+     &onnx_domain, NULL,       ONNX_RUNTIME_LAYERS upstream}
+#define ROW_XNNPACK                                                                                \
+    {"xnnpack",       SAME_BYTES, {"rne(f32(f32(a) * N)) + zo", in_f32, NULL},                     \
+     &xnnpack_domain, NULL,       LITERT_XNNPACK}
+#define ROW_RNDNU                                                                                  \
+    {"xnnpack-rndnu", SAME_BYTES, {"rup(a * N) + zo", rndnu, NULL},                                \
+     &xnnpack_domain, NULL,       LITERT_XNNPACK " on Arm, for u8"}
+#define ROW_RNDNU16                                                                                \
+    {"xnnpack-rndnu16",                                                                            \
+     SAME_BYTES,                                                                                   \
+     {"rup(t * m / 2^15) + zo, where N = q * 2^k, m = rha(q * 2^15) with the split's carry, and "  \
+      "t is rup(a * 2^k) held to i16",                                                             \
+      rndnu16, NULL},                                                                              \
+     &xnnpack_domain,                                                                              \
+     NULL,                                                                                         \
+     LITERT_XNNPACK " on a Cortex-A53, for u8"}
 
 static const ref_variant fully_connected_variants[] = {
     ROW_TFLITE(TFLITE_MICRO "; also CMSIS-NN 99f736a6"),
     ROW_SINGLE(LITERT_OPTIMIZED " on Arm; also " CMSIS_SINGLE),
     ROW_NEON(LITERT_OPTIMIZED " on x86-64"),
     ROW_LEGACY("for u8, or with one w_scale"),
-    {"tflite-f64", SAME_BYTES_OR_I16, {"rha(f64(a * W)) + zo", tflite_f64, NULL}, &single_domain, NULL, LITERT_REFERENCE},
+    {"tflite-f64",
+     SAME_BYTES_OR_I16,
+     {"rha(f64(a * W)) + zo", tflite_f64, NULL},
+     &single_domain,
+     NULL,
+     LITERT_REFERENCE},
     ROW_ONNX(", QLinearMatMul and QGemm"),
     ROW_XNNPACK,
     ROW_RNDNU,
@@ -150,19 +199,26 @@ static const ref_variant depthwise_variants[] = {
     ROW_SINGLE(CMSIS_SINGLE),
     ROW_NEON(LITERT_OPTIMIZED " on Arm, for u8 with 3 by 3 windows and a multiple of 8 channels"),
     ROW_LEGACY("for u8"),
-    {"tflite-optimized", SAME_BYTES_OR_I16, {"for i8, neon-double in whole groups of 8 channels; otherwise tflite", tflite_optimized, NULL}, &double_domain, &ref_by_position, LITERT_OPTIMIZED},
+    {"tflite-optimized",
+     SAME_BYTES_OR_I16,
+     {"for i8, neon-double in whole groups of 8 channels; otherwise tflite", tflite_optimized,
+      NULL},
+     &double_domain,
+     &ref_by_position,
+     LITERT_OPTIMIZED},
     ROW_ONNX(", QLinearConv"),
     ROW_XNNPACK,
     ROW_RNDNU,
 };
 
-#define TAKES_WEIGHTS \
-    TAKES_ONE_SCALE_EACH_SIDE, TAKES_W(REF_ONE_OR_EACH_CHANNEL), \
-    [REF_BIAS] = {REF_DEFAULTED, REF_EACH_CHANNEL}, [REF_BIAS_TYPE] = {.need = REF_OPTIONAL}
+#define TAKES_WEIGHTS                                                                              \
+    TAKES_ONE_SCALE_EACH_SIDE, TAKES_W(REF_ONE_OR_EACH_CHANNEL),                                   \
+        [REF_BIAS] = {REF_DEFAULTED, REF_EACH_CHANNEL}, [REF_BIAS_TYPE] = {.need = REF_OPTIONAL}
 
 const ref_op_info ref_fully_connected_op = {
     .name = "fully_connected",
-    .summary = "Multiplies each row of the input by OI weights, and requantizes a = bias + sum(d * e).",
+    .summary =
+        "Multiplies each row of the input by OI weights, and requantizes a = bias + sum(d * e).",
     VARIANTS(fully_connected_variants),
     .takes = {TAKES_WEIGHTS},
     LAYER(ref_fully_connected_layer),
@@ -170,7 +226,8 @@ const ref_op_info ref_fully_connected_op = {
 
 const ref_op_info ref_conv2d_op = {
     .name = "conv2d",
-    .summary = "Convolves an NHWC input with OHWI weights, and requantizes a = bias + sum(d * e). Padding adds nothing.",
+    .summary = "Convolves an NHWC input with OHWI weights, and requantizes a = bias + sum(d * e). "
+               "Padding adds nothing.",
     VARIANTS(conv2d_variants),
     .takes = {TAKES_WEIGHTS, TAKES_WINDOWS, [REF_DILATION] = {.need = REF_OPTIONAL}},
     LAYER(ref_conv2d_layer),
@@ -178,7 +235,8 @@ const ref_op_info ref_conv2d_op = {
 
 const ref_op_info ref_depthwise_conv2d_op = {
     .name = "depthwise_conv2d",
-    .summary = "Is conv2d with IHWC weights, where I is 1 and each output channel reads one input channel.",
+    .summary = "Is conv2d with IHWC weights, where I is 1 and each output channel reads one input "
+               "channel.",
     VARIANTS(depthwise_variants),
     .takes = {TAKES_WEIGHTS, TAKES_WINDOWS, [REF_DILATION] = {.need = REF_OPTIONAL}},
     LAYER(ref_depthwise_layer),

@@ -12,7 +12,8 @@ static int64_t item_or(const ref_list *list, size_t index, int64_t otherwise) {
 /* `which` is 0 for the rows and 1 for the columns. */
 static sliding_axis axis_of(const ref_call *call, size_t which) {
     return (sliding_axis){.length = (int64_t)call->shape.dims[1 + which],
-                          .window = item_or(&call->window, which, (int64_t)call->w_shape.dims[1 + which]),
+                          .window =
+                              item_or(&call->window, which, (int64_t)call->w_shape.dims[1 + which]),
                           .stride = item_or(&call->stride, which, 1),
                           .dilation = item_or(&call->dilation, which, 1),
                           .before = item_or(&call->padding, 2 * which, 0),
@@ -41,11 +42,10 @@ static taps taps_of(sliding_axis axis, size_t position) {
                   (size_t)(origin + first * axis.dilation), (size_t)axis.dilation};
 }
 
-static bool every_window_has_a_tap(sliding_axis axis) {
-    for (size_t i = 0, count = window_count(axis); i < count; i++)
-        if (taps_of(axis, i).count == 0)
-            return false;
-    return true;
+/* A dilated window that straddles the input does not count, even if all of its taps miss it. */
+static bool has_window_in_padding(sliding_axis axis) {
+    const int64_t last_origin = (int64_t)(window_count(axis) - 1) * axis.stride - axis.before;
+    return (axis.window - 1) * axis.dilation < axis.before || last_origin >= axis.length;
 }
 
 static bool is_list_of(const ref_list *list, size_t count, int least) {
@@ -75,18 +75,22 @@ ref_refusal ref_check_windows(const ref_call *call, size_t depth) {
         return refusal;
     const sliding_axis rows = axis_of(call, 0), columns = axis_of(call, 1);
     if (!window_fits(rows) || !window_fits(columns))
-        return unless(false, call->window.count ? REF_WINDOW : REF_W_SHAPE,
-                      "the window, with any dilation, is larger than the input's shape with its padding");
+        return unless(
+            false, call->window.count ? REF_WINDOW : REF_W_SHAPE,
+            "the window, with any dilation, is larger than the input's shape with its padding");
     refusal = ref_check_work(call, (double)rows.window * (double)columns.window * (double)depth);
     if (refusal.reason)
         return refusal;
-    return unless(every_window_has_a_tap(rows) && every_window_has_a_tap(columns), REF_PADDING,
+    return unless(!has_window_in_padding(rows) && !has_window_in_padding(columns), REF_PADDING,
                   "a window lies wholly in it");
 }
 
 ref_shape ref_windows_shape(const ref_call *call) {
-    const size_t channels = ref_has_weights(call->op) ? ref_channel_count(call) : call->shape.dims[3];
-    return (ref_shape){4, {call->shape.dims[0], window_count(axis_of(call, 0)), window_count(axis_of(call, 1)), channels}};
+    const size_t channels =
+        ref_has_weights(call->op) ? ref_channel_count(call) : call->shape.dims[3];
+    return (ref_shape){4,
+                       {call->shape.dims[0], window_count(axis_of(call, 0)),
+                        window_count(axis_of(call, 1)), channels}};
 }
 
 window ref_window_of(const ref_call *call, size_t output) {

@@ -16,7 +16,8 @@ static number xnnpack(const operands *e) {
 static number tflite_optimized(const operands *e) {
     if (e->call->layout != REF_PER_TENSOR || !in_whole_group(e, 8))
         return subtract_first(e);
-    const number offset = step(e, "o = f32(-z * s)", f32(multiply(subtract(integer(0), e->z), e->s)));
+    const number offset =
+        step(e, "o = f32(-z * s)", f32(multiply(subtract(integer(0), e->z), e->s)));
     return step(e, "f32(x * s + o)", fused(e->x, e->s, offset));
 }
 
@@ -105,7 +106,9 @@ static const ref_variant variants[] = {
      ONE},
     {"tflite-optimized",
      {{BYTES | TYPE(I16), TYPE(F32)}},
-     {"f32(x * s + f32(-z * s)), fused, in whole groups of 8 elements; for the rest, and with an axis, tflite", tflite_optimized, NULL},
+     {"f32(x * s + f32(-z * s)), fused, in whole groups of 8 elements; for the rest, and with an "
+      "axis, tflite",
+      tflite_optimized, NULL},
      &ref_whole_domain,
      &ref_by_position,
      LITERT "the optimized kernel of DEQUANTIZE, on x86-64"},

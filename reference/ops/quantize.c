@@ -175,7 +175,8 @@ static const ref_domain tflite_domain = {"the rounded quotient, and its sum with
 static const ref_domain reciprocal_away_domain = {
     "s and r are normal; the rounded product, and its sum with z, fit i32", invertible_scales,
     product_fits};
-static const ref_domain tflite_optimized_domain = {"those of tflite and of reciprocal-away", invertible_scales, both_fit};
+static const ref_domain tflite_optimized_domain = {"those of tflite and of reciprocal-away",
+                                                   invertible_scales, both_fit};
 static const ref_domain one_domain = {
     "2^-126 <= s <= 2^112, and any limits that are given are ones that its chooser gives",
     scales_with_finite_limits, ref_one_holds};
@@ -243,7 +244,9 @@ static const ref_variant variants[] = {
      "2.4.1's hybrid ops, in neon_tensor_utils.cc"},
     {"tflite-optimized",
      {{TYPE(F32), BYTES | TYPE(I16)}},
-     {"xnnpack in whole groups of 8 elements, and rha(f64(x / s)) + z for the rest; with an axis, tflite", tflite_optimized, NULL},
+     {"xnnpack in whole groups of 8 elements, and rha(f64(x / s)) + z for the rest; with an axis, "
+      "tflite",
+      tflite_optimized, NULL},
      &tflite_optimized_domain,
      &ref_by_position,
      LITERT "the optimized kernel of QUANTIZE, on x86-64"},

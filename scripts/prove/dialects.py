@@ -6,9 +6,10 @@ from scripts.common import EXACTQ, Json, attempt, output_of
 
 
 def dialects_of(op: str) -> list[str]:
-    """All but those that take only i64, which has too many values to sweep."""
+    """Those with kernels, but for any that take only i64, which has too many values to sweep."""
     rows = json.loads(output_of(EXACTQ, "dialects", "--json"))["dialects"]
-    return [row["dialect"] for row in rows if row["op"] == op and row["types"][0]["in"] != ["i64"]]
+    rows = [row for row in rows if row["op"] == op and row["has_kernels"]]
+    return [row["dialect"] for row in rows if row["types"][0]["in"] != ["i64"]]
 
 
 def is_valid(parameters: Json) -> bool:

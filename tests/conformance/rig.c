@@ -267,6 +267,8 @@ void conform(void *state, family calls) {
         options.within.max_elements = calls.max_elements;
     assert_true(self->target_count > 0);
     for (size_t i = 0; (options.variant = variant_of(&calls, i)); i++) {
+        if (ref_depends_on_position(options.variant)) /* libexactq has no such dialect */
+            continue;
         if (ref_is_elementwise(calls.op))
             run_each_type_pair(self, &calls, options, &random);
         run_generated(self, &calls, &options, calls.calls, &random);

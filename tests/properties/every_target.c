@@ -1,5 +1,7 @@
 #include "every_target.h"
 
+#include "target/translate.h"
+
 #include "case/json.h"
 
 enum { MAX_TARGETS = 16, PRINTED_ELEMENTS = 300 };
@@ -84,6 +86,8 @@ void for_generated_calls(support within, int count, void (*property)(rng *random
     for (ref_op op = 0; op < REF_OP_COUNT; op++) {
         for (size_t i = 0; ref_set_has(within.ops, op) && i < ref_op_of(op)->variant_count; i++) {
             const ref_variant *variant = &ref_op_of(op)->variants[i];
+            if (!library_has(op, variant))
+                continue;
             const generator_options options = {.op = op, .variant = variant, .within = within};
             const bool has_most_types =
                 op <= REF_DEQUANTIZE && variant == ref_variant_named(op, "onnx");

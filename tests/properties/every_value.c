@@ -1,5 +1,7 @@
 #include "every_value.h"
 
+#include "target/translate.h"
+
 static int sweep(rng *random, ref_call call) {
     const bool to_float8 = !ref_type_of(call.out)->is_integer && ref_type_of(call.out)->bits == 8;
     call.shape = (ref_shape){1, {(size_t)1 << ref_type_of(call.in)->bits}};
@@ -40,7 +42,7 @@ int expect_every_value(support within, uint64_t seed) {
     for (ref_op op = 0; op < REF_OP_COUNT; op++) {
         for (size_t i = 0; ref_set_has(within.ops, op) && i < ref_op_of(op)->variant_count; i++) {
             const ref_call call = {.op = op, .variant = &ref_op_of(op)->variants[i]};
-            if (support_has_variant(&within, call.variant))
+            if (library_has(op, call.variant) && support_has_variant(&within, call.variant))
                 calls += sweep_types(&random, &within, call);
         }
     }

@@ -47,7 +47,7 @@ static void every_variant_has_its_texts_and_formulas(void **state) {
         const ref_op_info *info = ref_op_of(op);
         assert_true(is_text(ref_op_name(op)) && is_text(info->summary));
         assert_true(info->variant_count > 0 && info->scale_type);
-        assert_int_equal(ref_is_elementwise(op), !gives_parameters(op));
+        assert_int_equal(ref_is_elementwise(op) || ref_is_layer(op), !gives_parameters(op));
         for (size_t i = 0; i < info->variant_count; i++)
             expect_complete(op, &info->variants[i]);
         for (size_t i = 0; i < ref_recipe_count(op); i++)

@@ -98,6 +98,36 @@ static void test_choosers(void **state) {
     expect_all_cases("corpus/edges/choosers.jsonl");
 }
 
+/* Verifies: LAYER-1, LAYER-2, LAYER-6 */
+static void test_weights(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/weights.jsonl");
+}
+
+/* Verifies: LAYER-3, LAYER-6 */
+static void test_two_operands(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/two_operands.jsonl");
+}
+
+/* Verifies: LAYER-4 */
+static void test_pools(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/pools.jsonl");
+}
+
+/* Verifies: LAYER-5 */
+static void test_activations(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/activations.jsonl");
+}
+
+/* Verifies: LAYER-6 */
+static void test_by_position(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/by_position.jsonl");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_quantize),
@@ -112,6 +142,11 @@ int main(void) {
         cmocka_unit_test(test_scales),
         cmocka_unit_test(test_epilogues),
         cmocka_unit_test(test_choosers),
+        cmocka_unit_test(test_weights),
+        cmocka_unit_test(test_two_operands),
+        cmocka_unit_test(test_pools),
+        cmocka_unit_test(test_activations),
+        cmocka_unit_test(test_by_position),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,8 @@ static void the_catalog_and_the_library_have_the_same_dialects(void **state) {
     for (ref_op op = 0; op < REF_OP_COUNT; op++) {
         for (size_t i = 0; ref_has_dialects(op) && i < ref_op_of(op)->variant_count; i++) {
             const ref_variant *variant = &ref_op_of(op)->variants[i];
+            if (!ref_set_has(library_ops(), op) || ref_depends_on_position(variant))
+                continue;
             if (!library_dialect(variant))
                 fail_msg("the library lacks %s", variant->dialect);
             in_catalog |= EXACTQ_BIT(library_dialect(variant));

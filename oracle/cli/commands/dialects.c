@@ -1,6 +1,7 @@
 /* The catalog as text, as JSON, and as a reference page. */
 #include "case/names.h"
 #include "cli/cli.h"
+#include "target/translate.h"
 
 #include <string.h>
 
@@ -18,6 +19,12 @@ static const char *const notation[] = {
     "rne(), rha() and rup() round to an integer, with ties to even, away from zero and upward.",
     "All else is exact, and an integer result is then clamped. Other letters are defined in place.",
     "\"Its rescale\" is rescale in the same dialect, and a \"split\" is split_multiplier.",
+    "In a layer, e = w - zw has the scale sw, W = f64(s * sw / so) and N = f32(f32(s * sw) / so).",
+    "R(n, r) is rescale of n by the split of r, as tflite except in tflite-single and neon-double.",
+    "With an i64 bias R is tflite-16x8. R16 is neon-double in whole groups of 16 along the last "
+    "axis.",
+    "fma(a, b, c) = f32(a * b + c). sat() holds a value to i32. bits is the output type's width.",
+    "EXP(a, f) and INV(a) are gemmlowp's 2^31 * exp(a / 2^f) and 2^30 / (1 + a / 2^31).",
     "A recipe, such as scale=reciprocal,round=away,zero=before, goes wherever a dialect's name "
     "does.",
     "A step that it leaves out has its first choice. Only a scaling that multiplies can be fused.",
@@ -81,6 +88,11 @@ static void print_fields(const char *verb, const ref_use *uses, ref_field end) {
                                         [REF_OPTIONAL] = "optional",
                                         [REF_EXTRA] = "in some dialects"};
     static const char *const grains[] = {[REF_SINGLE] = "",
+                                         [REF_LIST_OF_ONE] = "",
+                                         [REF_ONE_OR_EACH_CHANNEL] =
+                                             ", one or one for each channel",
+                                         [REF_EACH_WEIGHT] = ", one for each element of w_shape",
+                                         [REF_EACH_OUTPUT] = ", one for each output",
                                          [REF_EACH_CHANNEL] = ", one for each channel",
                                          [REF_EACH_ELEMENT] = ", one for each element"};
     printf("\n| It %s | When | Meaning |\n| --- | --- | --- |\n", verb);
@@ -110,9 +122,9 @@ static void describe(ref_op op, json_t *list, bool as_text) {
         const message extras = extra_fields_of(op, v, fields);
         const message types = types_of(op, v, signatures);
         json_array_append_new(
-            list, json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:s}", "op", info->name, "dialect",
+            list, json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:s, s:b}", "op", info->name, "dialect",
                             dialect_name(v), "formula", v->formula.text, "domain", v->domain->text,
-                            "types", signatures, "also_takes", fields, "upstream", v->upstream));
+                            "types", signatures, "also_takes", fields, "upstream", v->upstream, "has_kernels", library_has(op, v)));
         if (as_text)
             printf("  %-17s%s\n%19sdomain: %s\n%19stypes: %s\n%19supstream: %s\n", v->dialect,
                    v->formula.text, "", v->domain->text, "", types.text, "", v->upstream);

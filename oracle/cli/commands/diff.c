@@ -88,7 +88,8 @@ static bool read_against(const scan *plan, message *error) {
     for (size_t i = 0; i < plan->sets.count; i++) {
         theirs[i] = ours[i];
         ref_call *call = &theirs[i].call;
-        if (!dialect_from_name("--against", call->op, against_name, &call->variant, error))
+        if (!dialect_from_name("--against", call->op, against_name, &call->variant, error) ||
+            !can_sweep_dialect(call->variant, error))
             return false;
         if ((ours[i].channel == 0 && !call_check(call, 0, error)) ||
             !set_prepare(&theirs[i], error))

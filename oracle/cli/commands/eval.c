@@ -36,7 +36,8 @@ static int answer_all(target *runner, target *stand_in, line_reader *reader) {
             break;
         stop = line == LINE_FAILED;
         target *chosen = runner;
-        if (line == LINE_READ && !target_has_kernels(runner, item.call.variant, &error))
+        if (line == LINE_READ &&
+            !target_has_kernels(runner, item.call.op, item.call.variant, &error))
             chosen = stand_in;
         const int status = line == LINE_READ && chosen ? answer(chosen, &item.call, reader, &stop)
                                                        : print_error(error.text, EXIT_BAD_INPUT);
@@ -69,7 +70,7 @@ const command eval_command = {
     .details =
         "FILE holds cases as JSON objects; - is standard input. Each gets one line of JSON at\n"
         "once: its result, or {\"error\":...}. The default target is native, or the\n"
-        "reference for a recipe.",
+        "reference for what libexactq has no kernels for.",
     .example = "echo '{\"op\":\"quantize\",\"dialect\":\"onnx\",\"in\":\"f32\",\"out\":\"i8\","
                "\"shape\":[1],\"scale\":[7],\"x\":[45.5]}' | exactq eval -",
     .min_arguments = 1,

@@ -41,6 +41,7 @@ typedef struct replay {
     row *rows;
     size_t row_count;
     bool target_is_named;
+    message lack;                   /* the last thing that libexactq had no kernels for */
     size_t passed, failed, skipped; /* cases */
     case_counts kinds[ALL_KINDS];   /* of those that a named target was sent */
     size_t findings;
@@ -111,7 +112,7 @@ static outcome judge_expect(replay *state, const test_case *item, const ref_resu
 
 static outcome judge_target(replay *state, target *runner, const test_case *item,
                             const ref_result *right) {
-    if (!state->target_is_named && !target_has_kernels(runner, item->call.variant, &(message){0}))
+    if (!target_has_kernels(runner, item->call.op, item->call.variant, &state->lack))
         return OUTCOME_SKIPPED;
     const int count = runner->ignores_how ? 1 : ways;
     outcome ending = try_way(state, runner, item, right, 0);
@@ -254,6 +255,8 @@ static int replay_all(replay *state, const invocation *given) {
         going = replay_file(state, given->arguments[i]);
     if (!going)
         return cli_fail("%s", state->error.text);
+    if (state->passed + state->failed == 0 && state->target_is_named && *state->lack.text)
+        return cli_fail("nothing was compared: %s", state->lack.text);
     if (state->passed + state->failed == 0)
         return cli_fail("nothing was compared: %s",
                         state->skipped == 0 ? "there are no cases"

@@ -138,6 +138,9 @@ static int run(const invocation *given) {
         return cli_fail("%s", error->text);
     if (!ref_op_gives(op, REF_Y))
         return cli_fail("op: %s gives no tensor; use exactq eval", ref_op_name(op));
+    if (ref_is_layer(op) || ref_depends_on_position(variant))
+        return cli_fail("op: %s %s cannot be run a piece at a time; use exactq eval",
+                        variant->dialect, ref_op_name(op));
     if (!state.output && !state.compare)
         return cli_fail("give -o Y.npy, --compare THEIRS.npy, or both");
     if (state.output && strcmp(state.output, "-") == 0)

@@ -13,31 +13,35 @@
     ROW(SPLIT_MULTIPLIER, split_multiplier)                                                        \
     ROW(CHOOSE_PARAMS, choose_params)                                                              \
     ROW(DYNAMIC_QUANTIZE, dynamic_quantize)                                                        \
-    ROW(MIN_MAX, min_max) \
-    ROW(FULLY_CONNECTED, fully_connected) \
-    ROW(CONV2D, conv2d) \
-    ROW(DEPTHWISE_CONV2D, depthwise_conv2d) \
-    ROW(ADD, add) \
-    ROW(SUB, sub) \
-    ROW(MUL, mul) \
-    ROW(AVERAGE_POOL2D, average_pool2d) \
-    ROW(MAX_POOL2D, max_pool2d) \
-    ROW(MEAN, mean) \
-    ROW(SOFTMAX, softmax) \
-    ROW(LOGISTIC, logistic) \
-    ROW(TANH, tanh)
+    ROW(MIN_MAX, min_max)                                                                          \
+    REF_OPS_WITHOUT_KERNELS(ROW)
+
+/* libexactq has none of these, so they get no fuzz harness. */
+#define REF_OPS_WITHOUT_KERNELS(OP)                                                                \
+    OP(FULLY_CONNECTED, fully_connected)                                                           \
+    OP(CONV2D, conv2d)                                                                             \
+    OP(DEPTHWISE_CONV2D, depthwise_conv2d)                                                         \
+    OP(ADD, add)                                                                                   \
+    OP(SUB, sub)                                                                                   \
+    OP(MUL, mul)                                                                                   \
+    OP(AVERAGE_POOL2D, average_pool2d)                                                             \
+    OP(MAX_POOL2D, max_pool2d)                                                                     \
+    OP(MEAN, mean)                                                                                 \
+    OP(SOFTMAX, softmax)                                                                           \
+    OP(LOGISTIC, logistic)                                                                         \
+    OP(TANH, tanh)
 
 /* A slot holds one tensor of a call or of its result. Its name is the JSON key, the flag, and the
  * label in an explanation. The columns are the enumerator, the name, the role and the meaning. */
 #define REF_SLOTS(ROW)                                                                             \
-    ROW(SCALE, scale, SCALE, "the scale; where there is an out_scale, the input's")                              \
+    ROW(SCALE, scale, SCALE, "the scale; where there is an out_scale, the input's")                \
     ROW(MULTIPLIER, multiplier, MULTIPLIER, "a fixed-point factor, in units of 2^-31")             \
     ROW(SHIFT, shift, SHIFT, "the power of two that goes with it; positive is left")               \
     ROW(ZERO_POINT, zero_point, ZERO_POINT, "the output's when quantizing, else the input's")      \
-    ROW(W_SCALE, w_scale, SCALE, "the scale of the weights, or of the second operand") \
-    ROW(W_ZERO_POINT, w_zero_point, ZERO_POINT, "the zero point that goes with w_scale") \
-    ROW(BIAS, bias, BIAS, "what is added to the input, or to a layer's sum") \
-    ROW(BETA, beta, SCALE, "what softmax multiplies its input by")                                            \
+    ROW(W_SCALE, w_scale, SCALE, "the scale of the weights, or of the second operand")             \
+    ROW(W_ZERO_POINT, w_zero_point, ZERO_POINT, "the zero point that goes with w_scale")           \
+    ROW(BIAS, bias, BIAS, "what is added to the input, or to a layer's sum")                       \
+    ROW(BETA, beta, SCALE, "what softmax multiplies its input by")                                 \
     ROW(NUDGED_MIN, nudged_min, LIMIT, "the real number that dialect one's least output means")    \
     ROW(NUDGED_MAX, nudged_max, LIMIT, "the same for its greatest output")                         \
     ROW(OUT_SCALE, out_scale, SCALE, "the output's scale")                                         \
@@ -48,7 +52,7 @@
     ROW(MIN, min, EXTREME, "the least value of a range")                                           \
     ROW(MAX, max, EXTREME, "the greatest value of a range")                                        \
     ROW(X, x, DATA, "the input")                                                                   \
-    ROW(W, w, DATA, "the weights, or the second operand") \
+    ROW(W, w, DATA, "the weights, or the second operand")                                          \
     ROW(Y, y, DATA, "the output")
 
 /* An attribute says what form the tensors have. It is a member of ref_call, which the last column
@@ -62,21 +66,22 @@
     ROW(BLOCK, block, SIZE, "ONNX's block size along the axis", block)                             \
     ROW(SCALE_TYPE, scale_type, TYPE, "the scale's own type; by default, the floats'", scale_type) \
     ROW(PRECISION, precision, TYPE, "the type to divide in; by default, the scale's", precision)   \
-    ROW(W_TYPE, w_type, TYPE, "the type of w", w_type) \
-    ROW(W_SHAPE, w_shape, SHAPE, "the dimensions of w", w_shape) \
-    ROW(BIAS_TYPE, bias_type, TYPE, "i32, or i64 for an i16 input", bias_type) \
-    ROW(WINDOW, window, LIST, "a pool's height and width", window) \
-    ROW(STRIDE, stride, LIST, "the steps between windows, down and across", stride) \
-    ROW(DILATION, dilation, LIST, "the steps within a window, down and across", dilation) \
-    ROW(PADDING, padding, LIST, "at the top, bottom, left and right", padding) \
-    ROW(AXES, axes, LIST, "the axes to average over; -1 is the last", axes) \
+    ROW(W_TYPE, w_type, TYPE, "the type of w", w_type)                                             \
+    ROW(W_SHAPE, w_shape, SHAPE, "the dimensions of w", w_shape)                                   \
+    ROW(BIAS_TYPE, bias_type, TYPE, "i32, or i64 for an i16 input", bias_type)                     \
+    ROW(WINDOW, window, LIST, "a pool's height and width", window)                                 \
+    ROW(STRIDE, stride, LIST, "the steps between windows, down and across", stride)                \
+    ROW(DILATION, dilation, LIST, "the steps within a window, down and across", dilation)          \
+    ROW(PADDING, padding, LIST, "at the top, bottom, left and right", padding)                     \
+    ROW(AXES, axes, LIST, "the axes to average over; -1 is the last", axes)                        \
     ROW(SYMMETRIC, symmetric, FLAG, "whether the range is centred on 0", symmetric)                \
     ROW(SATURATE, saturate, NEGATED_FLAG, "whether float8 stops at its largest value", no_saturate)
 
 #define REF_ENUMERATOR(NAME, ...) REF_##NAME,
 typedef enum ref_op { REF_OPS(REF_ENUMERATOR) REF_OP_COUNT } ref_op;
 
-/* A field is a slot or an attribute. The slots come first: the parameters, then `x`, `w` and `y`. */
+/* A field is a slot or an attribute. The slots come first: the parameters, then `x`, `w` and `y`.
+ */
 /* NOLINTNEXTLINE(cert-int09-c,readability-enum-initial-value): the last one is an alias. */
 typedef enum ref_field {
     REF_SLOTS(REF_ENUMERATOR) REF_ATTRIBUTES(REF_ENUMERATOR) REF_FIELD_COUNT,
@@ -164,7 +169,8 @@ typedef struct ref_terms {
     double x_rest; /* what an i64 input or bias has beyond the double nearest to it */
     /* Of a layer: the total over a window or a row, without the bias, and how many terms it has. */
     double sum, count;
-    /* The output's place in the run that a vector kernel cuts into groups, and that run's length. */
+    /* The output's place in the run that a vector kernel cuts into groups, and that run's length.
+     */
     size_t place, length;
 } ref_terms;
 

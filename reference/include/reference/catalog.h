@@ -63,7 +63,7 @@ typedef struct ref_extras {
     ref_type weight_type; /* a named layout means this output by default, and makes it symmetric */
     ref_limits ratio; /* of f32(scale / out_scale), if there is a reason */
     bool depends_on_position; /* the formula reads `place` and `length` */
-    ref_gather *gather; /* NULL, or what takes the place of the layer's own */
+    ref_gather *gather;       /* NULL, or what takes the place of the layer's own */
 } ref_extras;
 
 struct number;
@@ -185,7 +185,8 @@ bool ref_must_share(const ref_call *call, ref_field slot);
 size_t ref_grain_count(const ref_call *call, ref_grain grain);
 
 static inline bool ref_count_fits(const ref_call *call, ref_grain grain, size_t count) {
-    return count == ref_grain_count(call, grain) || (count == 1 && grain == REF_ONE_OR_EACH_CHANNEL);
+    return count == ref_grain_count(call, grain) ||
+           (count == 1 && grain == REF_ONE_OR_EACH_CHANNEL);
 }
 
 #endif

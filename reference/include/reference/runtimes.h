@@ -4,8 +4,8 @@
 
 #include "reference/catalog.h"
 
-/* A rule applies to a call of one of its ops if the op has the dialect, the dialect takes the call's
- * types, and the condition holds. */
+/* A rule applies to a call of one of its ops if the op has the dialect, the dialect takes the
+ * call's types, and the condition holds. */
 typedef struct ref_rule {
     ref_set ops;
     const char *dialect;

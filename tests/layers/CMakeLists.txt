@@ -1,0 +1,1 @@
+exactq_script_test(layers)

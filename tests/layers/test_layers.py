@@ -1,0 +1,99 @@
+"""Layers through the program: check, eval, replay and the runtimes."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import layer_model
+import pytest
+from helpers import EXACTQ, run
+
+FOLDER = Path(__file__).resolve().parent
+EDGES = Path("corpus/edges/weights.jsonl").resolve()
+ROWS = json.loads(run(EXACTQ, "dialects", "--json"))["dialects"]
+
+
+def command(script, *words):
+    return shlex.join([sys.executable, str(FOLDER / script), *words])
+
+
+@pytest.mark.parametrize("op", layer_model.OPS)
+def test_the_model_agrees_with_the_reference_on_generated_cases(exactq, op):
+    tap = f"tee -a cases.jsonl | {exactq.path} eval -"
+    for dialect in (row["dialect"] for row in ROWS if row["op"] == op):
+        exactq.json(0, f"check {op} --dialect {dialect} --cases 20 --clamps --command", tap)
+    cases = (exactq.folder / "cases.jsonl").read_text()
+    answers = exactq.run("eval -", text=cases).stdout.splitlines()
+    assert len(answers) >= 20
+    for case, answer in zip(cases.splitlines(), answers, strict=True):
+        assert layer_model.answer(json.loads(case)) == json.loads(answer), case
+
+
+@pytest.mark.parametrize(
+    ("op", "fault"),
+    [
+        ("conv2d", "pads-with-0"),
+        ("conv2d", "first-channel-scale"),
+        ("conv2d", "one-rounding"),
+        ("fully_connected", "late-left-shift"),
+        ("fully_connected --in i8", "sum-in-16-bits"),
+        ("depthwise_conv2d", "interleaved-multiplier"),
+        ("add", "little-headroom"),
+        ("mul", "one-rounding"),
+        ("average_pool2d", "average-ties-up"),
+        ("max_pool2d", "max-from-0"),
+        ("softmax", "no-beta"),
+    ],
+)
+def test_a_fault_is_found_and_its_case_replays(exactq, op, fault):
+    faulty = command("faulty_layers.py", fault)
+    found = exactq.json(1, f"check {op} --dialect tflite --shrink-seconds 0.2 --command", faulty)
+    assert "steps of tflite" in found["explanation"]
+    assert exactq.json(1, "replay", found["saved"], "--command", faulty)["failed"] == 1
+
+
+def test_flags_fix_a_layers_attributes(exactq):
+    flags = "--w-shape 3,2,2,5 --stride 2,1 --padding 1,0,0,1 --w-scale 0.5,0.25,0.125 --bias 0"
+    tap = f"tee cases.jsonl | {exactq.path} eval -"
+    exactq.json(0, f"check conv2d --dialect tflite --cases 20 {flags} --command", tap)
+    for case in map(json.loads, (exactq.folder / "cases.jsonl").read_text().splitlines()[:19]):
+        assert (case["w_shape"], case["stride"]) == ([3, 2, 2, 5], [2, 1])
+        assert (case["w_scale"], case["bias"]) == ([0.5, 0.25, 0.125], [0, 0, 0])
+
+
+def test_the_library_skips_a_layer_and_never_passes_it(exactq):
+    reference, *others = exactq.json(0, "replay", EDGES)["targets"]
+    assert reference["passed"] > 0
+    assert {(row["passed"], row["skipped"]) for row in others} == {(0, reference["passed"])}
+    for words in (f"eval {EDGES}", f"replay {EDGES}", "check conv2d --dialect tflite"):
+        done = exactq.run(words, "--target", "native")
+        assert done.returncode == 2
+        assert "libexactq has no kernels" in done.stderr
+
+
+def test_a_runtime_stands_for_its_dialect(exactq):
+    listed = {row["name"]: row for row in exactq.json(0, "runtimes")["runtimes"]}
+    assert listed["litert-reference"]["dialects"]["fully_connected"] == "tflite-f64"
+    exception = {"op": "conv2d", "with": "u8 weights", "dialect": "xnnpack-rndnu"}
+    assert exception in listed["litert-xnnpack-arm"]["exceptions"]
+    tap = f"tee cases.jsonl | {exactq.path} eval -"
+    for flags, expected in (("", ("i8", "xnnpack")), ("--in u8", ("u8", "xnnpack-rndnu"))):
+        exactq.json(0, f"check conv2d --as litert-xnnpack-arm --cases 20 {flags} --command", tap)
+        cases = map(json.loads, (exactq.folder / "cases.jsonl").read_text().splitlines()[:19])
+        assert {(case["in"], case["dialect"]) for case in cases} == {expected}
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("check add --as nothing", "is not one of tflite-micro"),
+        ("check add --as cmsis-nn --dialect tflite", "only one of --dialect and --as"),
+        ("check rescale --as onnxruntime", "has no dialect for rescale"),
+        ("diff quantize --dialect onnx --against tflite-optimized --scale 1", "by position"),
+    ],
+)
+def test_what_cannot_be_done_is_refused(exactq, words, cause):
+    done = exactq.run(words)
+    assert done.returncode == 2
+    assert cause in done.stderr
