@@ -27,7 +27,10 @@ def run(*command, cwd=None, **environment):
 def ops_and_dialects():
     """Each op in each dialect that has kernels, as the first arguments of `exactq check`."""
     rows = json.loads(run(EXACTQ, "dialects", "--json"))["dialects"]
-    return [["min_max"], *([row["op"], "--dialect", row["dialect"]] for row in rows if row["has_kernels"])]
+    return [
+        ["min_max"],
+        *([row["op"], "--dialect", row["dialect"]] for row in rows if row["has_kernels"]),
+    ]
 
 
 def assert_check_passes(arguments, target, cases, program=EXACTQ, **environment):

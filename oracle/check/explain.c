@@ -63,7 +63,8 @@ static void print_derivation(FILE *out, const ref_call *call, ref_field field, s
                              ref_terms terms, double actual) {
     if (field == REF_Y) {
         print_place(out, call, index);
-        const bool is_sum = ref_has_weights(call->op) || (terms.count > 0 && call->op != REF_SOFTMAX);
+        const bool is_sum =
+            ref_has_weights(call->op) || (terms.count > 0 && call->op != REF_SOFTMAX);
         if (!is_sum && terms.x_rest == 0)
             print_value(out, "x", call->in, terms.x);
         else if (!is_sum)

@@ -128,7 +128,8 @@ json_t *look_outside_domain(const search *passed) {
         trial asked = trial_run(passed->judged, call, NULL);
         passed->judged->patience = 0;
         sent += asked.outcome != OUTCOME_SKIPPED;
-        if (asked.outcome == OUTCOME_ANSWERED && by_element)
+        if (asked.outcome == OUTCOME_ANSWERED && by_element &&
+            !ref_depends_on_position(options.variant))
             list_if_varying(&varying, &asked);
         if (asked.outcome == OUTCOME_FAILED || asked.outcome == OUTCOME_BROKEN) {
             list(&crashes, &asked.call, asked.why.text);

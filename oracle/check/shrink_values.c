@@ -167,7 +167,7 @@ static bool try_scale_near_one(shrinker *self) {
 /* Takes the input's zero point and bias out of the input. */
 static bool try_centring(shrinker *self) {
     const ref_call *call = &self->best->call;
-    if (ref_op_of(call->op)->quantizes ||
+    if (ref_op_of(call->op)->quantizes || ref_is_layer(call->op) ||
         (next_notable(call, REF_ZERO_POINT, 0) == call->zero_point.count && !call->bias.data))
         return false;
     ref_call candidate = call_copy(call);

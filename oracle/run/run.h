@@ -35,6 +35,7 @@ typedef struct tensor_run {
     size_t first_differing;
 } tensor_run;
 
+/* A multiple of 16, so that a dialect that rounds by position finds the same groups in a piece. */
 enum { PIECE_ELEMENTS = 1 << 18 };
 
 /* The call that covers up to `limit` elements from `begin`, which is 0 or the end of the last

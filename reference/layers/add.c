@@ -153,7 +153,7 @@ static const ref_domain onnx_domain = {LAYER_SCALES "; the result fits i32", ref
 
 #define IN_FIXED_POINT(sign)                                                                       \
     "R(R(d * 2^k, f64(s / t)) " sign " R(e * 2^k, f64(sw / t)), f64(t / (2^k * so))) + zo, where " \
-                                     "t = 2 * max(s, sw), and k is 20, or 15 for i16"
+    "t = 2 * max(s, sw), and k is 20, or 15 for i16"
 #define WITH_ONE_SHIFT(round, sign, bits)                                                          \
     round "((d * rne(A * 2^j) " sign " e * rne(B * 2^j)) / 2^j) + zo, where j = " bits             \
           " - p and 2^(p - 1) <= max(A, B) < 2^p"

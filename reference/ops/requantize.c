@@ -17,7 +17,7 @@ static number neon_double(const operands *e) {
 }
 
 static number tflite_optimized(const operands *e) {
-    return in_whole_group(e, 16) ? neon_double(e) : tflite(e);
+    return e->call->layout == REF_PER_TENSOR && in_whole_group(e, 16) ? neon_double(e) : tflite(e);
 }
 
 static number tflite_single(const operands *e) {
@@ -232,8 +232,8 @@ static const ref_variant variants[] = {
      LITERT "its XNNPACK delegate: the last step of a convolution"},
     {"tflite-optimized",
      {{BYTES, BYTES}},
-     {"neon-double in whole groups of 16 elements, and tflite for the rest", tflite_optimized,
-      NULL},
+     {"neon-double in whole groups of 16 elements; for the rest, and with an axis, tflite",
+      tflite_optimized, NULL},
      &double_domain,
      &ref_by_position,
      LITERT "the optimized kernel of QUANTIZE, on x86-64"},

@@ -23,4 +23,4 @@ if __name__ == "__main__":
     right, wrong = FAULTS[sys.argv[1]]
     source = Path(__file__).with_name("layer_model.py").read_text()
     assert source.count(right) == 1
-    exec(source.replace(right, wrong), {"__name__": "__main__"})  # noqa: S102
+    exec(source.replace(right, wrong), {"__name__": "__main__"})

@@ -22,7 +22,7 @@ def command(script, *words):
 def test_the_model_agrees_with_the_reference_on_generated_cases(exactq, op):
     tap = f"tee -a cases.jsonl | {exactq.path} eval -"
     for dialect in (row["dialect"] for row in ROWS if row["op"] == op):
-        exactq.json(0, f"check {op} --dialect {dialect} --cases 20 --clamps --command", tap)
+        exactq.json(0, f"check {op} --dialect {dialect} --cases 20 --inside-only --clamps --command", tap)
     cases = (exactq.folder / "cases.jsonl").read_text()
     answers = exactq.run("eval -", text=cases).stdout.splitlines()
     assert len(answers) >= 20
@@ -56,7 +56,7 @@ def test_a_fault_is_found_and_its_case_replays(exactq, op, fault):
 def test_flags_fix_a_layers_attributes(exactq):
     flags = "--w-shape 3,2,2,5 --stride 2,1 --padding 1,0,0,1 --w-scale 0.5,0.25,0.125 --bias 0"
     tap = f"tee cases.jsonl | {exactq.path} eval -"
-    exactq.json(0, f"check conv2d --dialect tflite --cases 20 {flags} --command", tap)
+    exactq.json(0, f"check conv2d --dialect tflite --cases 20 --inside-only {flags} --command", tap)
     for case in map(json.loads, (exactq.folder / "cases.jsonl").read_text().splitlines()[:19]):
         assert (case["w_shape"], case["stride"]) == ([3, 2, 2, 5], [2, 1])
         assert (case["w_scale"], case["bias"]) == ([0.5, 0.25, 0.125], [0, 0, 0])

@@ -157,7 +157,8 @@ static void for_calls_of(bool recipes, ref_set out_types, size_t calls_each,
     for (options.op = 0; options.op < REF_OP_COUNT; options.op++) {
         for (size_t i = 0; variant_at(options.op, i / calls_each, recipes); i++) {
             options.variant = variant_at(options.op, i / calls_each, recipes);
-            if (!ref_is_elementwise(options.op) || ref_depends_on_position(options.variant) || !takes_any(options.variant, &options.within))
+            if (!ref_is_elementwise(options.op) || ref_depends_on_position(options.variant) ||
+                !takes_any(options.variant, &options.within))
                 continue;
             ref_call call;
             message error;

@@ -121,10 +121,11 @@ static void describe(ref_op op, json_t *list, bool as_text) {
         json_t *signatures = json_array(), *fields = json_array();
         const message extras = extra_fields_of(op, v, fields);
         const message types = types_of(op, v, signatures);
-        json_array_append_new(
-            list, json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:s, s:b}", "op", info->name, "dialect",
-                            dialect_name(v), "formula", v->formula.text, "domain", v->domain->text,
-                            "types", signatures, "also_takes", fields, "upstream", v->upstream, "has_kernels", library_has(op, v)));
+        json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:s, s:b}", "op",
+                                              info->name, "dialect", dialect_name(v), "formula",
+                                              v->formula.text, "domain", v->domain->text, "types",
+                                              signatures, "also_takes", fields, "upstream",
+                                              v->upstream, "has_kernels", library_has(op, v)));
         if (as_text)
             printf("  %-17s%s\n%19sdomain: %s\n%19stypes: %s\n%19supstream: %s\n", v->dialect,
                    v->formula.text, "", v->domain->text, "", types.text, "", v->upstream);

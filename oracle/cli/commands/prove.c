@@ -76,7 +76,8 @@ static int refuse_command(const parameter_set *set, size_t set_count) {
 static int prove(scan *plan) {
     message error;
     for (size_t i = 0; i < plan->sets.count; i++)
-        if (!target_has_kernels(how.subject, plan->sets.items[i].call.variant, &error))
+        if (!target_has_kernels(how.subject, plan->sets.items[i].call.op,
+                                plan->sets.items[i].call.variant, &error))
             return cli_fail("%s", error.text);
     size_t wide = 0, wide_count = 0;
     for (size_t i = 0; i < plan->sets.count; i++)

@@ -106,7 +106,8 @@ static bool save_params(void) {
 /* What libexactq has no kernels for runs on the reference, unless a target is named. */
 static bool open_runner(const invocation *given) {
     state.runner = cli_open_target(given, error);
-    if (!state.runner || target_has_kernels(state.runner, state.asked.variant, error))
+    if (!state.runner ||
+        target_has_kernels(state.runner, state.asked.op, state.asked.variant, error))
         return state.runner != NULL;
     target_close(state.runner);
     state.runner = given->target ? NULL : target_open("reference", error);
@@ -138,9 +139,8 @@ static int run(const invocation *given) {
         return cli_fail("%s", error->text);
     if (!ref_op_gives(op, REF_Y))
         return cli_fail("op: %s gives no tensor; use exactq eval", ref_op_name(op));
-    if (ref_is_layer(op) || ref_depends_on_position(variant))
-        return cli_fail("op: %s %s cannot be run a piece at a time; use exactq eval",
-                        variant->dialect, ref_op_name(op));
+    if (ref_is_layer(op))
+        return cli_fail("op: %s is a layer; use exactq eval", ref_op_name(op));
     if (!state.output && !state.compare)
         return cli_fail("give -o Y.npy, --compare THEIRS.npy, or both");
     if (state.output && strcmp(state.output, "-") == 0)

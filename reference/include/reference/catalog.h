@@ -61,7 +61,7 @@ typedef struct ref_extras {
     /* NULL, or a function that changes the usual limits of a slot. */
     void (*limit)(const ref_call *call, ref_field slot, ref_limits *limits);
     ref_type weight_type; /* a named layout means this output by default, and makes it symmetric */
-    ref_limits ratio; /* of f32(scale / out_scale), if there is a reason */
+    ref_limits ratio;     /* of f32(scale / out_scale), if there is a reason */
     bool depends_on_position; /* the formula reads `place` and `length` */
     ref_gather *gather;       /* NULL, or what takes the place of the layer's own */
 } ref_extras;
