@@ -143,6 +143,7 @@ static void each_domain_has_an_inside_and_an_outside(void **state) {
         const char *base, *common, *inside, *outside;
     } rows[] = {
         {dense, "", "'w':[-127]", "'w':[-128]"},
+        {dense, TWO_CHANNELS, "'bias':5", "'bias':2e9"},
         {dense, "", "'zero_point':1", "'w_zero_point':1"},
         {dense, "", "'w_scale':1e-18", "'w_scale':1e-19"},
         {dense, "", "'bias_type':'i32'", "'w_type':'u8'"},
@@ -191,6 +192,7 @@ static void each_domain_has_an_inside_and_an_outside(void **state) {
         {logistic, AS("onnx"), "'out_scale':1", "'out_scale':2"},
         {tanh_case, "", "", "'out_scale':0.00390625"},
         {quantize, "", "'x':[2e9]", "'x':[3e9]"},
+        {quantize, "'scale':7,", "'x':[1e9]", "'x':[15032384512]"},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         expect_domain(rows[i].base, rows[i].common, rows[i].inside, true);

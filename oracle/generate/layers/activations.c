@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+enum { LONGEST_SOLVED_ROW = 9 }; /* each step of the search sums the row anew */
+
 static void aim_attributes(rng *random, const generator_options *options, ref_call *call) {
     size_t room = aim_room(random, options);
     const size_t rank = call->op == REF_SOFTMAX ? 2 : 1;
@@ -52,6 +54,30 @@ static void aim_values(rng *random, bool inside_domain, ref_call *call) {
     const double centre = call->op == REF_SOFTMAX ? aim_integer(random, range) : terms.zero_point;
     aim_around(random, &call->x, range, centre,
                fmin(RNG_PICK(random, real_reaches) / terms.scale / terms.beta, 255));
+}
+
+static double output_at(const generator_options *options, ref_call *call, size_t index,
+                        double scale) {
+    aim_put(options, call, REF_SCALE, 0, scale);
+    const ref_terms terms = ref_element_terms(call, index);
+    return ref_y(call, &terms, NULL);
+}
+
+/* Bisects for the two neighbouring scales between which one output steps, and takes one of them.
+ * Only there does the last bit of an exponential show. */
+static void solve_for_scale(rng *random, const generator_options *options, ref_call *call) {
+    if (!rng_percent(random, 50) ||
+        (call->op == REF_SOFTMAX && call->shape.dims[call->shape.rank - 1] > LONGEST_SOLVED_ROW))
+        return;
+    const size_t index = rng_below(random, call->x.count);
+    double low = ref_get(&call->scale, 0), high = round_to(REF_F32, 1.5 * low);
+    const double start = output_at(options, call, index, low);
+    const bool steps = isfinite(high) && output_at(options, call, index, high) != start;
+    while (steps && step_by(REF_F32, low, 1) < high) {
+        const double middle = round_to(REF_F32, (low + high) / 2);
+        *(output_at(options, call, index, middle) == start ? &low : &high) = middle;
+    }
+    aim_put(options, call, REF_SCALE, 0, steps && rng_percent(random, 50) ? high : low);
 }
 
 const strategy activation_strategy = {aim_attributes, aim_params, aim_values, aim_any_element,
