@@ -105,7 +105,7 @@ static void requantize_scales_the_difference_twice_or_by_the_ratio(void **state)
 }
 
 static void expect_same_results(ref_op op, const char *recipe, const char *dialect) {
-    generator_options options = {op, call_of(op, recipe).variant, support_everything(), true};
+    generator_options options = {op, call_of(op, recipe).variant, support_everything(), true, NULL};
     options.within.in_types = REF_BIT(op == REF_QUANTIZE ? REF_F32 : REF_I32);
     options.within.out_types = REF_BIT(op == REF_DEQUANTIZE ? REF_F32 : REF_I8);
     options.within.max_elements = 100;

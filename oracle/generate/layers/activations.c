@@ -81,4 +81,4 @@ static void solve_for_scale(rng *random, const generator_options *options, ref_c
 }
 
 const strategy activation_strategy = {aim_attributes, aim_params, aim_values, aim_any_element,
-                                      NULL};
+                                      solve_for_scale};
