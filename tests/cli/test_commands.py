@@ -171,7 +171,12 @@ def test_every_available_isa_replays_the_edges():
     assert (done.returncode, summary["passed"], summary["failed"]) == (0, count, 0), done.stderr
     passed = {row["name"]: row["passed"] for row in summary["targets"] if row["available"]}
     assert {"reference", "scalar"} <= set(passed)
-    assert set(passed.values()) == {count}
+    listed = json.loads(exactq("dialects", "--json").stdout)["dialects"]
+    lacking = {(row["op"], row["dialect"]) for row in listed if not row["has_kernels"]}
+    cases = [json.loads(line) for path in EDGES for line in path.read_text().splitlines()]
+    skipped = sum((case["op"], case.get("dialect")) in lacking for case in cases)
+    assert passed.pop("reference") == count
+    assert set(passed.values()) == {count - skipped}
 
 
 def test_replay_reports_a_wrong_expect():

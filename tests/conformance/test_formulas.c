@@ -1,6 +1,7 @@
 /* Each formula on every ISA against the reference, with the alignment, splits, guard pages and
  * floating-point mode varied from call to call. */
 #include "rig.h"
+#include "target/translate.h"
 
 #include "case/call.h"
 
@@ -424,7 +425,7 @@ static void requantize_xnnpack(void **state) {
 /* Verifies: LAYOUT-5, LIB-2, LIB-4 */
 static void padded_rows(void **state) {
     for (ref_op op = 0; op < REF_OP_COUNT; op++)
-        if (ref_op_takes(op, REF_X))
+        if (ref_op_takes(op, REF_X) && ref_set_has(library_ops(), op))
             CONFORM(.op = op, .dialects = {ref_op_of(op)->variants->dialect},
                     .in_types = SET(F32) | SET(I32) | SET(I4),
                     .out_types = SET(F32) | SET(U8) | SET(I4), .pads_rows = true, .calls = 30);

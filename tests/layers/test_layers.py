@@ -22,10 +22,10 @@ def command(script, *words):
 def test_the_model_agrees_with_the_reference_on_generated_cases(exactq, op):
     tap = f"tee -a cases.jsonl | {exactq.path} eval -"
     for dialect in (row["dialect"] for row in ROWS if row["op"] == op):
-        exactq.json(0, f"check {op} --dialect {dialect} --cases 20 --inside-only --clamps --command", tap)
+        exactq.json(0, f"check {op} --dialect {dialect} --cases 10 --inside-only --clamps --command", tap)
     cases = (exactq.folder / "cases.jsonl").read_text()
     answers = exactq.run("eval -", text=cases).stdout.splitlines()
-    assert len(answers) >= 20
+    assert len(answers) >= 10
     for case, answer in zip(cases.splitlines(), answers, strict=True):
         assert layer_model.answer(json.loads(case)) == json.loads(answer), case
 

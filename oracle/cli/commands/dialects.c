@@ -91,7 +91,7 @@ static void print_fields(const char *verb, const ref_use *uses, ref_field end) {
                                          [REF_LIST_OF_ONE] = "",
                                          [REF_ONE_OR_EACH_CHANNEL] =
                                              ", one or one for each channel",
-                                         [REF_EACH_WEIGHT] = ", one for each element of w_shape",
+                                         [REF_EACH_WEIGHT] = ", one for each weight",
                                          [REF_EACH_OUTPUT] = ", one for each output",
                                          [REF_EACH_CHANNEL] = ", one for each channel",
                                          [REF_EACH_ELEMENT] = ", one for each element"};
