@@ -63,10 +63,8 @@ static void zero_or_negate_some_scales(rng *random, ref_call *call) {
 
 /* Small ratios and biases, which the kernels for bytes take. Half of the ratios have exact ties. */
 static void end_an_ordinary_convolution(rng *random, ref_call *call) {
-    for (ref_field slot = REF_W_SCALE; slot <= REF_BIAS; slot++) {
-        call_remove(call, slot);
-        call_add(call, slot);
-    }
+    call_resize(call, REF_W_SCALE, false);
+    call_resize(call, REF_BIAS, false);
     ref_put(&call->out_scale, 0, rng_percent(random, 50) ? 1 : 0.7);
     for (size_t i = 0; i < ref_channel_count(call); i++)
         call_put_channel(call, i,

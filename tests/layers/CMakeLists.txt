@@ -1,1 +1,2 @@
 exactq_script_test(layers)
+exactq_script_test(layer_faults LONG)

@@ -1,56 +1,28 @@
 """Layers through the program: check, eval, replay and the runtimes."""
 
 import json
-import shlex
-import sys
 from pathlib import Path
 
 import layer_model
 import pytest
 from helpers import EXACTQ, run
 
-FOLDER = Path(__file__).resolve().parent
 EDGES = Path("corpus/edges/weights.jsonl").resolve()
 ROWS = json.loads(run(EXACTQ, "dialects", "--json"))["dialects"]
-
-
-def command(script, *words):
-    return shlex.join([sys.executable, str(FOLDER / script), *words])
 
 
 @pytest.mark.parametrize("op", layer_model.OPS)
 def test_the_model_agrees_with_the_reference_on_generated_cases(exactq, op):
     tap = f"tee -a cases.jsonl | {exactq.path} eval -"
     for dialect in (row["dialect"] for row in ROWS if row["op"] == op):
-        exactq.json(0, f"check {op} --dialect {dialect} --cases 10 --inside-only --clamps --command", tap)
+        exactq.json(
+            0, f"check {op} --dialect {dialect} --cases 10 --inside-only --clamps --command", tap
+        )
     cases = (exactq.folder / "cases.jsonl").read_text()
     answers = exactq.run("eval -", text=cases).stdout.splitlines()
     assert len(answers) >= 10
     for case, answer in zip(cases.splitlines(), answers, strict=True):
         assert layer_model.answer(json.loads(case)) == json.loads(answer), case
-
-
-@pytest.mark.parametrize(
-    ("op", "fault"),
-    [
-        ("conv2d", "pads-with-0"),
-        ("conv2d", "first-channel-scale"),
-        ("conv2d", "one-rounding"),
-        ("fully_connected", "late-left-shift"),
-        ("fully_connected --in i8", "sum-in-16-bits"),
-        ("depthwise_conv2d", "interleaved-multiplier"),
-        ("add", "little-headroom"),
-        ("mul", "one-rounding"),
-        ("average_pool2d", "average-ties-up"),
-        ("max_pool2d", "max-from-0"),
-        ("softmax", "no-beta"),
-    ],
-)
-def test_a_fault_is_found_and_its_case_replays(exactq, op, fault):
-    faulty = command("faulty_layers.py", fault)
-    found = exactq.json(1, f"check {op} --dialect tflite --shrink-seconds 0.2 --command", faulty)
-    assert "steps of tflite" in found["explanation"]
-    assert exactq.json(1, "replay", found["saved"], "--command", faulty)["failed"] == 1
 
 
 def test_flags_fix_a_layers_attributes(exactq):
