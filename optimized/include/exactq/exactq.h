@@ -1,4 +1,4 @@
-/* exactq: bit-exact quantize, dequantize and requantize.
+/* exactq: bit-exact quantize, dequantize, requantize, add, sub and mul.
  *
  * Every accepted call has one result, the same on every CPU and in every floating-point mode.
  * No call allocates, starts a thread, does I/O or aborts, and all are thread-safe.
@@ -63,14 +63,21 @@ typedef enum exactq_status {
     EXACTQ_ERROR_BIAS,
     EXACTQ_ERROR_SYMMETRIC,
     EXACTQ_ERROR_X_ROW_STRIDE,
-    EXACTQ_ERROR_Y_ROW_STRIDE
+    EXACTQ_ERROR_Y_ROW_STRIDE,
+    EXACTQ_ERROR_W,
+    EXACTQ_ERROR_W_TYPE,
+    EXACTQ_ERROR_W_SHAPE,
+    EXACTQ_ERROR_W_ZERO_POINT
 } exactq_status;
 
 typedef enum exactq_op {
     EXACTQ_QUANTIZE = 1,
     EXACTQ_DEQUANTIZE,
-    EXACTQ_RESCALE,   /* integer to integer, by multiplier * 2^(shift - 31) */
-    EXACTQ_REQUANTIZE /* integer to integer, by scale * w_scale / out_scale */
+    EXACTQ_RESCALE,    /* integer to integer, by multiplier * 2^(shift - 31) */
+    EXACTQ_REQUANTIZE, /* integer to integer, by scale * w_scale / out_scale */
+    EXACTQ_ADD,        /* x + w. These three are the binary ops: see exactq_apply_binary */
+    EXACTQ_SUB,        /* x - w */
+    EXACTQ_MUL         /* x * w */
 } exactq_op;
 
 /* One framework's exact formula for an op: every rounding, in order. None is a default. */
@@ -97,7 +104,10 @@ typedef enum exactq_dialect {
     EXACTQ_TFLITE_HYBRID,
     EXACTQ_PYTORCH_OBSERVER,
     EXACTQ_ABSMAX,
-    EXACTQ_ONE_FLOORED
+    EXACTQ_ONE_FLOORED,
+    EXACTQ_TFLITE_LEGACY,
+    EXACTQ_XNNPACK_RNDNU,
+    EXACTQ_ONNX_ARM
 } exactq_dialect;
 
 typedef enum exactq_type {
@@ -173,8 +183,8 @@ typedef struct exactq_desc {
     size_t zero_point_count;   /* 0 for zeros, 1 for one value throughout, or param_count */
     const int32_t *zero_point; /* of the output for quantize, else of the input */
 
-    float out_scale;        /* requantize */
-    int32_t out_zero_point; /* rescale and requantize */
+    float out_scale;        /* requantize and the binary ops */
+    int32_t out_zero_point; /* those, and rescale */
 
     int32_t out_min, out_max; /* integer outputs, if `clamp` is set. Otherwise must be 0 */
     bool clamp;
@@ -199,6 +209,13 @@ typedef struct exactq_desc {
     /* Elements from the start of one row of the last dimension to the start of the next, or 0 for
      * dense. Padding is never read or written. Padded rows of a packed type must be whole bytes. */
     size_t x_row_stride, y_row_stride;
+
+    /* The second operand of a binary op. Its scale is `w_scale`, with a `w_scale_count` of 1. */
+    exactq_type w_type; /* the same as `in` and `out` */
+    size_t w_rank;
+    const size_t *w_shape;     /* but for leading 1s: `shape`, its last dimension, or nothing */
+    size_t w_zero_point_count; /* 0 for a zero, or 1 */
+    const int32_t *w_zero_point;
 } exactq_desc;
 
 /* One call ---------------------------------------------------------------------------------- */
@@ -206,6 +223,25 @@ typedef struct exactq_desc {
 /* Runs the described job on a whole tensor. `x` and `y` must not overlap, unless they are the
  * same address, with one row stride and types of one width. */
 EXACTQ_API exactq_status exactq_apply(const exactq_desc *desc, const void *x, void *y);
+
+/* exactq_apply with a second operand `w`, which must be NULL unless the op is binary. A `w` of one
+ * value or one row is repeated. `y` may be `x`, or a `w` of x's shape, and must not overlap them in
+ * any other way. Parameters are per tensor, and rows are dense.
+ *
+ *   Dialect                 Ops             Types
+ *   TFLITE, TFLITE_SINGLE   add, sub, mul   i8, u8, i16
+ *   TFLITE_LEGACY           mul             i8, u8, i16
+ *   XNNPACK                 add, sub, mul   i8, u8
+ *   XNNPACK_RNDNU           mul             i8, u8
+ *   ONNX, ONNX_ARM          add, mul        i8, u8 */
+EXACTQ_API exactq_status exactq_apply_binary(const exactq_desc *desc, const void *x, const void *w,
+                                             void *y);
+
+/* Sets y[i] to table[x[i]] for `count` bytes. The table has 256 bytes, and its index is the byte
+ * read as unsigned: an i8 of -1 takes the last entry. `y` may be `x`, and must not overlap it in
+ * any other way, or the table. `isa` is as in exactq_desc. */
+EXACTQ_API exactq_status exactq_lookup(exactq_isa isa, const void *table, const void *x,
+                                       size_t count, void *y);
 
 /* Quantizes `count` floats to `out`, with one scale and zero point. */
 EXACTQ_API exactq_status exactq_quantize(exactq_dialect dialect, const float *x, size_t count,
@@ -236,6 +272,12 @@ EXACTQ_API exactq_status exactq_run(const exactq_plan *plan, const void *x, void
  * Padding is not counted. */
 EXACTQ_API exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y,
                                           size_t begin, size_t end);
+
+/* Those two, with `w` as for exactq_apply_binary. It too points at its element 0. */
+EXACTQ_API exactq_status exactq_run_binary(const exactq_plan *plan, const void *x, const void *w,
+                                           void *y);
+EXACTQ_API exactq_status exactq_run_binary_range(const exactq_plan *plan, const void *x,
+                                                 const void *w, void *y, size_t begin, size_t end);
 
 /* The elements in a byte of the narrower type: 1, or 2 or 4 for packed types. 1 for NULL. */
 EXACTQ_API size_t exactq_plan_granule(const exactq_plan *plan);
