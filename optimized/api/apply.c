@@ -3,7 +3,7 @@
 #include "plan/execute.h"
 #include "plan/validate.h"
 
-static exactq_status apply(const exactq_desc *desc, const void *x, void *y) {
+static exactq_status apply(const exactq_desc *desc, const void *x, const void *w, void *y) {
     job j;
     exactq_status status = exactq_check_job(desc, &j);
     if (status != EXACTQ_OK)
@@ -16,6 +16,10 @@ static exactq_status apply(const exactq_desc *desc, const void *x, void *y) {
         return status;
 
     const execution e = {&p, shape, x, y, 0};
+    if (is_binary(&p))
+        return exactq_execute_binary(&e, w, (span){0, shape->elements});
+    if (w)
+        return EXACTQ_ERROR_W;
     for (size_t group = 0; group < shape->groups; group++) {
         for (size_t first = 0; first < shape->period; first += WINDOW) {
             exactq_execute_window(&e, group, first, min_size(WINDOW, shape->period - first), &j,
@@ -26,11 +30,15 @@ static exactq_status apply(const exactq_desc *desc, const void *x, void *y) {
     return EXACTQ_OK;
 }
 
-exactq_status exactq_apply(const exactq_desc *desc, const void *x, void *y) {
+exactq_status exactq_apply_binary(const exactq_desc *desc, const void *x, const void *w, void *y) {
     const fp_mode callers = fp_enter();
-    const exactq_status status = apply(desc, x, y);
+    const exactq_status status = apply(desc, x, w, y);
     fp_leave(callers);
     return status;
+}
+
+exactq_status exactq_apply(const exactq_desc *desc, const void *x, void *y) {
+    return exactq_apply_binary(desc, x, NULL, y);
 }
 
 static exactq_desc per_tensor(const size_t *count, const float *scale, const int32_t *zero_point) {

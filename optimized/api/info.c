@@ -20,7 +20,7 @@ const char *exactq_status_message(exactq_status status) {
     case EXACTQ_ERROR_SHAPE:
         return "shape is NULL, or its element count overflows";
     case EXACTQ_ERROR_LAYOUT:
-        return "layout is unknown, or does not fit the rank";
+        return "layout is unknown, does not fit the rank, or is not per tensor in add, sub or mul";
     case EXACTQ_ERROR_AXIS:
         return "axis is outside -rank..rank-1, or is set without EXACTQ_PER_AXIS";
     case EXACTQ_ERROR_BLOCK:
@@ -58,27 +58,38 @@ const char *exactq_status_message(exactq_status status) {
     case EXACTQ_ERROR_RANGE:
         return "begin..end is reversed, goes past the tensor, or cuts a byte";
     case EXACTQ_ERROR_OVERLAP:
-        return "x and y overlap, other than exactly in place with one row stride and types of one "
-               "width";
+        return "x and y overlap, or y and w or a table do, other than exactly in place with one "
+               "shape, one row stride and types of one width";
     case EXACTQ_ERROR_SCALE_TYPE:
         return "scale_type must be f32, f16, bf16 or e8m0, in a quantize or dequantize whose data "
                "is not f64";
     case EXACTQ_ERROR_PRECISION:
         return "precision must be f32, f16 or bf16, in ONNX's quantize of data that is not f64";
     case EXACTQ_ERROR_W_SCALE:
-        return "w_scale needs a requantize dialect that takes it, a w_scale_count of 1 or "
-               "param_count, and positive finite values";
+        return "w_scale needs add, sub, mul or a requantize dialect that takes it, a w_scale_count "
+               "of 1 or param_count, and positive finite values; those three ops must have it";
     case EXACTQ_ERROR_BIAS:
         return "bias needs a requantize dialect that takes it, a bias_count of 1 or param_count, "
                "and that many values";
     case EXACTQ_ERROR_SYMMETRIC:
         return "symmetric is not a choice that this call has for this dialect and type";
     case EXACTQ_ERROR_X_ROW_STRIDE:
-        return "x_row_stride is shorter than a row, is too large, or pads packed rows that are not "
-               "whole bytes";
+        return "x_row_stride is shorter than a row, is too large, pads packed rows that are not "
+               "whole bytes, or pads the rows of add, sub or mul";
     case EXACTQ_ERROR_Y_ROW_STRIDE:
-        return "y_row_stride is shorter than a row, is too large, or pads packed rows that are not "
-               "whole bytes";
+        return "y_row_stride is shorter than a row, is too large, pads packed rows that are not "
+               "whole bytes, or pads the rows of add, sub or mul";
+    case EXACTQ_ERROR_W:
+        return "w must be given to add, sub and mul, through the calls named _binary, and to no "
+               "other op";
+    case EXACTQ_ERROR_W_TYPE:
+        return "w_type must be the same as in for add, sub and mul, and 0 for other ops";
+    case EXACTQ_ERROR_W_SHAPE:
+        return "w_shape must be x's shape, one row of its last dimension or one value, of rank 8 "
+               "at most, in add, sub or mul";
+    case EXACTQ_ERROR_W_ZERO_POINT:
+        return "w_zero_point needs add, sub or mul, a w_zero_point_count of 1, and a value within "
+               "w_type";
     }
     return "unknown status";
 }

@@ -52,7 +52,8 @@ static exactq_status init(const exactq_desc *desc, char *memory, size_t bytes,
     plan->shape = j.shape;
     plan->table = form;
     exactq_make_pipeline(&j, &plan->pipeline);
-    exactq_table_derive(&plan->table, plan->memory, &j, 0, plan->pipeline.derive);
+    if (!is_binary(&plan->pipeline))
+        exactq_table_derive(&plan->table, plan->memory, &j, 0, plan->pipeline.derive);
     *result = plan;
     return EXACTQ_OK;
 }
@@ -95,20 +96,24 @@ static bool is_cut(const exactq_plan *plan, size_t element) {
     return element == plan->shape.elements || (element & (exactq_plan_granule(plan) - 1)) == 0;
 }
 
-exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y, size_t begin,
-                               size_t end) {
+exactq_status exactq_run_binary_range(const exactq_plan *plan, const void *x, const void *w,
+                                      void *y, size_t begin, size_t end) {
     if (!plan)
         return EXACTQ_ERROR_NULL;
     if (begin > end || end > plan->shape.elements || !is_cut(plan, begin) || !is_cut(plan, end))
         return EXACTQ_ERROR_RANGE;
     const pipeline *p = &plan->pipeline;
-    const exactq_status status = exactq_check_buffers(x, p->in_bits, y, p->out_bits, &plan->shape);
+    if (w && !is_binary(p))
+        return EXACTQ_ERROR_W;
+    exactq_status status = exactq_check_buffers(x, p->in_bits, y, p->out_bits, &plan->shape);
     if (status != EXACTQ_OK)
         return status;
 
     const execution e = {p, &plan->shape, x, y, 0};
     const fp_mode callers = fp_enter();
-    if (plan->shape.groups == 1) {
+    if (is_binary(p)) {
+        status = exactq_execute_binary(&e, w, (span){begin, end});
+    } else if (plan->shape.groups == 1) {
         exactq_execute(&e, &plan->table.start, 0, (span){begin, end});
     } else {
         while (begin < end)
@@ -116,11 +121,21 @@ exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y, 
     }
     finish_execution(&e);
     fp_leave(callers);
-    return EXACTQ_OK;
+    return status;
+}
+
+exactq_status exactq_run_binary(const exactq_plan *plan, const void *x, const void *w, void *y) {
+    return plan ? exactq_run_binary_range(plan, x, w, y, 0, plan->shape.elements)
+                : EXACTQ_ERROR_NULL;
+}
+
+exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y, size_t begin,
+                               size_t end) {
+    return exactq_run_binary_range(plan, x, NULL, y, begin, end);
 }
 
 exactq_status exactq_run(const exactq_plan *plan, const void *x, void *y) {
-    return plan ? exactq_run_range(plan, x, y, 0, plan->shape.elements) : EXACTQ_ERROR_NULL;
+    return exactq_run_binary(plan, x, NULL, y);
 }
 
 size_t exactq_plan_granule(const exactq_plan *plan) {
@@ -143,6 +158,7 @@ static size_t append(char *name, size_t capacity, size_t length, const char *tex
 const char *exactq_plan_kernel(const exactq_plan *plan, char *name, size_t capacity) {
 #define STAGE_NAME(stage) #stage,
     static const char *const stage_names[] = {EXACTQ_STAGES(STAGE_NAME)};
+    static const char *const binary_names[] = {EXACTQ_BINARY_KERNELS(STAGE_NAME)};
     if (!name || capacity == 0)
         return name;
     name[0] = '\0';
@@ -152,8 +168,11 @@ const char *exactq_plan_kernel(const exactq_plan *plan, char *name, size_t capac
     size_t length = append(name, capacity, 0, exactq_isa_name(p->isa));
     if (p->kernels != exactq_kernels_of(p->isa))
         length = append(name, capacity, length, "-vfp");
+    length = append(name, capacity, length, "/");
+    if (is_binary(p))
+        length = append(name, capacity, length, binary_names[p->binary.kernel]);
     for (size_t i = 0; i < p->stage_count; i++) {
-        length = append(name, capacity, length, i == 0 ? "/" : "+");
+        length = append(name, capacity, length, i == 0 ? "" : "+");
         length = append(name, capacity, length, stage_names[p->stages[i]]);
     }
     name[length] = '\0';

@@ -87,6 +87,11 @@ INLINE vi32 multiply_round_unsigned(vi32 a, vi32 b) {
     return (vi32)vcombine_u32(vrshrn_n_u64(low, 32), vrshrn_n_u64(high, 32));
 }
 
+INLINE vi32 shift_right(vi32 v, vi32 count, bool same) {
+    (void)same;
+    return vshlq_s32(v, -count);
+}
+
 INLINE vi32 shift_right_unsigned(vi32 v, vi32 count, bool same) {
     (void)same;
     return (vi32)vshlq_u32((uint32x4_t)v, -count);

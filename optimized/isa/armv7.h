@@ -74,4 +74,18 @@ INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
     return (vf32){(float)first[0], (float)first[1], (float)second[0], (float)second[1]};
 }
 
+/* An index beyond an eighth of the table leaves what was found before. */
+INLINE vi32 look_up(const uint8_t table[TABLE_BYTES], vi32 bytes) {
+    uint8x8_t low = vdup_n_u8(0);
+    uint8x8_t high = low;
+    UNROLLED_EIGHT for (int first = 0; first < TABLE_BYTES; first += 32) {
+        uint8x8x4_t part;
+        memcpy(&part, table + first, sizeof part);
+        const uint8x16_t index = (uint8x16_t)((vu8)bytes - splat8(first));
+        low = vtbx4_u8(low, part, vget_low_u8(index));
+        high = vtbx4_u8(high, part, vget_high_u8(index));
+    }
+    return (vi32)vcombine_u8(low, high);
+}
+
 #endif

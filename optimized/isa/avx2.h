@@ -224,4 +224,18 @@ INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
     return as_f32(join_halves((__m128i)_mm256_cvtpd_ps(first), (__m128i)_mm256_cvtpd_ps(second)));
 }
 
+INLINE vu8 load_row(const void *from) {
+    return (vu8)_mm256_broadcastsi128_si256(_mm_loadu_si128(from));
+}
+
+INLINE vu8 shuffle_bytes(vu8 row, vu8 index) {
+    return (vu8)_mm256_shuffle_epi8((__m256i)row, (__m256i)index);
+}
+
+INLINE vu8 choose_bytes_by_sign(vu8 v, vu8 if_negative, vu8 otherwise) {
+    return (vu8)_mm256_blendv_epi8((__m256i)otherwise, (__m256i)if_negative, (__m256i)v);
+}
+
+#include "isa/shuffled_lookup.h"
+
 #endif

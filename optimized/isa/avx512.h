@@ -226,4 +226,25 @@ INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
     return as_f32(join_halves((__m256i)_mm512_cvtpd_ps(first), (__m256i)_mm512_cvtpd_ps(second)));
 }
 
+/* Takes the table as 128 pairs of bytes. Bits 1..7 of each 16-bit lane pick its pair. */
+INLINE __m512i look_up_pairs(const uint8_t table[TABLE_BYTES], vu16 lanes) {
+    const __m512i index = (__m512i)(lanes >> 1);
+    const __m512i low =
+        _mm512_permutex2var_epi16(_mm512_loadu_si512(table), index, _mm512_loadu_si512(table + 64));
+    const __m512i high = _mm512_permutex2var_epi16(_mm512_loadu_si512(table + 128), index,
+                                                   _mm512_loadu_si512(table + 192));
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask((__m512i)lanes, (__m512i)splat16(0x80)),
+                                   low, high);
+}
+
+/* Permutes of bytes need VBMI, so this finds the pair for each even byte and for each odd one. A
+ * shuffle within each 16-bit lane then takes the byte of the pair that bit 0 asks for. */
+INLINE vi32 look_up(const uint8_t table[TABLE_BYTES], vi32 bytes) {
+    const __m512i lane_starts = _mm512_set4_epi32(0x0e0e0c0c, 0x0a0a0808, 0x06060404, 0x02020000);
+    const __m512i places = (__m512i)((vu8)bytes & 1) | lane_starts;
+    const __m512i even = _mm512_shuffle_epi8(look_up_pairs(table, (vu16)bytes), places);
+    return (vi32)_mm512_mask_shuffle_epi8(even, 0xaaaaaaaaaaaaaaaa,
+                                          look_up_pairs(table, (vu16)bytes >> 8), places);
+}
+
 #endif

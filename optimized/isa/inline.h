@@ -13,9 +13,11 @@ _Static_assert(FLT_EVAL_METHOD == 0, "float expressions must be evaluated in the
 #ifdef __OPTIMIZE__
 #define INLINE static inline __attribute__((always_inline, unused))
 #define UNROLLED _Pragma("GCC unroll 5") /* enough for a batch, and for the columns of a table */
+#define UNROLLED_EIGHT _Pragma("GCC unroll 8")
 #else
 #define INLINE static inline __attribute__((unused))
 #define UNROLLED
+#define UNROLLED_EIGHT
 #endif
 
 #endif

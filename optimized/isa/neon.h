@@ -48,4 +48,14 @@ INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
     return vcvt_high_f32_f64(vcvt_f32_f64(first), second);
 }
 
+/* An index beyond a quarter of the table leaves what was found before. */
+INLINE vi32 look_up(const uint8_t table[TABLE_BYTES], vi32 bytes) {
+    uint8x16_t found = vqtbl4q_u8(vld1q_u8_x4(table), (uint8x16_t)bytes);
+    UNROLLED for (int first = 64; first < TABLE_BYTES; first += 64) {
+        found =
+            vqtbx4q_u8(found, vld1q_u8_x4(table + first), (uint8x16_t)((vu8)bytes - splat8(first)));
+    }
+    return (vi32)found;
+}
+
 #endif

@@ -179,4 +179,16 @@ INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
     return vec_perm(vec_floate(first), vec_floate(second), even_words);
 }
 
+/* A permute reads the low five bits of each index. The other three pick among eight permutes. */
+INLINE vi32 look_up(const uint8_t table[TABLE_BYTES], vi32 bytes) {
+    const vu8 index = (vu8)bytes;
+    vu8 found = splat8(0);
+    UNROLLED_EIGHT for (int first = 0; first < TABLE_BYTES; first += 32) {
+        const vu8 part =
+            vec_perm((vu8)load32(table + first), (vu8)load32(table + first + 16), index);
+        found = vec_sel(found, part, (vu8)(index >= splat8(first)));
+    }
+    return (vi32)found;
+}
+
 #endif

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define VECTOR_BYTES 4
-#define HAS_FMA 0               /* fused_multiply_add */
+#define HAS_FMA 0               /* else kernels/ builds fused_multiply_add */
 #define HAS_F16 0               /* load_f16, store_f16 */
 #define HAS_STREAMING 0         /* store_streaming, finish_streaming */
 #define ROUNDING_SATURATES 1    /* see round_even */
@@ -297,6 +297,15 @@ INLINE vi32 to_bytes(const vi32 v[BATCH_REGISTERS], const vi32 offset[BATCH_REGI
         bytes[i] = (uint8_t)(bounded + offset[i]);
     }
     return load32(bytes);
+}
+
+/* Replaces each byte of a register by that entry of the table. */
+INLINE vi32 look_up(const uint8_t table[TABLE_BYTES], vi32 bytes) {
+    uint32_t found = 0;
+    UNROLLED for (int bit = 0; bit < 32; bit += 8) {
+        found |= (uint32_t)table[bytes >> bit & 0xff] << bit;
+    }
+    return (vi32)found;
 }
 
 /* Joins the low `bits` (2 or 4) of a batch of bytes in pairs, the first of each lowest. */

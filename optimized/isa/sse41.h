@@ -221,4 +221,18 @@ INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
     return as_f32(join_halves((__m128i)_mm_cvtpd_ps(first), (__m128i)_mm_cvtpd_ps(second)));
 }
 
+INLINE vu8 load_row(const void *from) {
+    return (vu8)load32(from);
+}
+
+INLINE vu8 shuffle_bytes(vu8 row, vu8 index) {
+    return (vu8)_mm_shuffle_epi8((__m128i)row, (__m128i)index);
+}
+
+INLINE vu8 choose_bytes_by_sign(vu8 v, vu8 if_negative, vu8 otherwise) {
+    return (vu8)_mm_blendv_epi8((__m128i)otherwise, (__m128i)if_negative, (__m128i)v);
+}
+
+#include "isa/shuffled_lookup.h"
+
 #endif

@@ -103,8 +103,9 @@ INLINE vf64 round_half_up(vf64 v) {
     return floor_f64(bound_f64(v) + 0.5);
 }
 
-INLINE vf64 rescale_f64(const loop_state *s, vf64 difference, const lanes *p, int half) {
-    const vi64 first_sign = sign_if(difference, s->k.first_ties_away);
+INLINE vf64 rescale_f64(vf64 difference, const lanes *p, int32_t first_ties_away, int32_t ties_away,
+                        int half) {
+    const vi64 first_sign = sign_if(difference, first_ties_away);
     const vf64 d = flip(difference, first_sign);
 
     /* The product P has up to 64 bits, and is divided by 2^n. If n > 16, the half that rounds it is
@@ -118,13 +119,18 @@ INLINE vf64 rescale_f64(const loop_state *s, vf64 difference, const lanes *p, in
     const vf64 scaled = (high + low) * power_f64(p->column[LEFT_SHIFT] + (drops & 16), half);
     const vf64 first = flip(round_half_up(scaled), first_sign);
 
-    const vi64 sign = sign_if(first, s->k.ties_away);
+    const vi64 sign = sign_if(first, ties_away);
     const vf64 shifted = flip(first, sign) * power_f64(-p->column[RIGHT_SHIFT], half);
-    return flip(floor_f64(shifted + 0.5), sign) + (double)s->k.out_zero_point;
+    return flip(floor_f64(shifted + 0.5), sign);
+}
+
+INLINE vf64 rescale_to_output(const loop_state *s, vf64 difference, const lanes *p, int half) {
+    return rescale_f64(difference, p, s->k.first_ties_away, s->k.ties_away, half) +
+           (double)s->k.out_zero_point;
 }
 
 INLINE vf64 wide_rescaled_half(const loop_state *s, size_t i, const lanes *p, int half) {
-    return rescale_f64(s, difference_f64(s, i, p, half), p, half);
+    return rescale_to_output(s, difference_f64(s, i, p, half), p, half);
 }
 
 INLINE vi32 wide_rescaled(const loop_state *s, size_t i, const lanes *p) {

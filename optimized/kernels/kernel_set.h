@@ -6,25 +6,31 @@
 #include "kernels/loop.h"
 
 #include "kernels/arithmetic.h"
+#include "kernels/fused.h"
 #include "kernels/rounding_shifts.h"
 
 #include "kernels/types.h"
 
 #include "kernels/dequantize.h"
 #include "kernels/fixed_point.h"
+#include "kernels/lookup.h"
 #include "kernels/quantize.h"
 #include "kernels/range.h"
 #include "kernels/rows.h"
 
+#include "kernels/binary.h"
 #include "kernels/float_requantize.h"
 #include "kernels/offset.h"
 
 #define STAGE_FUNCTION(name) stage_##name,
+#define BINARY_FUNCTION(name) binary_##name,
 #define KERNEL_SET                                                                                 \
     {                                                                                              \
         .batch = BATCH,                                                                            \
         .flushes_subnormals = FLUSHES_SUBNORMALS,                                                  \
         .stages = {EXACTQ_STAGES(STAGE_FUNCTION)},                                                 \
+        .binary = {EXACTQ_BINARY_KERNELS(BINARY_FUNCTION)},                                        \
+        .look_up = look_up_all,                                                                    \
         .fence = finish_streaming,                                                                 \
         .copy_rows = copy_rows,                                                                    \
         .range_of_run = range_of_run,                                                              \

@@ -151,6 +151,51 @@ typedef struct stage_call {
     bool streams_bytes; /* past the caches, to an aligned `y` */
 } stage_call;
 
+/* A binary op is one kernel, which does its own widening and narrowing. */
+#define EXACTQ_BINARY_KERNELS(KERNEL)                                                              \
+    KERNEL(add_shift_up)                                                                           \
+    KERNEL(add_shift_away)                                                                         \
+    KERNEL(add_shift_wide)                                                                         \
+    KERNEL(add_twice)                                                                              \
+    KERNEL(add_once)                                                                               \
+    KERNEL(add_wide)                                                                               \
+    KERNEL(add_fused)                                                                              \
+    KERNEL(mul_twice)                                                                              \
+    KERNEL(mul_once)                                                                               \
+    KERNEL(mul_wide)                                                                               \
+    KERNEL(mul_f32)                                                                                \
+    KERNEL(mul_add_f32)                                                                            \
+    KERNEL(mul_fused)
+
+#define BINARY_ID(name) BINARY_##name,
+typedef enum binary_kernel { EXACTQ_BINARY_KERNELS(BINARY_ID) BINARY_COUNT } binary_kernel;
+
+/* A fixed-point factor, as the columns LEFT_SHIFT, MULTIPLIER and RIGHT_SHIFT hold one. */
+typedef struct lane_form {
+    int32_t left, multiplier, right;
+} lane_form;
+
+/* A binary kernel's parameters. Each reads the first three lines, and some of the rest. */
+typedef struct binary_terms {
+    bool is_i16, is_signed;
+    int32_t x_zero_point, w_zero_point, out_zero_point;
+    int32_t min, max;
+    int32_t x_factor, w_factor, bias;
+    int32_t negates_w, ties_away; /* masks */
+    lane_form w, out;
+    float ratio, w_ratio, addend, for_nan;
+    double x_weight, w_weight;
+} binary_terms;
+
+typedef struct binary_call {
+    const char *x, *w;
+    char *y;      /* may be either of them */
+    size_t count; /* elements: a whole number of batches */
+    const binary_terms *terms;
+} binary_call;
+
+enum { TABLE_BYTES = 256 }; /* of a lookup */
+
 typedef struct row_copy {
     char *to;
     const char *from;
@@ -170,6 +215,8 @@ typedef struct kernel_set {
     bool flushes_subnormals;
     /* NULL for those that the ISA cannot do, or has no use for. */
     void (*stages[STAGE_COUNT])(const stage_call *call);
+    void (*binary[BINARY_COUNT])(const binary_call *call);
+    void (*look_up)(const void *table, const char *x, char *y, size_t count);
     void (*fence)(void); /* orders streaming stores before later ones */
     void (*copy_rows)(const row_copy *copy);
     /* Widens `range` to hold `count` floats. */

@@ -86,7 +86,7 @@ INLINE vf64 biased_difference(const loop_state *s, size_t i, const lanes *p, int
 }
 
 INLINE vf64 biased_rescaled_half(const loop_state *s, size_t i, const lanes *p, int half) {
-    return rescale_f64(s, biased_difference(s, i, p, half), p, half);
+    return rescale_to_output(s, biased_difference(s, i, p, half), p, half);
 }
 
 INLINE vi32 biased_rescaled(const loop_state *s, size_t i, const lanes *p) {

@@ -24,6 +24,7 @@ static const signature f32_to_integers[] = {{f32, integers}, {0}};
 static const signature integers_to_f32[] = {{integers, f32}, {0}};
 static const signature integers_to_integers[] = {{integers, integers}, {0}};
 static const signature same_bytes[] = {{i8, i8}, {u8, u8}, {0}};
+static const signature same_bytes_or_i16[] = {{i8, i8}, {u8, u8}, {i16, i16}, {0}};
 static const signature to_onnx[] = {{TYPES(EXACTQ_F32, HALVES, EXACTQ_F64), onnx_types}, {0}};
 static const signature from_onnx[] = {{onnx_types, TYPES(EXACTQ_F32, HALVES)}, {0}};
 static const signature to_tvm[] = {{TYPES(EXACTQ_F32, EXACTQ_F64), integers}, {0}};
@@ -115,6 +116,13 @@ static const chooser one_floored_choosers[] = {
             .split = (how), FIXED_##__VA_ARGS__)
 #define REQUANTIZE_AS_TVM(planner, ties)                                                           \
     VARIANT(REQUANTIZE, integers_to_integers, planner, TVM_##ties)
+#define RESCALED_SUM(op, how, rounding)                                                            \
+    VARIANT(op, same_bytes_or_i16, rescaled_sum, .split = (how), FIXED_##rounding)
+#define SHIFTED_SUM(op, bits, rounding)                                                            \
+    VARIANT(op, same_bytes, shifted_sum, .multiplier_bits = (bits), FIXED_##rounding)
+#define RESCALED_PRODUCT(signatures, ratio, how, rounding)                                         \
+    VARIANT(MUL, signatures, rescaled_product, .factor = exactq_split_##ratio, .split = (how),     \
+            FIXED_##rounding)
 #define DIALECT(NAME, ...) ROW(dialect_info, EXACTQ_##NAME, .name = #NAME, __VA_ARGS__)
 
 const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
@@ -126,6 +134,8 @@ const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
             DEQUANTIZE(from_onnx, dequantize,
                        .takes_blocks = true, .takes_negative_scale = true, .takes_zero_scale = true),
             VARIANT(REQUANTIZE, integers_to_integers, f32_product, .takes_epilogue = true),
+            VARIANT(ADD, same_bytes, fused_sum),
+            VARIANT(MUL, same_bytes, rounded_product, .adds_as_f32 = true),
             .choosers = onnx_choosers)
     DIALECT(PYTORCH,
             QUANTIZE(to_pytorch, reciprocal, TIES_EVEN, .adds_as_f32 = true),
@@ -134,12 +144,18 @@ const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
     DIALECT(XNNPACK,
             QUANTIZE(to_xnnpack, reciprocal, TIES_EVEN, .factor_in_data_type = true),
             DEQUANTIZE(from_xnnpack, dequantize, .factor_in_data_type = true),
-            VARIANT(REQUANTIZE, integers_to_integers, f32_product, .takes_epilogue = true))
+            VARIANT(REQUANTIZE, integers_to_integers, f32_product, .takes_epilogue = true),
+            SHIFTED_SUM(ADD, 21, ONCE_UP),
+            SHIFTED_SUM(SUB, 21, ONCE_UP),
+            VARIANT(MUL, same_bytes, rounded_product))
     DIALECT(TFLITE,
             QUANTIZE(f32_to_integers, division, TIES_AWAY),
             DEQUANTIZE(integers_to_f32, dequantize),
             RESCALE(TWICE_AWAY),
             REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING, TWICE_AWAY, .takes_epilogue = true),
+            RESCALED_SUM(ADD, SPLIT_FLUSHING, TWICE_AWAY),
+            RESCALED_SUM(SUB, SPLIT_FLUSHING, TWICE_AWAY),
+            RESCALED_PRODUCT(same_bytes_or_i16, ratio, SPLIT_FLUSHING, TWICE_AWAY),
             .split_multiplier = SPLIT_FLUSHING,
             .choosers = tflite_choosers)
     DIALECT(TVM,
@@ -155,6 +171,9 @@ const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
     DIALECT(TFLITE_SINGLE,
             RESCALE(ONCE_UP),
             REQUANTIZE_BY_SPLIT(SPLIT_FLUSHING_AND_CAPPED, ONCE_UP, .takes_epilogue = true),
+            RESCALED_SUM(ADD, SPLIT_FLUSHING_AND_CAPPED, ONCE_UP),
+            RESCALED_SUM(SUB, SPLIT_FLUSHING_AND_CAPPED, ONCE_UP),
+            RESCALED_PRODUCT(same_bytes_or_i16, ratio, SPLIT_FLUSHING_AND_CAPPED, ONCE_UP),
             .split_multiplier = SPLIT_FLUSHING_AND_CAPPED)
     DIALECT(TOSA_DOUBLE, RESCALE(TWICE_AWAY))
     DIALECT(NEON_DOUBLE,
@@ -176,6 +195,13 @@ const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
     DIALECT(PYTORCH_OBSERVER, .choosers = observer_choosers)
     DIALECT(ABSMAX, .choosers = absmax_choosers)
     DIALECT(ONE_FLOORED, .choosers = one_floored_choosers)
+    DIALECT(TFLITE_LEGACY,
+            RESCALED_PRODUCT(same_bytes_or_i16, f32_ratio, SPLIT_FLUSHING, TWICE_AWAY))
+    /* An f32 has fewer bits than a multiplier, so its split is exact. */
+    DIALECT(XNNPACK_RNDNU, RESCALED_PRODUCT(same_bytes, f32_ratio, SPLIT_PLAIN, ONCE_UP))
+    DIALECT(ONNX_ARM,
+            SHIFTED_SUM(ADD, 22, ONCE_AWAY),
+            VARIANT(MUL, same_bytes, fused_product, .adds_as_f32 = true))
     }
     // clang-format on
     static const dialect_info unknown;

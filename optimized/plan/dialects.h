@@ -19,9 +19,13 @@ planner_fn exactq_plan_division, exactq_plan_reciprocal, exactq_plan_nudged_quan
     exactq_plan_dequantize, exactq_plan_nudged_dequantize, exactq_plan_fixed_point,
     exactq_plan_fixed_point64, exactq_plan_f32_product, exactq_plan_tvm_f32, exactq_plan_tvm_f64;
 
-/* Gives the factor of one parameter set, for exactq_plan_fixed_point. */
+/* These pick the one kernel of a binary op. */
+planner_fn exactq_plan_shifted_sum, exactq_plan_rescaled_sum, exactq_plan_fused_sum,
+    exactq_plan_rescaled_product, exactq_plan_rounded_product, exactq_plan_fused_product;
+
+/* Gives the factor of one parameter set, for exactq_plan_fixed_point or _rescaled_product. */
 typedef fixed_point factor_fn(const job *j, size_t index);
-factor_fn exactq_given_factor, exactq_split_ratio, exactq_ratio_in_256ths;
+factor_fn exactq_given_factor, exactq_split_ratio, exactq_split_f32_ratio, exactq_ratio_in_256ths;
 
 /* One op in one dialect. */
 typedef struct variant {
@@ -29,11 +33,12 @@ typedef struct variant {
     planner_fn *plan;
     bool ties_away; /* in the last rounding. Otherwise the planner's own rule holds: even, or up */
 
-    bool adds_as_f32;         /* quantize: the zero point is added as a float */
+    bool adds_as_f32;         /* quantize and mul: the zero point is added as a float */
     bool factor_in_data_type; /* the reciprocal, or the scale to dequantize by, is rounded to it */
     factor_fn *factor;
     splitting split;
     bool rounds_twice;
+    uint8_t multiplier_bits; /* for exactq_plan_shifted_sum */
 
     bool takes_blocks;
     bool takes_negative_scale, takes_zero_scale;
@@ -61,7 +66,7 @@ typedef struct chooser {
     bool inverts_range; /* it multiplies by max / magnitude, and not by 1 / scale */
 } chooser;
 
-enum { OP_LIMIT = EXACTQ_REQUANTIZE + 1 };
+enum { OP_LIMIT = EXACTQ_MUL + 1 };
 
 typedef struct dialect_info {
     const char *name;

@@ -26,6 +26,9 @@ void exactq_execute(const execution *e, const table_position *start, size_t orig
 void exactq_execute_window(const execution *e, size_t group, size_t first, size_t count,
                            const job *j, size_t index);
 
+/* Checks `w`, and runs the elements of `range` of a binary op. */
+exactq_status exactq_execute_binary(const execution *e, const void *w, span range);
+
 /* Leaves the neighbours in a shared byte as they are. */
 void exactq_copy_elements(char *to, size_t to_index, const char *from, size_t from_index,
                           size_t count, unsigned bits);

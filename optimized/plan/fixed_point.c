@@ -1,5 +1,6 @@
 /* Rescale, and the requantize dialects that come down to it. Below, d is x plus the bias, less the
  * zero point, m is the multiplier and r is the right shift. */
+#include "plan/forms.h"
 #include "plan/pipeline.h"
 
 fixed_point exactq_given_factor(const job *j, size_t index) {
@@ -13,24 +14,6 @@ fixed_point exactq_split_ratio(const job *j, size_t index) {
 /* There are at most 2^15 of them. Adding 2^23 rounds their count to a whole number. */
 fixed_point exactq_ratio_in_256ths(const job *j, size_t index) {
     return (fixed_point){(int32_t)((256 * ratio_f32_of(j, index) + 0x1p23F) - 0x1p23F) << 15, 8};
-}
-
-static int32_t clamp(int32_t value, int32_t min, int32_t max) {
-    return value < min ? min : value > max ? max : value;
-}
-
-/* In 32-bit lanes: shift left with saturation, multiply, shift right. */
-typedef struct lane_form {
-    int32_t left, multiplier, right;
-} lane_form;
-
-static lane_form lane_form_of(const job *j, fixed_point f) {
-    /* |d * m| is below 2^62, so dividing by 2^63 or more gives 0, in one rounding or two. */
-    if (f.shift < -31 || f.multiplier == 0)
-        return (lane_form){0, 0, 2};
-    /* One rounding needs a right shift of 2 or more, which a left shift makes up for. */
-    const int32_t right = clamp(-f.shift, j->variant->rounds_twice ? 0 : 2, 31);
-    return (lane_form){clamp(f.shift, -31, 31 - right) + right, f.multiplier, right};
 }
 
 /* Whether it changes no output to saturate a value to int32 before it is multiplied.
@@ -56,11 +39,6 @@ static void derive_lanes(const job *j, size_t index, int32_t entry[COLUMNS]) {
     entry[LEFT_SHIFT] = form.left;
     entry[MULTIPLIER] = form.multiplier;
     entry[RIGHT_SHIFT] = form.right;
-}
-
-/* 2^(r - 1), or 0 if r is 0. */
-static int32_t half_unit_of(lane_form form) {
-    return (1 << 30) >> (31 - form.right);
 }
 
 /* Two roundings as one unsigned multiply, one addition and one shift.
@@ -132,16 +110,12 @@ static void derive_power_of_two(const job *j, size_t index, int32_t entry[COLUMN
     entry[RIGHT_SHIFT] = 1 - j->variant->factor(j, index).shift;
 }
 
-/* |d * m| is 0, or in 1..2^64. So every result is 0 from a shift of -49 down, and is 0 or beyond
- * 2^40 from 71 up. Clamping the shift to those keeps the kernel's powers of two in range. */
 static void derive_wide(const job *j, size_t index, int32_t entry[COLUMNS]) {
-    const fixed_point f = j->variant->factor(j, index);
-    const int32_t shift = clamp(f.shift, -49, 71);
-    const int32_t second = j->variant->rounds_twice && shift < 0 ? -shift : 0;
+    const lane_form form = wide_form_of(j, j->variant->factor(j, index));
     entry[IN_ZERO] = zero_point_of(j, index);
-    entry[LEFT_SHIFT] = shift + second - 31;
-    entry[MULTIPLIER] = f.multiplier;
-    entry[RIGHT_SHIFT] = second;
+    entry[LEFT_SHIFT] = form.left;
+    entry[MULTIPLIER] = form.multiplier;
+    entry[RIGHT_SHIFT] = form.right;
     entry[BIAS] = bias_of(j, index);
 }
 

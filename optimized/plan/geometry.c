@@ -125,6 +125,26 @@ exactq_status exactq_find_geometry(const exactq_desc *desc, geometry *shape) {
     return desc->param_count == shape->param_count ? EXACTQ_OK : EXACTQ_ERROR_PARAM_COUNT;
 }
 
+/* Shapes are aligned at the last dimension, which is 1 from the back, and go on with 1s in front.
+ */
+static size_t size_from_back(const size_t *shape, size_t rank, size_t back) {
+    return back <= rank ? shape[rank - back] : 1;
+}
+
+exactq_status exactq_count_w(const exactq_desc *desc, size_t *w_elements) {
+    if (desc->w_rank > EXACTQ_MAX_RANK || (desc->w_rank != 0 && !desc->w_shape))
+        return EXACTQ_ERROR_W_SHAPE;
+    bool is_same = true;
+    bool repeats = true;
+    for (size_t back = 1; back <= EXACTQ_MAX_RANK; back++) {
+        const size_t size = size_from_back(desc->w_shape, desc->w_rank, back);
+        is_same &= size == size_from_back(desc->shape, desc->rank, back);
+        repeats &= size == 1 || (back == 1 && is_same);
+    }
+    *w_elements = product_of(desc->w_shape, desc->w_rank);
+    return is_same || repeats ? EXACTQ_OK : EXACTQ_ERROR_W_SHAPE;
+}
+
 span exactq_group_span(const geometry *shape, size_t group) {
     const size_t slab = group / shape->groups_per_slab;
     const size_t line = group % shape->groups_per_slab * shape->lines;

@@ -40,6 +40,9 @@ typedef struct span {
  */
 exactq_status exactq_find_geometry(const exactq_desc *desc, geometry *shape);
 
+/* For a binary op whose geometry has been found. Checks `w_shape`, and counts its elements. */
+exactq_status exactq_count_w(const exactq_desc *desc, size_t *w_elements);
+
 span exactq_group_span(const geometry *shape, size_t group);
 size_t exactq_group_at(const geometry *shape, size_t element);
 

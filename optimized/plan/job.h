@@ -13,6 +13,7 @@ struct job {
     bool scale_is_inverted;   /* `scale` holds what to multiply by */
     bool has_wide_difference; /* x + bias - zero point may not fit int32 */
     geometry shape;
+    size_t w_elements; /* of a binary op */
 };
 
 static inline float scale_of(const job *j, size_t index) {
@@ -34,6 +35,10 @@ static inline int32_t zero_point_of(const job *j, size_t index) {
     return integer_at(j->desc.zero_point, j->desc.zero_point_count, index);
 }
 
+static inline int32_t w_zero_point_of(const job *j) {
+    return integer_at(j->desc.w_zero_point, j->desc.w_zero_point_count, 0);
+}
+
 static inline int32_t bias_of(const job *j, size_t index) {
     return integer_at(j->desc.bias, j->desc.bias_count, index);
 }
@@ -52,7 +57,7 @@ static inline bool offsets_fit(const job *j) {
     return true;
 }
 
-/* Requantize's scale * w_scale / out_scale, in each type. */
+/* Requantize's and mul's scale * w_scale / out_scale, in each type. */
 
 static inline float w_scale_of(const job *j, size_t index) {
     return j->desc.w_scale[j->desc.w_scale_count == 1 ? 0 : index];

@@ -114,13 +114,20 @@ static exactq_status check_requantize(job *j) {
     return EXACTQ_OK;
 }
 
+static exactq_status check_binary(job *j) {
+    return j->desc.w_scale_count == 1 ? check_requantize(j) : EXACTQ_ERROR_W_SCALE;
+}
+
 const op_info *exactq_op_info(exactq_op op) {
     // clang-format off
     switch (op) {
-    ROW(op_info, EXACTQ_QUANTIZE, OUTPUT, TYPED_SCALES, check_quantize)
-    ROW(op_info, EXACTQ_DEQUANTIZE, INPUT, TYPED_SCALES, check_dequantize)
-    ROW(op_info, EXACTQ_RESCALE, INPUT, FIXED_TYPES, check_rescale)
-    ROW(op_info, EXACTQ_REQUANTIZE, INPUT, FIXED_TYPES, check_requantize)
+    ROW(op_info, EXACTQ_QUANTIZE, UNARY, OUTPUT, TYPED_SCALES, check_quantize)
+    ROW(op_info, EXACTQ_DEQUANTIZE, UNARY, INPUT, TYPED_SCALES, check_dequantize)
+    ROW(op_info, EXACTQ_RESCALE, UNARY, INPUT, FIXED_TYPES, check_rescale)
+    ROW(op_info, EXACTQ_REQUANTIZE, UNARY, INPUT, FIXED_TYPES, check_requantize)
+    ROW(op_info, EXACTQ_ADD, BINARY, INPUT, FIXED_TYPES, check_binary)
+    ROW(op_info, EXACTQ_SUB, BINARY, INPUT, FIXED_TYPES, check_binary)
+    ROW(op_info, EXACTQ_MUL, BINARY, INPUT, FIXED_TYPES, check_binary)
     }
     // clang-format on
     return NULL;

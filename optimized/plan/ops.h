@@ -8,7 +8,10 @@ typedef enum side { INPUT, OUTPUT } side;
 
 typedef enum factor_types { FIXED_TYPES, TYPED_SCALES } factor_types;
 
+typedef enum arity { UNARY, BINARY } arity;
+
 typedef struct op_info {
+    arity operands;
     side zero_point; /* whose it is; an op with one for its input may have `out_zero_point` too */
     factor_types factors; /* whether it takes `scale_type` */
     /* Checks the scales, or the multipliers and shifts, and sets the job's types for them. */

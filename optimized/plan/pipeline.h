@@ -12,6 +12,14 @@ enum {
 /* Fills the columns that the pipeline's cores read, for one parameter set. */
 typedef void derive_fn(const job *j, size_t index, int32_t entry[COLUMNS]);
 
+/* What a binary op has in place of stages and a table. */
+typedef struct binary_core {
+    binary_kernel kernel;
+    bool swaps; /* the kernel takes w as its x, and x as its w */
+    size_t w_elements;
+    binary_terms terms;
+} binary_core;
+
 struct pipeline {
     exactq_isa isa;
     const kernel_set *kernels; /* the scalar set, where the ISA's own would flush subnormals */
@@ -22,7 +30,12 @@ struct pipeline {
     bool streams;
     constants constants;
     derive_fn *derive;
+    binary_core binary;
 };
+
+static inline bool is_binary(const pipeline *p) {
+    return p->stage_count == 0;
+}
 
 void exactq_make_pipeline(const job *j, pipeline *p);
 

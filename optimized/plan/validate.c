@@ -47,16 +47,27 @@ static exactq_status find_variant(job *j) {
     return desc->block == 0 || j->variant->takes_blocks ? EXACTQ_OK : EXACTQ_ERROR_BLOCK;
 }
 
+static exactq_status check_no_w(const exactq_desc *desc) {
+    if (desc->w_type != 0)
+        return EXACTQ_ERROR_W_TYPE;
+    if (desc->w_shape || desc->w_rank != 0)
+        return EXACTQ_ERROR_W_SHAPE;
+    return desc->w_zero_point || desc->w_zero_point_count != 0 ? EXACTQ_ERROR_W_ZERO_POINT
+                                                               : EXACTQ_OK;
+}
+
 exactq_status exactq_check_unused(const exactq_desc *desc, optional_fields takes) {
     if (desc->scale_type != 0 && !takes.scale_type)
         return EXACTQ_ERROR_SCALE_TYPE;
     if (desc->precision != 0 && !takes.precision)
         return EXACTQ_ERROR_PRECISION;
-    if ((desc->w_scale || desc->w_scale_count != 0) && !takes.epilogue)
+    if ((desc->w_scale || desc->w_scale_count != 0) && !takes.epilogue && !takes.w)
         return EXACTQ_ERROR_W_SCALE;
     if ((desc->bias || desc->bias_count != 0) && !takes.epilogue)
         return EXACTQ_ERROR_BIAS;
-    return desc->symmetric && !takes.symmetric ? EXACTQ_ERROR_SYMMETRIC : EXACTQ_OK;
+    if (desc->symmetric && !takes.symmetric)
+        return EXACTQ_ERROR_SYMMETRIC;
+    return takes.w ? EXACTQ_OK : check_no_w(desc);
 }
 
 static bool is_within(const type_info *type, int32_t value) {
@@ -87,6 +98,21 @@ static exactq_status check_zero_points(const job *j, side owner) {
                            ? desc->out_zero_point == 0
                            : is_within(exactq_type_info(desc->out), desc->out_zero_point);
     return valid ? EXACTQ_OK : EXACTQ_ERROR_OUT_ZERO_POINT;
+}
+
+/* What only a binary op has, and what it lacks. */
+static exactq_status check_operands(job *j) {
+    const exactq_desc *desc = &j->desc;
+    if (desc->layout != EXACTQ_PER_TENSOR)
+        return EXACTQ_ERROR_LAYOUT;
+    if (has_padding(&j->shape))
+        return j->shape.x_stride != 0 ? EXACTQ_ERROR_X_ROW_STRIDE : EXACTQ_ERROR_Y_ROW_STRIDE;
+    if (desc->w_type != desc->in)
+        return EXACTQ_ERROR_W_TYPE;
+    if (desc->w_zero_point_count != (desc->w_zero_point != NULL) ||
+        !is_within(exactq_type_info(desc->w_type), w_zero_point_of(j)))
+        return EXACTQ_ERROR_W_ZERO_POINT;
+    return exactq_count_w(desc, &j->w_elements);
 }
 
 static exactq_status check_nudged(const job *j) {
@@ -142,9 +168,12 @@ exactq_status exactq_check_job(const exactq_desc *given, job *j) {
         status = exactq_check_unused(&j->desc,
                                      (optional_fields){.scale_type = op->factors == TYPED_SCALES,
                                                        .precision = j->variant->takes_precision,
-                                                       .epilogue = j->variant->takes_epilogue});
+                                                       .epilogue = j->variant->takes_epilogue,
+                                                       .w = op->operands == BINARY});
     if (status == EXACTQ_OK)
         status = exactq_find_geometry(&j->desc, &j->shape);
+    if (status == EXACTQ_OK && op->operands == BINARY)
+        status = check_operands(j);
     if (status == EXACTQ_OK)
         status = op->check_factors(j);
     if (status == EXACTQ_OK)
@@ -172,8 +201,7 @@ exactq_status exactq_check_buffers(const void *x, unsigned in_bits, const void *
         return EXACTQ_ERROR_NULL;
     if (x == y && in_bits == out_bits && shape->x_stride == shape->y_stride)
         return EXACTQ_OK;
-    /* The differences are unsigned, so the one from the later buffer to the earlier is huge. */
-    const bool apart = (uintptr_t)y - (uintptr_t)x >= extent_of(shape, shape->x_stride, in_bits) &&
-                       (uintptr_t)x - (uintptr_t)y >= extent_of(shape, shape->y_stride, out_bits);
+    const bool apart = are_apart(x, extent_of(shape, shape->x_stride, in_bits), y,
+                                 extent_of(shape, shape->y_stride, out_bits));
     return apart ? EXACTQ_OK : EXACTQ_ERROR_OVERLAP;
 }

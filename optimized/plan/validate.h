@@ -9,7 +9,7 @@
 exactq_status exactq_read_desc(const exactq_desc *given, exactq_desc *desc);
 
 typedef struct optional_fields {
-    bool scale_type, precision, epilogue, symmetric;
+    bool scale_type, precision, epilogue, symmetric, w;
 } optional_fields;
 
 /* Refuses a field that is set, but that the call would ignore. */
@@ -22,5 +22,10 @@ exactq_status exactq_check_job(const exactq_desc *given, job *j);
 
 exactq_status exactq_check_buffers(const void *x, unsigned in_bits, const void *y,
                                    unsigned out_bits, const geometry *shape);
+
+/* The differences are unsigned, so the one from the later buffer to the earlier is huge. */
+static inline bool are_apart(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
+    return (uintptr_t)b - (uintptr_t)a >= a_bytes && (uintptr_t)a - (uintptr_t)b >= b_bytes;
+}
 
 #endif
