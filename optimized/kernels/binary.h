@@ -117,18 +117,37 @@ BINARY_KERNEL(add_shift_wide, combine_either_bytes)
 /* A sum of two rescaled operands, which is rescaled again, as in TFLite. Planning has made x the
  * operand whose rescaling is exact: it is a multiplication by `x_factor`. */
 
-INLINE vi32 rescaled_sum(vi32 x, vi32 w, const binary_terms *t) {
-    const vi32 e = shift_left_by(w - t->w_zero_point, t->w.left);
-    const vi32 second = rescale_by(e, t->w, twice_away) ^ t->negates_w;
-    return add_wrap(add_wrap(multiply_low(x, splat(t->x_factor)), splat(t->bias)), second);
+/* e * 2^k times w's multiplier, over 2^31. The multiplier is in two parts, so that no product needs
+ * more than 32 bits. */
+INLINE vi32 multiply_in_parts(vi32 e, const binary_terms *t) {
+    const vi32 low = multiply_low(e, splat(t->w_low_factor)) + t->w_low_half;
+    return multiply_low(e, splat(t->w_factor)) + shift_right(low, splat(t->w_low_bits), true);
+}
+
+/* v / 2^right with ties upward, where there is room to add the half. */
+INLINE vi32 shift_with_half(vi32 v, lane_form form) {
+    return shift_right(v + (1 << (form.right - 1)), splat(form.right), true);
+}
+
+/* The same with ties away. Taking 1 from a negative value turns its ties downward. */
+INLINE vi32 shift_away_with_half(vi32 v, lane_form form) {
+    return shift_with_half(v + (v >> 31), form);
+}
+
+INLINE vi32 sum_with_x(vi32 x, vi32 second, const binary_terms *t) {
+    return add_wrap(add_wrap(multiply_low(x, splat(t->x_factor)), splat(t->bias)),
+                    second ^ t->negates_w);
 }
 
 INLINE vi32 add_twice(vi32 x, vi32 w, const binary_terms *t) {
-    return rescale_by(rescaled_sum(x, w, t), t->out, twice_away);
+    const vi32 second = shift_away_with_half(multiply_in_parts(w - t->w_zero_point, t), t->w);
+    const vi32 high = multiply_high_round(sum_with_x(x, second, t), splat(t->out.multiplier));
+    return shift_away_with_half(high, t->out);
 }
 
 INLINE vi32 add_once(vi32 x, vi32 w, const binary_terms *t) {
-    return rescale_by(rescaled_sum(x, w, t), t->out, once_up);
+    const vi32 second = shift_with_half(multiply_in_parts(w - t->w_zero_point, t), t->w);
+    return rescale_by(sum_with_x(x, second, t), t->out, once_up);
 }
 
 INLINE vf64 add_wide_half(vi32 x, vi32 w, const binary_terms *t, int half) {

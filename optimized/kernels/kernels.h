@@ -181,6 +181,7 @@ typedef struct binary_terms {
     int32_t x_zero_point, w_zero_point, out_zero_point;
     int32_t min, max;
     int32_t x_factor, w_factor, bias;
+    int32_t w_low_factor, w_low_half, w_low_bits;
     int32_t negates_w, ties_away; /* masks */
     lane_form w, out;
     float ratio, w_ratio, addend, for_nan;

@@ -82,14 +82,45 @@ static fixed_point split_of(const job *j, double ratio) {
     return exactq_split(j->variant->split, bits_of_f64(ratio));
 }
 
-/* TFLite shifts d and e left by k bits, rescales each by its scale over twice the greater scale,
- * and rescales their sum. Both shifted values fit int32, and the ratios are at most 1/2, so the sum
- * fits too.
+/* The greatest magnitude of a value of the type, less this zero point. */
+static int32_t reach_of(const job *j, int32_t zero_point) {
+    const type_info *type = exactq_type_info(j->desc.in);
+    return max_i32(type->max - zero_point, zero_point - type->min);
+}
+
+/* Sets the terms that rescale e * 2^k by m / 2^(31 + r), a factor of at most 1/2.
  *
- * For the operand with the greater scale the ratio is exactly 1/2, and no rounding happens. That
- * operand is made x. The other's factor is m * 2^-(31 + r) with r >= 0. Rounding that product once
- * is the same as the first of two roundings, applied to e * 2^(k - r). So if r <= k, both dialects
- * share this step. To subtract, the kernel complements w's result, and the bias adds the 1. */
+ * The kernels need r >= 1. Only 1/2 and 0 have r = 0. Their products are exact, so they can double
+ * m and take r = 1. Let n = 31 - k, and m = high * 2^n + low with |low| <= 2^(n - 1). The first of
+ * two roundings is then
+ *
+ *     floor((e * m + 2^(n - 1)) / 2^n) = e * high + floor((e * low + 2^(n - 1)) / 2^n).
+ *
+ * One rounding is the same without the 2^(n - 1): the half that the shift by r adds is a whole
+ * number, so the fraction that was dropped cannot carry the sum past a multiple of 2^r. */
+static void split_w_factor(const job *j, fixed_point f, int32_t k, binary_terms *t) {
+    const int64_t m = (int64_t)f.multiplier << (f.shift == 0);
+    const int32_t half = 1 << (30 - k);
+    t->w.right = max_i32(-f.shift, 1);
+    t->w_low_bits = 31 - k;
+    t->w_factor = (int32_t)((m + half) >> t->w_low_bits);
+    t->w_low_factor = (int32_t)(m - ((int64_t)t->w_factor << t->w_low_bits));
+    t->w_low_half = j->variant->rounds_twice ? half : 0;
+}
+
+/* Whether the kernels in 32-bit lanes are exact. Let u be the greatest |d| or |e|. No value on the
+ * way is beyond (u + 1) * 2^k before a half is added to it. That goes for e * low too, since
+ * n - 1 <= k. The last rescaling must shift right, and not left. */
+static bool sum_fits_lanes(const job *j, int32_t k, const binary_terms *t) {
+    const int64_t u = max_i32(reach_of(j, t->x_zero_point), reach_of(j, t->w_zero_point));
+    const int32_t half = max_i32(half_unit_of(t->w), half_unit_of(t->out));
+    return t->out.left == 0 && t->out.right != 0 && ((u + 1) << k) + half <= INT32_MAX;
+}
+
+/* TFLite shifts d and e left by k bits, rescales each by its scale over twice the greater scale,
+ * and rescales their sum. For the operand with the greater scale that ratio is exactly 1/2, and
+ * nothing is rounded. That operand is made x. To subtract w, the kernel complements its result, and
+ * the bias adds the 1. */
 void exactq_plan_rescaled_sum(const job *j, pipeline *p) {
     binary_terms *t = start(j, p);
     const bool swaps = j->desc.w_scale[0] > j->desc.scale[0];
@@ -106,10 +137,9 @@ void exactq_plan_rescaled_sum(const job *j, pipeline *p) {
     t->negates_w = mask_if(subtracts && !swaps);
     t->bias = -t->x_zero_point * t->x_factor - t->negates_w;
     t->out = lane_form_of(j, outer);
-    t->w = j->variant->rounds_twice ? (lane_form){k, inner.multiplier, -inner.shift}
-                                    : (lane_form){k + inner.shift, inner.multiplier, 0};
+    split_w_factor(j, inner, k, t);
     p->binary.kernel = j->variant->rounds_twice ? BINARY_add_twice : BINARY_add_once;
-    if (t->out.left != 0 || t->w.left < 0) {
+    if (!sum_fits_lanes(j, k, t)) {
         t->w_factor = 1 << k;
         t->w = wide_form_of(j, inner);
         t->out = wide_form_of(j, outer);
@@ -136,12 +166,6 @@ fixed_point exactq_split_f32_ratio(const job *j, size_t index) {
     return split_of(j, min_f32(ratio_f32_of(j, index), FLT_MAX));
 }
 
-/* The greatest magnitude of a value of the type, less this zero point. */
-static int64_t reach_of(const job *j, int32_t zero_point) {
-    const type_info *type = exactq_type_info(j->desc.in);
-    return max_i32(type->max - zero_point, zero_point - type->min);
-}
-
 /* The kernels in 32-bit lanes need d * e, shifted left, to fit int32. A form cuts its left shift at
  * 31, but no such shift passes that test. */
 void exactq_plan_rescaled_product(const job *j, pipeline *p) {
@@ -149,7 +173,8 @@ void exactq_plan_rescaled_product(const job *j, pipeline *p) {
     const fixed_point factor = j->variant->factor(j, 0);
     t->out = lane_form_of(j, factor);
     p->binary.kernel = j->variant->rounds_twice ? BINARY_mul_twice : BINARY_mul_once;
-    if (reach_of(j, t->x_zero_point) * reach_of(j, t->w_zero_point) > INT32_MAX >> t->out.left) {
+    if ((int64_t)reach_of(j, t->x_zero_point) * reach_of(j, t->w_zero_point) > INT32_MAX >>
+        t->out.left) {
         t->out = wide_form_of(j, factor);
         p->binary.kernel = BINARY_mul_wide;
     }
