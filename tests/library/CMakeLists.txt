@@ -1,6 +1,7 @@
 set(library ${PROJECT_SOURCE_DIR}/optimized)
 set(includes ${library} ${library}/include)
 
+exactq_c_test(binary)
 exactq_c_test(calls)
 exactq_c_test(choosing)
 exactq_c_test(epilogue)
@@ -15,6 +16,7 @@ exactq_c_test(reciprocal LONG)
 target_include_directories(test_library_reciprocal PRIVATE ${includes})
 
 include(../foreign/foreign.cmake)
+exactq_foreign_test(binary)
 exactq_foreign_test(calls SKIP large_outputs) # slow there, and only x86 streams
 exactq_foreign_test(choosing)
 exactq_foreign_test(epilogue)

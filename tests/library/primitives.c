@@ -3,6 +3,7 @@
 #include TESTED_HEADER
 
 #include "primitives.h"
+#include "kernels/fused.h"
 #include "kernels/rounding_shifts.h"
 
 #include <math.h>
@@ -147,11 +148,11 @@ static void check_shifts(bool same) {
                up(product, 31 + (c < 2 ? 2 : c)));
         EXPECT(multiply_round_away(v, multiplier, two_or_more, same),
                away(product, 31 + (c < 2 ? 2 : c)));
+        EXPECT(shift_right(v, count, same), p >> c);
 #if !ROUNDS_WHILE_SHIFTING
         EXPECT(multiply_high(v, load32(&y)), (p * y.i[n]) >> 32);
         EXPECT(choose_by_sign(v, count, load32(&y)), p < 0 ? c : y.i[n]);
         EXPECT(shift_left(v, count, same), (int32_t)(p * ((int64_t)1 << c)));
-        EXPECT(shift_right(v, count, same), p >> c);
         EXPECT(shift_magnitude(v, splat(0), count, same), p / ((int64_t)1 << c));
 #endif
     }
@@ -173,9 +174,28 @@ static void check_floats(void) {
         EXPECT(is_number(a), isnan(p) ? 0 : -1);
         EXPECT_F32(min_f32(a, b), p < q ? p : q);
         EXPECT_F32(max_f32(a, b), p > q ? p : q);
-#if HAS_FMA
         EXPECT_F32(fused_multiply_add(a, b, -(a * b)), fmaf(p, q, -(p * q)));
-#endif
+    }
+}
+
+/* The second product falls short of half of c's last bit by so little that an f64 sum is a tie. */
+static void check_fused(void) {
+    const lanes x = draw(awkward_float);
+    const lanes y = draw(awkward_float);
+    const lanes z = draw(awkward_float);
+    lanes above;
+    lanes below;
+    for (int n = 0; n < LANES; n++) {
+        const int exponent = (z.i[n] >> 23 & 0xff) - 127;
+        above.f[n] = ldexpf(1 + 0x1p-23F, exponent);
+        below.f[n] = copysignf(0x1p-24F - 0x1p-47F, x.f[n]);
+    }
+    const vf32 c = as_f32(load32(&z));
+    for (int n = 0; n < LANES; n++) {
+        EXPECT_F32(fused_multiply_add(as_f32(load32(&x)), as_f32(load32(&y)), c),
+                   fmaf(x.f[n], y.f[n], z.f[n]));
+        EXPECT_F32(fused_multiply_add(as_f32(load32(&above)), as_f32(load32(&below)), c),
+                   fmaf(above.f[n], below.f[n], z.f[n]));
     }
 }
 
@@ -332,17 +352,32 @@ static void check_bytes(void) {
     }
 }
 
+static void check_look_up(void) {
+    uint8_t table[TABLE_BYTES];
+    uint8_t bytes[sizeof(vi32)];
+    uint8_t found[sizeof bytes];
+    for (size_t i = 0; i < sizeof table; i++)
+        table[i] = (uint8_t)random_bits();
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)random_bits();
+    store32(found, look_up(table, load32(bytes)));
+    for (size_t i = 0; i < sizeof bytes; i++)
+        expect("look_up", found[i], table[bytes[i]]);
+}
+
 long check_primitives(long *checks) {
     for (int round = 0; round < ROUNDS; round++) {
         check_integers();
         check_shifts(false);
         check_shifts(true);
         check_floats();
+        check_fused();
         check_roundings();
         check_f64();
         check_spread();
         check_loads_and_stores();
         check_bytes();
+        check_look_up();
     }
 #if HAS_F16
     check_f16();
