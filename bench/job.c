@@ -18,7 +18,7 @@ exactq_desc job_describe(const job *work, size_t shape[JOB_MAX_RANK]) {
         .x_row_stride = work->x_row_stride,
         .isa = (exactq_isa)work->isa,
     };
-    if (work->op != JOB_MIN_MAX) {
+    if (job_has_plan(work)) {
         desc.op = (exactq_op)work->op;
         desc.dialect = (exactq_dialect)work->dialect;
         desc.out = (exactq_type)work->out;
@@ -27,6 +27,14 @@ exactq_desc job_describe(const job *work, size_t shape[JOB_MAX_RANK]) {
         desc.zero_point = job_zero_points(work);
         desc.out_scale = work->out_scale;
         desc.out_zero_point = work->out_zero_point;
+    }
+    if (work->op >= EXACTQ_ADD) {
+        desc.w_type = desc.in;
+        desc.w_rank = desc.rank;
+        desc.w_shape = shape;
+        desc.w_scale_count = desc.w_zero_point_count = 1;
+        desc.w_scale = &work->w_scale;
+        desc.w_zero_point = &work->w_zero_point;
     }
     return desc;
 }

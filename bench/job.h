@@ -4,17 +4,28 @@
 
 #include <exactq/exactq.h>
 
-enum { JOB_MIN_MAX = 0, JOB_MAX_RANK = 3 };
+enum { JOB_LOOKUP = -1, JOB_MIN_MAX = 0, JOB_MAX_RANK = 3 };
 
 /* `param_count` scales follow it in memory, then as many zero points, then the biases. */
 typedef struct job {
-    int32_t op; /* an exactq_op, or JOB_MIN_MAX, whose output is the two floats */
+    int32_t op; /* an exactq_op; JOB_MIN_MAX, which gives two floats; or JOB_LOOKUP, of logistic */
     int32_t dialect, in, out, isa, layout, axis;
     uint32_t block, rank, shape[JOB_MAX_RANK];
     uint32_t elements, x_bytes, y_bytes, param_count, bias_count, x_row_stride;
     float out_scale;
     int32_t out_zero_point;
+    float w_scale;
+    int32_t w_zero_point;
 } job;
+
+static inline bool job_has_plan(const job *work) {
+    return work->op >= EXACTQ_QUANTIZE;
+}
+
+/* A second operand has the shape of x, and follows it in memory. NULL if the op has none. */
+static inline const void *job_w(const job *work, const void *x) {
+    return work->op >= EXACTQ_ADD ? (const char *)x + (work->x_bytes / 2) : NULL;
+}
 
 static inline const float *job_scales(const job *work) {
     return (const float *)(work + 1);

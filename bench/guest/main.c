@@ -24,7 +24,8 @@ static exactq_status trace_library(const job *work, const void *x, void *y) {
     if (status == EXACTQ_OK) {
         float *range = y;
         trace_mark();
-        status = plan ? exactq_run(plan, x, y) : exactq_min_max(&desc, x, &range[0], &range[1]);
+        status = plan ? exactq_run_binary(plan, x, job_w(work, x), y)
+                      : exactq_min_max(&desc, x, &range[0], &range[1]);
         trace_mark();
     }
     return status;

@@ -30,7 +30,7 @@ typedef contender *opener(const job *work, const void *x, void *y, pthreadpool_t
 
 opener open_run, open_planning, open_apply, open_quantize;
 opener open_limit, open_limit_streaming, open_plain, open_plain_native;
-opener open_xnnpack, open_gemmlowp;
+opener open_xnnpack, open_xnnpack_layer, open_gemmlowp;
 
 /* The kernel behind open_run, and the memory that a job's plan needs. */
 const char *run_kernel(contender *self);
@@ -38,6 +38,9 @@ size_t plan_bytes(const job *work);
 
 /* Writes the reference's result to `y`, or returns why it is refused. `x` has no padding. */
 const char *reference_result(const job *work, void *x, void *y);
+
+/* The reference's result for each byte, for JOB_LOOKUP. */
+void reference_table(const job *work, unsigned char table[256]);
 
 /* Ends the process with `problem` as the reason: nothing can be timed after it. */
 void give_up(const char *problem) __attribute__((noreturn));

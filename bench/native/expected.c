@@ -5,7 +5,17 @@
 #include <stdio.h>
 
 _Static_assert(REF_F4E2M1 - EXACTQ_F4E2M1 == 0, "the types have drifted apart");
-_Static_assert(REF_REQUANTIZE + 1 == EXACTQ_REQUANTIZE, "the ops have drifted apart");
+
+static ref_op op_of(const job *work) {
+    static const ref_op ops[] = {[EXACTQ_QUANTIZE] = REF_QUANTIZE,
+                                 [EXACTQ_DEQUANTIZE] = REF_DEQUANTIZE,
+                                 [EXACTQ_RESCALE] = REF_RESCALE,
+                                 [EXACTQ_REQUANTIZE] = REF_REQUANTIZE,
+                                 [EXACTQ_ADD] = REF_ADD,
+                                 [EXACTQ_SUB] = REF_SUB,
+                                 [EXACTQ_MUL] = REF_MUL};
+    return work->op == JOB_LOOKUP ? REF_LOGISTIC : ops[work->op];
+}
 
 /* The library calls tflite-single TFLITE_SINGLE. */
 static const ref_variant *variant_of(ref_op op, exactq_dialect dialect) {
@@ -34,7 +44,7 @@ static const char *evaluate_min_max(ref_call *call, float range[2]) {
 
 /* The call borrows the job's parameters, and only reads them. */
 static const char *evaluate_tensor(ref_call *call, const job *work, void *y) {
-    call->op = (ref_op)(work->op - 1);
+    call->op = op_of(work);
     call->variant = variant_of(call->op, (exactq_dialect)work->dialect);
     call->out = (ref_type)work->out;
     call->scale = (ref_tensor){REF_F32, work->param_count, (void *)job_scales(work)};
@@ -46,7 +56,28 @@ static const char *evaluate_tensor(ref_call *call, const job *work, void *y) {
         call->out_scale = (ref_tensor){REF_F32, 1, (void *)&work->out_scale};
         call->out_zero_point = (ref_tensor){REF_I32, 1, (void *)&work->out_zero_point};
     }
-    return evaluate(call, &(ref_result){.y = {call->out, work->elements, y}});
+    const void *w = job_w(work, call->x.data);
+    if (w != NULL) {
+        call->w_type = call->in;
+        call->w_shape = call->shape;
+        call->w = (ref_tensor){call->in, work->elements, (void *)w};
+        call->w_scale = (ref_tensor){REF_F32, 1, (void *)&work->w_scale};
+        call->w_zero_point = (ref_tensor){REF_I32, 1, (void *)&work->w_zero_point};
+    }
+    return evaluate(call, &(ref_result){.y = {call->out, call->x.count, y}});
+}
+
+void reference_table(const job *work, unsigned char table[256]) {
+    unsigned char bytes[256];
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = (unsigned char)i;
+    }
+    const ref_type in = (ref_type)work->in;
+    ref_call call = {.in = in, .shape = {1, {sizeof bytes}}, .x = {in, sizeof bytes, bytes}};
+    const char *refusal = evaluate_tensor(&call, work, table);
+    if (refusal != NULL) {
+        give_up(refusal);
+    }
 }
 
 const char *reference_result(const job *work, void *x, void *y) {

@@ -9,6 +9,7 @@ typedef struct library_call {
     size_t shape[JOB_MAX_RANK];
     const exactq_plan *plan;
     char kernel[EXACTQ_KERNEL_NAME_SIZE];
+    unsigned char table[256];
     unsigned char plan_memory[];
 } library_call;
 
@@ -22,7 +23,7 @@ size_t plan_bytes(const job *work) {
     size_t shape[JOB_MAX_RANK];
     const exactq_desc desc = job_describe(work, shape);
     size_t bytes = 0;
-    if (work->op != JOB_MIN_MAX) {
+    if (job_has_plan(work)) {
         require(exactq_plan_size(&desc, &bytes));
     }
     return bytes;
@@ -37,6 +38,16 @@ static void call_planning(contender *base) {
 
 static void call_run(contender *base) {
     require(exactq_run(((library_call *)base)->plan, base->x, base->y));
+}
+
+static void call_binary(contender *base) {
+    require(exactq_run_binary(((library_call *)base)->plan, base->x, job_w(base->work, base->x),
+                              base->y));
+}
+
+static void call_lookup(contender *base) {
+    const library_call *self = (library_call *)base;
+    require(exactq_lookup(self->desc.isa, self->table, base->x, base->work->elements, base->y));
 }
 
 static void run_range(void *context, size_t begin, size_t count) {
@@ -69,14 +80,26 @@ static void call_quantize(contender *base) {
 static contender *open_call(contender base) {
     library_call *self = contender_create(&base, sizeof *self + plan_bytes(base.work));
     self->desc = job_describe(base.work, self->shape);
-    if (base.work->op != JOB_MIN_MAX) {
+    if (job_has_plan(base.work)) {
         call_planning(&self->base);
         exactq_plan_kernel(self->plan, self->kernel, sizeof self->kernel);
     }
     return &self->base;
 }
 
+static contender *open_lookup(contender base) {
+    library_call *self = (library_call *)open_call(base);
+    reference_table(base.work, self->table);
+    return &self->base;
+}
+
 contender *open_run(const job *work, const void *x, void *y, pthreadpool_t pool) {
+    if (work->op == JOB_LOOKUP) {
+        return open_lookup((contender){call_lookup, NULL, work, x, y, pool});
+    }
+    if (job_w(work, x) != NULL) {
+        return open_call((contender){call_binary, NULL, work, x, y, pool});
+    }
     if (work->op == JOB_MIN_MAX) {
         return open_call((contender){call_min_max, NULL, work, x, y, pool});
     }

@@ -41,6 +41,7 @@ DEQUANTIZE = Job(Op.DEQUANTIZE, Dialect.XNNPACK, Type.I8, Type.F32, (USUAL,))
 REQUANTIZE = Job(Op.REQUANTIZE, Dialect.TFLITE, Type.I32, Type.I8, (USUAL,))
 UPWARD = replace(REQUANTIZE, dialect=Dialect.TVM_UPWARD)
 BLOCKED = replace(innermost(QUANTIZE, 256), result=Type.I4, block=32)
+ADD = Job(Op.ADD, Dialect.XNNPACK, Type.I8, Type.I8, (USUAL,))
 
 CASES = (
     Case("quantize-xnnpack", replace(QUANTIZE, dialect=Dialect.XNNPACK), {"xnnpack": 1.0}),
@@ -67,6 +68,10 @@ CASES = (
         "requantize-tflite-padded", replace(innermost(REQUANTIZE, 24), row_padding=8), {"bare": 2.0}
     ),
     Case("minmax", replace(QUANTIZE, op=Op.MIN_MAX, result=Type.F32), {"limit": 1.3}),
+    Case("add-xnnpack", ADD, {"xnnpack": 1.0}),
+    Case("add-tflite", replace(ADD, dialect=Dialect.TFLITE), {"xnnpack": 2.5}),
+    Case("mul-xnnpack", replace(ADD, op=Op.MUL), {"xnnpack": 0.6}),
+    Case("lookup", replace(ADD, op=Op.LOOKUP), {"xnnpack": 1.2}),
 )
 
 ONE_OF_EACH_OP = ("quantize-onnx", "dequantize", "requantize-tflite")

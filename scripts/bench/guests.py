@@ -115,6 +115,7 @@ def beside_scalar(run: Settings, guest: str, case: Case) -> list[Json]:
 
 def instructions(run: Settings) -> Iterator[Json]:
     chosen = run.few_cases() if run.quick else run.cases
+    chosen = [case for case in chosen if case.job.op != Op.LOOKUP]  # a guest has no reference
     with ThreadPoolExecutor(cores()) as pool:
         for guest in filter(program, GUESTS):
             for rows in pool.map(partial(beside_scalar, run, guest), chosen):

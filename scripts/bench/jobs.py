@@ -14,12 +14,15 @@ from scripts.targets import ISAS
 Array = NDArray[Any]
 
 
-# These carry the values of exactq.h.
+# These carry the values of exactq.h, or for the first two ops, of job.h.
 class Op(IntEnum):
+    LOOKUP = -1  # through a table of logistic
     MIN_MAX = 0
     QUANTIZE = 1
     DEQUANTIZE = 2
     REQUANTIZE = 4
+    ADD = 5
+    MUL = 7
 
 
 class Dialect(IntEnum):
@@ -46,6 +49,14 @@ ZERO_POINTS = {Type.I8: (-5, 3, 9, -2), Type.I4: (-1, 0)}
 SATURATION_SIGMAS = 2.17  # 3% of a normal distribution lies further out
 OUT_SCALE = float(np.float32(0.0473))
 MAX_RANK = 3
+W_SCALE = 0.0113
+# The output's scale and zero point. About 3% of the sums and of the products saturate.
+OUTPUTS = {
+    Op.REQUANTIZE: (OUT_SCALE, -5),
+    Op.ADD: (0.0197, -5),
+    Op.MUL: (0.0129, -5),
+    Op.LOOKUP: (1 / 256, -128),
+}
 
 
 @dataclass(frozen=True)
@@ -73,8 +84,18 @@ class Job:
         return self.shape[-1] + self.row_padding
 
     @property
+    def is_layer(self) -> bool:
+        return self.op in (Op.ADD, Op.MUL, Op.LOOKUP)
+
+    @property
+    def operands(self) -> int:
+        """A second one follows x in its buffer."""
+        return 2 if self.op in (Op.ADD, Op.MUL) else 1
+
+    @property
     def x_bytes(self) -> int:
-        return self.elements // self.shape[-1] * self.row_stride * BITS[self.source] // 8
+        rows = self.operands * self.elements // self.shape[-1]
+        return rows * self.row_stride * BITS[self.source] // 8
 
     @property
     def y_bytes(self) -> int:
@@ -129,15 +150,15 @@ class Job:
 
     def packed(self, order: str = "=") -> bytes:
         """The job as job.h reads it, in the given byte order."""
-        requantize = self.op == Op.REQUANTIZE
         head = struct.pack(
-            f"{order}7i11Ifi",
+            f"{order}7i11Ififi",
             *(self.op, self.dialect, self.source, self.result, ISA_NUMBERS[self.isa]),
             *(self.axis is not None, self.axis or 0, self.block, len(self.shape)),
             *(self.shape + (0,) * MAX_RANK)[:MAX_RANK],
             *(self.elements, self.x_bytes, self.y_bytes, self.param_count),
             *(self.biases().size, self.row_stride if self.row_padding else 0),
-            *((OUT_SCALE, ZERO_POINTS[Type.I8][0]) if requantize else (0, 0)),
+            *OUTPUTS.get(self.op, (0, 0)),
+            *(W_SCALE, ZERO_POINTS[Type.I8][1]),
         )
         scales = self.scales().astype(f"{order}f4")
         integers = np.concatenate([self.zero_points(), self.biases()]).astype(f"{order}i4")
@@ -149,7 +170,7 @@ class Job:
 
     def usual_data(self) -> Array:
         """Normally distributed, with about 3% beyond the range of the quantized type."""
-        normal = np.random.default_rng(2).standard_normal(self.elements, np.float32)
+        normal = np.random.default_rng(2).standard_normal(self.operands * self.elements, np.float32)
         steps = normal * (LARGEST[self.quantized] / SATURATION_SIGMAS)
         if self.source == Type.I8:
             return np.asarray(np.clip(np.rint(steps), -128, 127), np.int8)

@@ -67,7 +67,8 @@ def against_peers(run: Settings, case: Case, seconds: float, goals: Goals) -> Js
 
 
 def planned(chosen: Sequence[Case]) -> list[Case]:
-    return [case for case in chosen if case.job.op != Op.MIN_MAX]
+    """The jobs with one input and a plan."""
+    return [case for case in chosen if case.job.op != Op.MIN_MAX and not case.job.is_layer]
 
 
 def can_repeat(job: Job) -> bool:
@@ -76,7 +77,7 @@ def can_repeat(job: Job) -> bool:
 
 
 def growable(chosen: Sequence[Case]) -> list[Case]:
-    return [case for case in chosen if can_repeat(case.job)]
+    return [case for case in chosen if can_repeat(case.job) and not case.job.is_layer]
 
 
 def goals(run: Settings) -> Iterator[Json]:

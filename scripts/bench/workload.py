@@ -77,7 +77,7 @@ class Workload:
         self.results: dict[Job, Array] = {}
 
     def expected(self, job: Job) -> Array:
-        part = replace(job.resized(self.data.size), isa="native")
+        part = replace(job.resized(self.data.size // job.operands), isa="native")
         if part not in self.results:
             self.results[part] = self.native.reference(part, self.data)
         return self.results[part]
@@ -101,6 +101,8 @@ class Workload:
         return self.native.open(name, kind, self.job, (self.x, self.y))
 
     def limits(self) -> list[Contender]:
+        if self.job.is_layer:
+            return []
         kinds = ["limit"]
         if self.job.elements >= STREAMING_FROM and self.native.has("limit_streaming"):
             kinds.append("limit_streaming")
@@ -111,6 +113,9 @@ class Workload:
         job = self.job.per_tensor()
         if job.op == Op.MIN_MAX or self.job.row_padding:
             return []
+        if job.is_layer:
+            kind, job = "xnnpack_layer", replace(job, dialect=Dialect.XNNPACK)
+            return [self.enter("xnnpack", kind, job)] if self.native.has(kind) else []
         if job.op == Op.REQUANTIZE:
             name, job = "gemmlowp", replace(job, dialect=Dialect.TFLITE)
         else:

@@ -19,7 +19,7 @@ def test_enumerators_are_the_headers(enum):
     body = re.search(rf"typedef enum exactq_{enum.__name__.lower()} {{(.*?)}}", header, re.S)[1]
     names = re.findall(r"^ +EXACTQ_(?:ISA_)?(\w+)", body, re.M)
     values = {name: value for value, name in enumerate(names, int(re.search(r"= (\d)", body)[1]))}
-    ours = {member.name: member.value for member in enum if member is not jobs.Op.MIN_MAX}
+    ours = {member.name: member.value for member in enum if member > jobs.Op.MIN_MAX}
     assert ours.items() <= values.items()
 
 
@@ -29,7 +29,7 @@ def test_data_and_scales_are_ordinary(case):
     steps = job.usual_data().astype(float)
     if job.op == jobs.Op.REQUANTIZE:
         steps *= job.element_scales() / jobs.OUT_SCALE
-    elif job.op != jobs.Op.DEQUANTIZE:
+    elif job.source == jobs.Type.F32:
         steps /= job.element_scales()
     assert 0.02 < np.mean(np.abs(steps) >= jobs.LARGEST[job.quantized] - 0.5) < 0.05
     assert not np.any(np.frexp(job.scales())[0] == 0.5)
