@@ -31,6 +31,9 @@ json_t *target_list_to_json(const target_list *targets);
 message report_finding(target *judged, const generator_options *options, trial *finding,
                        call_history *earlier);
 
+/* The op that this harness is for, or NULL if it takes a user's kernel. */
+extern const char *const harness_op;
+
 /* An environment variable, or NULL if it is unset or empty. */
 const char *setting(const char *name);
 

@@ -229,7 +229,8 @@ static void call_scalar_op(const ref_call *call, damage misuse) {
               is_valid(call));
         return;
     }
-    exactq_desc desc = desc_from_call(call, EXACTQ_ISA_BEST);
+    exactq_call owner = bind_call(call, EXACTQ_ISA_BEST);
+    exactq_desc desc = owner.desc;
     desc.dialect = dialect;
     call_and_misuse(&desc, call, misuse);
     if (!desc.clamp && !desc.symmetric)
@@ -237,7 +238,7 @@ static void call_scalar_op(const ref_call *call, damage misuse) {
               exactq_choose_params(dialect, desc.out, (float)terms.min, (float)terms.max,
                                    written.params),
               is_valid(call));
-    desc_free(&desc);
+    bound_call_free(&owner);
 }
 
 /* Whether the count fits size_t, but no buffer could hold it. Either side may refuse that. */
@@ -276,7 +277,8 @@ static void call_tensor_op(ref_call *call, damage misuse) {
     ref_call flat = *call;
     flat.layout = REF_PER_TENSOR;
     flat.shape.rank = flat.block = 0;
-    exactq_desc owner = desc_from_call(&flat, EXACTQ_ISA_BEST), desc = owner;
+    exactq_call owner = bind_call(&flat, EXACTQ_ISA_BEST);
+    exactq_desc desc = owner.desc;
     desc.dialect = dialect;
     desc.rank = call->shape.rank;
     desc.shape = call->shape.dims;
@@ -286,7 +288,7 @@ static void call_tensor_op(ref_call *call, damage misuse) {
     if (well_formed && !ref_is_elementwise(call->op))
         desc.param_count = ref_channel_count(call);
     call_and_misuse(&desc, call, misuse);
-    desc_free(&owner);
+    bound_call_free(&owner);
 }
 
 static void apply(damage change, ref_call *call) {

@@ -1,5 +1,5 @@
-/* Compares targets with the reference, bit for bit. Compiled once for each op, with FUZZ_OP set to
- * it, and once without for other people's kernels, where EXACTQ_FUZZ_OP may name the op. */
+/* Compares targets with the reference, bit for bit. It is linked once for each op, and once for
+ * other people's kernels, where EXACTQ_FUZZ_OP may name the op. */
 #include "case/names.h"
 #include "check/case_source.h"
 #include "engine/compare.h"
@@ -85,9 +85,8 @@ static bool choose_calls(message *error) {
         first++;
     calls.within = first->judged->supports;
     calls.inside_domain = first->judged->third_party;
-#ifdef FUZZ_OP
-    calls.within.ops &= REF_BIT(FUZZ_OP);
-#endif
+    if (harness_op && op_from_name(harness_op, &calls.op, error))
+        calls.within.ops &= REF_BIT(calls.op);
     const char *op = setting("EXACTQ_FUZZ_OP"), *dialect = setting("EXACTQ_FUZZ_DIALECT");
     if (op && !op_from_name(op, &calls.op, error))
         return false;

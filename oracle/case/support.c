@@ -3,10 +3,30 @@
 #include <math.h>
 #include <string.h>
 
+broadcast broadcast_of(const ref_call *call) {
+    if (!ref_op_takes(call->op, REF_W) || ref_has_weights(call->op))
+        return BROADCAST_NONE;
+    const ref_shape *x = &call->shape, *w = &call->w_shape;
+    bool is_same = true, is_value = true, is_row = true;
+    for (size_t back = 1; back <= REF_MAX_RANK; back++) {
+        const size_t of_x = back <= x->rank ? x->dims[x->rank - back] : 1;
+        const size_t of_w = back <= w->rank ? w->dims[w->rank - back] : 1;
+        is_same &= of_w == of_x;
+        is_value &= of_w == 1;
+        is_row &= of_w == (back == 1 ? of_x : 1);
+    }
+    return is_same    ? BROADCAST_NONE
+           : is_value ? BROADCAST_VALUE
+           : is_row   ? BROADCAST_ROW
+                      : BROADCAST_OTHER;
+}
+
 support support_everything(void) {
     support set = {.ops = REF_BIT(REF_OP_COUNT) - 1,
                    .in_types = REF_BIT(REF_TYPE_COUNT) - 1,
                    .out_types = REF_BIT(REF_TYPE_COUNT) - 1,
+                   .w_types = REF_BIT(REF_TYPE_COUNT) - 1,
+                   .broadcasts = UINT64_MAX,
                    .per_tensor = true,
                    .per_channel = true,
                    .max_elements = SIZE_MAX};
@@ -45,11 +65,20 @@ size_t support_channel_count(const support *set) {
     return 0;
 }
 
+/* A layer's case may spell out a stride of 1 and the like, which asks nothing more of a kernel. */
+static bool spells_out_default(const ref_call *call, ref_field field) {
+    bool is_default = ref_field_of(field)->role == REF_ROLE_LIST || field == REF_BETA;
+    for (size_t i = 0; is_default && i < ref_length(call, field); i++)
+        is_default = ref_value(call, field, i) == ref_default(call, field);
+    return is_default;
+}
+
 static bool satisfies(const constraint *wanted, const ref_call *call, ref_field field) {
     if (!ref_is_given(call, field))
         return wanted->count == 0 || wanted->values[0] == ref_default(call, field);
     const size_t length = ref_length(call, field);
-    if ((wanted->is_excluded && !ref_is_required(call->op, field)) ||
+    if ((wanted->is_excluded && !ref_is_required(call->op, field) &&
+         !spells_out_default(call, field)) ||
         (wanted->count > 1 && wanted->count != length) || wanted->count > length)
         return false;
     const bool is_free = !wanted->count && isinf(wanted->bounds.min) && isinf(wanted->bounds.max);
@@ -73,6 +102,10 @@ const char *support_objection(const support *set, const ref_call *call) {
         return "in";
     if (call->out && !ref_set_has(set->out_types, call->out))
         return "out";
+    if (ref_has_weights(call->op) && !ref_set_has(set->w_types, call->w_type))
+        return "w_type";
+    if (!ref_set_has(set->broadcasts, broadcast_of(call)))
+        return "w_shape";
     if (set->shuns_extra_types && ref_has_extra_types(call))
         return "pair of types";
     if ((ref_op_takes(call->op, REF_AXIS) || ref_has_weights(call->op)) && !call->block &&

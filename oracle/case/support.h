@@ -14,10 +14,23 @@ typedef struct constraint {
     const double *values;
 } constraint;
 
+/* How the second operand of add, sub or mul fits the first, leading 1s aside. */
+typedef enum broadcast {
+    BROADCAST_NONE,
+    BROADCAST_VALUE,
+    BROADCAST_ROW,
+    BROADCAST_OTHER
+} broadcast;
+
+/* BROADCAST_NONE for every other op. */
+broadcast broadcast_of(const ref_call *call);
+
 enum { MAX_DIALECTS = 64 };
 
 typedef struct support {
     ref_set ops, in_types, out_types;
+    ref_set w_types; /* of weights */
+    ref_set broadcasts;
     size_t dialect_count; /* 0 for any */
     const char *dialects[MAX_DIALECTS];
     bool lists_recipes; /* only those among `dialects` are in the set, and not all */

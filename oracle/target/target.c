@@ -113,21 +113,33 @@ target *target_open_worker(const char *name, const char *program, message *error
     return NULL;
 }
 
+static bool is_library(const target *self) {
+    return self->sweep && !self->third_party;
+}
+
 bool target_has_kernels(const target *self, ref_op op, const ref_variant *variant, message *why) {
-    const bool is_library = self->sweep && !self->third_party;
-    if (is_library && !ref_set_has(library_ops(), op))
-        return message_fail(
-            why,
-            "op: libexactq has no kernels for %s; only the reference or a --command can run it",
-            ref_op_name(op));
-    return !is_library || library_has(op, variant) ||
-           message_fail(why,
-                        "dialect: libexactq has no kernels for the %s %s; only the reference, a "
-                        "--kernel or a --command can run it",
-                        ref_recipe_choices(variant) ? "recipe" : "dialect", variant->dialect);
+    static const char others[] = "only the reference, a --kernel or a --command can run it";
+    if (!is_library(self) || library_has(op, variant))
+        return true;
+    if (!ref_set_has(self->supports.ops, op))
+        return message_fail(why, "op: libexactq has no kernels for %s; %s", ref_op_name(op),
+                            others);
+    return message_fail(why, "dialect: libexactq has no kernels for the %s %s; %s",
+                        ref_recipe_choices(variant) ? "recipe" : "dialect", variant->dialect,
+                        others);
+}
+
+bool target_has_kernels_for(const target *self, const ref_call *call, message *why) {
+    return target_has_kernels(self, call->op, call->variant, why) &&
+           !(is_library(self) && target_skips(self, call, why));
 }
 
 bool target_skips(const target *self, const ref_call *call, message *why) {
+    if (is_library(self) && !ref_set_has(self->supports.broadcasts, broadcast_of(call))) {
+        message_set(why, "w_shape: libexactq has no kernels for this broadcast; it takes a w of "
+                         "x's shape, of one value or of one row");
+        return true;
+    }
     const char *field = self->third_party ? support_objection(&self->supports, call) : NULL;
     if (field)
         message_set(why, "the case's %s is outside what the kernel declares", field);

@@ -67,6 +67,9 @@ target *target_open_worker(const char *name, const char *program, message *error
 /* False, with the cause, if the target is libexactq and that has no kernels for the variant. */
 bool target_has_kernels(const target *self, ref_op op, const ref_variant *variant, message *why);
 
+/* The same for one call, whose shapes matter too. */
+bool target_has_kernels_for(const target *self, const ref_call *call, message *why);
+
 /* Whether the call lies outside what the target declares, and so would be skipped. */
 bool target_skips(const target *self, const ref_call *call, message *why);
 

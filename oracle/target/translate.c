@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,38 +14,55 @@ static_assert(EXACTQ_E8M0 == (int)REF_E8M0, "both sides number the types alike")
 static_assert(EXACTQ_OI == (int)REF_OI && EXACTQ_MAX_RANK == REF_MAX_RANK, "and the layouts");
 /* NOLINTEND(readability-redundant-casting) */
 
-/* The entry point that serves an op. */
+/* The entry point that serves an op, and the op's number for kernels and adapters. */
 typedef struct entry_point {
     job_kind kind;
-    exactq_op op;
+    int op;
 } entry_point;
 
 static entry_point entry_point_of(ref_op op) {
+#define TENSOR_OP(NAME)                                                                            \
+    case REF_##NAME:                                                                               \
+        return (entry_point){JOB_TENSOR, EXACTQ_##NAME};
+#define OWN_JOB(NAME)                                                                              \
+    case REF_##NAME:                                                                               \
+        return (entry_point){JOB_##NAME, 0};
     switch (op) {
-    case REF_QUANTIZE:
-        return (entry_point){JOB_TENSOR, EXACTQ_QUANTIZE};
-    case REF_DEQUANTIZE:
-        return (entry_point){JOB_TENSOR, EXACTQ_DEQUANTIZE};
-    case REF_RESCALE:
-        return (entry_point){JOB_TENSOR, EXACTQ_RESCALE};
-    case REF_REQUANTIZE:
-        return (entry_point){JOB_TENSOR, EXACTQ_REQUANTIZE};
-    case REF_SPLIT_MULTIPLIER:
-        return (entry_point){JOB_SPLIT_MULTIPLIER, 0};
-    case REF_CHOOSE_PARAMS:
-        return (entry_point){JOB_CHOOSE_PARAMS, 0};
-    case REF_DYNAMIC_QUANTIZE:
-        return (entry_point){JOB_DYNAMIC_QUANTIZE, 0};
-    case REF_MIN_MAX:
-        return (entry_point){JOB_MIN_MAX, 0};
-    default:
-        return (entry_point){0};
+        TENSOR_OP(QUANTIZE)
+        TENSOR_OP(DEQUANTIZE)
+        TENSOR_OP(RESCALE)
+        TENSOR_OP(REQUANTIZE)
+        TENSOR_OP(FULLY_CONNECTED)
+        TENSOR_OP(CONV2D)
+        TENSOR_OP(DEPTHWISE_CONV2D)
+        TENSOR_OP(ADD)
+        TENSOR_OP(SUB)
+        TENSOR_OP(MUL)
+        TENSOR_OP(AVERAGE_POOL2D)
+        TENSOR_OP(MAX_POOL2D)
+        TENSOR_OP(MEAN)
+        TENSOR_OP(SOFTMAX)
+        TENSOR_OP(LOGISTIC)
+        TENSOR_OP(TANH)
+        OWN_JOB(SPLIT_MULTIPLIER)
+        OWN_JOB(CHOOSE_PARAMS)
+        OWN_JOB(DYNAMIC_QUANTIZE)
+        OWN_JOB(MIN_MAX)
+    case REF_OP_COUNT:
+        break;
     }
+    return (entry_point){0};
 }
 
-ref_set library_ops(void) {
-#define OP_BIT(NAME, name) | REF_BIT(REF_##NAME)
-    return (REF_BIT(REF_OP_COUNT) - 1) & ~(0 REF_OPS_WITHOUT_KERNELS(OP_BIT));
+/* 0 for an op that only adapters have. */
+static exactq_op library_op(ref_op op) {
+    const int number = entry_point_of(op).op;
+    return (exactq_op)(number < EXACTQ_FULLY_CONNECTED ? number : 0);
+}
+
+/* The library does such an op with exactq_lookup, and the reference fills the table. */
+static bool is_lookup(ref_op op) {
+    return ref_is_elementwise(op) && !library_op(op);
 }
 
 /* The library calls tflite-single TFLITE_SINGLE. */
@@ -63,8 +81,36 @@ exactq_dialect library_dialect(const ref_variant *variant) {
     return 0;
 }
 
+/* The library checks the op and the dialect first, so a call that has nothing else will tell. */
 bool library_has(ref_op op, const ref_variant *variant) {
-    return ref_set_has(library_ops(), op) && (!variant->dialect || library_dialect(variant));
+    const exactq_desc desc = {
+        .size = sizeof desc, .op = library_op(op), .dialect = library_dialect(variant)};
+    const job_kind kind = entry_point_of(op).kind;
+    if (is_lookup(op) || kind == JOB_MIN_MAX)
+        return true;
+    const exactq_status status =
+        kind == JOB_TENSOR ? exactq_plan_size(&desc, &(size_t){0})
+        : kind == JOB_SPLIT_MULTIPLIER
+            ? exactq_split_multiplier(desc.dialect, 1, &(int32_t){0}, &(int32_t){0})
+            : exactq_choose(&desc, 0, 1, &(exactq_params){0});
+    return status != EXACTQ_ERROR_OP && status != EXACTQ_ERROR_DIALECT;
+}
+
+support library_support(void) {
+    support set = support_everything();
+    set.ops = 0;
+    set.broadcasts &= ~REF_BIT(BROADCAST_OTHER);
+    for (ref_op op = 0; op < REF_OP_COUNT; op++) {
+        for (size_t i = 0; i < ref_op_of(op)->variant_count; i++) {
+            const ref_variant *variant = &ref_op_of(op)->variants[i];
+            if (!library_has(op, variant))
+                continue;
+            set.ops |= REF_BIT(op);
+            if (!set.dialect_count || !support_has_variant(&set, variant))
+                set.dialects[set.dialect_count++] = variant->dialect;
+        }
+    }
+    return set;
 }
 
 static void store(storage stored, void *values, size_t index, double value) {
@@ -74,6 +120,9 @@ static void store(storage stored, void *values, size_t index, double value) {
         break;
     case AS_INT32:
         ((int32_t *)values)[index] = (int32_t)value;
+        break;
+    case AS_INT64:
+        ((int64_t *)values)[index] = (int64_t)value;
         break;
     case AS_SIZE:
         ((size_t *)values)[index] = (size_t)value;
@@ -87,54 +136,72 @@ static void store(storage stored, void *values, size_t index, double value) {
     }
 }
 
-/* The field that a member carries in this call, or REF_FIELD_COUNT. */
-static ref_field field_of(const desc_member *member, const ref_call *call) {
-    static _Thread_local ref_field named[MAX_DESC_MEMBERS];
+/* The field that a member carries in this call, or REF_FIELD_COUNT. A slot of 64-bit values has a
+ * member of its own, named after the slot and the type. */
+static ref_field field_of(const call_member *member, const ref_call *call) {
+    static _Thread_local ref_field named[MAX_CALL_MEMBERS];
     static _Thread_local bool are_known;
-    for (size_t i = 0; !are_known && i < desc_member_count; i++)
-        named[i] = field_named(desc_members[i].name);
-    are_known = true;
-    const bool has_wide_scales = call->scale.type == REF_F64;
-    if (member->offset == offsetof(exactq_desc, scale_f64))
-        return has_wide_scales ? REF_SCALE : REF_FIELD_COUNT;
-    const ref_field field = named[member - desc_members];
-    return field == REF_SCALE && has_wide_scales ? REF_FIELD_COUNT : field;
-}
-
-static void bind(const desc_member *member, const ref_call *call, exactq_desc *desc) {
-    const ref_field field = field_of(member, call);
-    if (field == REF_FIELD_COUNT || !ref_is_given(call, field))
-        return;
-    const size_t length = ref_length(call, field);
-    void *values = member_in(desc, member->offset);
-    if (member->count_offset) {
-        *array_in(desc, member) = values = allocate(length, storage_width(member->stored));
-        store(AS_SIZE, member_in(desc, member->count_offset), 0, (double)length);
+    for (size_t i = 0; !are_known && i < call_member_count; i++) {
+        const call_member *at = &call_members[i];
+        named[i] = at->stored == AS_DOUBLE  ? REF_SCALE
+                   : at->stored == AS_INT64 ? REF_BIAS
+                                            : field_named(at->name);
     }
-    for (size_t i = 0; i < length; i++)
-        store(member->stored, values, i, ref_value(call, field, i));
+    are_known = true;
+    const ref_field field = named[member - call_members];
+    const bool is_other_width =
+        ref_is_slot(field) && !member->room &&
+        (ref_type_of(call->slots[field].type)->bits == 64) != (storage_width(member->stored) == 8);
+    return is_other_width ? REF_FIELD_COUNT : field;
 }
 
-exactq_desc desc_from_call(const ref_call *call, exactq_isa isa) {
-    exactq_desc desc = {.size = sizeof desc,
-                        .op = entry_point_of(call->op).op,
-                        .dialect = library_dialect(call->variant),
-                        .layout = (exactq_layout)call->layout,
-                        .clamp = ref_is_given(call, REF_OUT_MIN),
-                        .no_saturate = call->no_saturate,
-                        .isa = isa};
-    for (size_t i = 0; i < desc_member_count; i++)
-        bind(&desc_members[i], call, &desc);
-    if (!ref_is_elementwise(call->op))
-        desc.param_count = ref_channel_count(call);
-    return desc;
+static void bind(const call_member *member, const ref_call *call, exactq_call *bound) {
+    const ref_field field = field_of(member, call);
+    if (field == REF_FIELD_COUNT)
+        return;
+    void *values = member_in(bound, member->offset);
+    if (!ref_is_given(call, field)) {
+        /* In a descriptor, 0 stands for each default. */
+        const bool follows_desc = member->offset > offsetof(exactq_call, op);
+        for (size_t i = 0; follows_desc && i < member->room; i++)
+            store(member->stored, values, i, ref_default(call, field));
+        return;
+    }
+    const size_t length = ref_length(call, field);
+    if (!member->room)
+        *array_in(bound, member) = values = allocate(length, storage_width(member->stored));
+    if (member->count_offset)
+        store(AS_SIZE, member_in(bound, member->count_offset), 0, (double)length);
+    if (member->stored == AS_INT64) /* a double would round it */
+        memcpy(values, call->slots[field].data, length * sizeof(int64_t));
+    else
+        for (size_t i = 0; i < length; i++)
+            store(member->stored, values, i, ref_value(call, field, i));
 }
 
-void desc_free(exactq_desc *desc) {
-    for (size_t i = 0; i < desc_member_count; i++)
-        if (desc_members[i].count_offset)
-            free((void *)*array_in(desc, &desc_members[i]));
-    *desc = (exactq_desc){0};
+exactq_call bind_call(const ref_call *call, exactq_isa isa) {
+    exactq_call bound = {.x = call->x.data,
+                         .w = call->w.data,
+                         .op = entry_point_of(call->op).op,
+                         .desc = {.size = sizeof bound.desc,
+                                  .op = library_op(call->op),
+                                  .dialect = library_dialect(call->variant),
+                                  .layout = (exactq_layout)call->layout,
+                                  .clamp = ref_is_given(call, REF_OUT_MIN),
+                                  .no_saturate = call->no_saturate,
+                                  .isa = isa}};
+    for (size_t i = 0; i < call_member_count; i++)
+        bind(&call_members[i], call, &bound);
+    if (entry_point_of(call->op).kind != JOB_TENSOR)
+        bound.desc.param_count = ref_channel_count(call);
+    return bound;
+}
+
+void bound_call_free(exactq_call *bound) {
+    for (size_t i = 0; i < call_member_count; i++)
+        if (!call_members[i].room)
+            free((void *)*array_in(bound, &call_members[i]));
+    *bound = (exactq_call){0};
 }
 
 static void declare_dialects(uint64_t declared, support *set) {
@@ -147,13 +214,6 @@ static void declare_dialects(uint64_t declared, support *set) {
     }
 }
 
-support library_support(void) {
-    support set = support_everything();
-    set.ops = library_ops();
-    declare_dialects(UINT64_MAX, &set);
-    return set;
-}
-
 support support_from_adapter(const exactq_adapter *adapter) {
     support set = support_everything();
     for (ref_op op = 0; op < REF_OP_COUNT; op++)
@@ -161,6 +221,7 @@ support support_from_adapter(const exactq_adapter *adapter) {
             set.ops &= ~REF_BIT(op);
     set.in_types &= adapter->in_types;
     set.out_types &= adapter->out_types;
+    set.w_types &= adapter->w_types;
     declare_dialects(adapter->dialects, &set);
     const uint32_t takes = adapter->takes;
     set.per_channel = takes & EXACTQ_TAKES_PER_CHANNEL;
@@ -169,16 +230,25 @@ support support_from_adapter(const exactq_adapter *adapter) {
     static const uint32_t needs[REF_FIELD_COUNT] = {
         [REF_BLOCK] = EXACTQ_TAKES_BLOCKS,          [REF_OUT_MIN] = EXACTQ_TAKES_CLAMP,
         [REF_W_SCALE] = EXACTQ_TAKES_W_SCALE,       [REF_BIAS] = EXACTQ_TAKES_BIAS,
-        [REF_SCALE_TYPE] = EXACTQ_TAKES_SCALE_TYPE, [REF_PRECISION] = EXACTQ_TAKES_PRECISION};
+        [REF_SCALE_TYPE] = EXACTQ_TAKES_SCALE_TYPE, [REF_PRECISION] = EXACTQ_TAKES_PRECISION,
+        [REF_STRIDE] = EXACTQ_TAKES_STRIDE,         [REF_DILATION] = EXACTQ_TAKES_DILATION,
+        [REF_PADDING] = EXACTQ_TAKES_PADDING,       [REF_BETA] = EXACTQ_TAKES_BETA};
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
         if (needs[field] & ~takes)
             support_exclude(&set, field);
+    if (!(takes & EXACTQ_TAKES_I64_BIAS))
+        support_bound(&set, REF_BIAS_TYPE, (ref_interval){REF_I32, REF_I32});
+    if (!(takes & EXACTQ_TAKES_ANY_BROADCAST))
+        set.broadcasts = REF_BIT(BROADCAST_NONE) |
+                         (takes & EXACTQ_TAKES_VALUE_BROADCAST ? REF_BIT(BROADCAST_VALUE) : 0) |
+                         (takes & EXACTQ_TAKES_ROW_BROADCAST ? REF_BIT(BROADCAST_ROW) : 0);
     if (adapter->max_elements)
         set.max_elements = adapter->max_elements;
     const exactq_limits limits[REF_SLOT_COUNT] = {[REF_SCALE] = adapter->scale,
                                                   [REF_W_SCALE] = adapter->scale,
                                                   [REF_OUT_SCALE] = adapter->scale,
                                                   [REF_ZERO_POINT] = adapter->zero_point,
+                                                  [REF_W_ZERO_POINT] = adapter->w_zero_point,
                                                   [REF_OUT_ZERO_POINT] = adapter->out_zero_point,
                                                   [REF_MULTIPLIER] = adapter->multiplier,
                                                   [REF_SHIFT] = adapter->shift};
@@ -188,16 +258,45 @@ support support_from_adapter(const exactq_adapter *adapter) {
     return set;
 }
 
-static job job_from_call(const ref_call *call, exactq_isa isa) {
-    job task = {.kind = entry_point_of(call->op).kind,
+/* MPFR is slow, so this fills only the entries that `x` reads, if the job has its own `x`. */
+static const uint8_t *table_of(const ref_call *call, bool is_whole) {
+    uint8_t *table = allocate(LOOKUP_TABLE_BYTES, 1);
+    bool is_read[LOOKUP_TABLE_BYTES] = {0};
+    for (size_t i = 0; !is_whole && i < call->x.count; i++)
+        is_read[((const uint8_t *)call->x.data)[i]] = true;
+    ref_terms terms = ref_channel_terms(call, 0);
+    for (size_t i = 0; i < LOOKUP_TABLE_BYTES; i++) {
+        terms.x = ref_load(call->in, &(uint8_t){(uint8_t)i}, 0);
+        if (is_whole || is_read[i])
+            ref_store(call->out, table, i, ref_y(call, &terms, NULL));
+    }
+    return table;
+}
+
+static job job_from_call(const target *base, const ref_call *call, const modifiers *how,
+                         job_kind kind) {
+    job task = {.kind = kind,
+                .how = *how,
                 .in_bits = (uint32_t)ref_type_of(call->in)->bits,
+                .w_bits = (uint32_t)ref_type_of(call->w_type)->bits,
                 .out_bits = (uint32_t)ref_type_of(call->out)->bits,
-                .desc = desc_from_call(call, isa),
-                .x = call->x.data,
+                .call = bind_call(call, ((const job_target *)base)->isa),
                 .real = ref_value_or_default(call, REF_REAL),
                 .min = ref_value_or_default(call, REF_MIN),
                 .max = ref_value_or_default(call, REF_MAX)};
+    const ref_shape y_shape = ref_output_shape(call);
     memcpy(task.shape, call->shape.dims, sizeof task.shape);
+    memcpy(task.w_shape, call->w_shape.dims, sizeof task.w_shape);
+    memcpy(task.call.y_shape, y_shape.dims, sizeof task.call.y_shape);
+    task.call.y_rank = y_shape.rank;
+    task.call.y_count = call->in ? ref_shape_size(&y_shape) : 0;
+    /* Nobody expects a layer that slides over its input to run in place. */
+    task.how.in_place &= task.call.y_count == ref_element_count(call) &&
+                         !ref_has_weights(call->op) && !ref_op_takes(call->op, REF_WINDOW);
+    if (base->third_party)
+        (void)snprintf(task.dialect, sizeof task.dialect, "%s", dialect_name(call->variant));
+    else if (is_lookup(call->op))
+        task.table = table_of(call, kind == JOB_SWEEP);
     return task;
 }
 
@@ -205,7 +304,8 @@ static job job_from_call(const ref_call *call, exactq_isa isa) {
 static outcome execute(target *base, job *task, answer *reply, message *why) {
     job_target *self = (job_target *)base;
     self->execute(self, task, reply);
-    desc_free(&task->desc);
+    bound_call_free(&task->call);
+    free((void *)task->table);
     static_assert(sizeof base->kernel == sizeof reply->kernel, "kernel names");
     memcpy(base->kernel, reply->kernel, sizeof base->kernel);
     if (reply->outcome != OUTCOME_ANSWERED)
@@ -232,8 +332,7 @@ static bool take_derived(const derived *given, size_t channel, ref_result *resul
 
 static outcome run_call(target *base, const ref_call *call, const modifiers *how,
                         ref_result *result, message *why) {
-    job task = job_from_call(call, ((job_target *)base)->isa);
-    task.how = *how;
+    job task = job_from_call(base, call, how, entry_point_of(call->op).kind);
     size_t count = job_result_count(&task);
     answer reply = {.y = result->y.data, .params = allocate(count, sizeof *reply.params)};
     outcome ending = execute(base, &task, &reply, why);
@@ -250,9 +349,7 @@ static outcome run_sweep(target *base, const ref_call *call, const modifiers *ho
         return OUTCOME_BROKEN;
     if (target_skips(base, call, why))
         return OUTCOME_SKIPPED;
-    job task = job_from_call(call, ((job_target *)base)->isa);
-    task.kind = JOB_SWEEP;
-    task.how = *how;
+    job task = job_from_call(base, call, how, JOB_SWEEP);
     task.sweep = *request;
     answer reply = {.swept = *swept};
     const outcome ending = execute(base, &task, &reply, why);

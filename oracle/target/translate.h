@@ -5,20 +5,17 @@
 #include "target/target.h"
 #include "worker/job.h"
 
-#include <exactq/adapter.h>
-
 /* The library's name for a dialect, or 0 if it has none. */
 exactq_dialect library_dialect(const ref_variant *variant);
 
-/* What the library has kernels for. */
-ref_set library_ops(void);
+/* What the library has kernels for. It does logistic and tanh as a lookup. */
 bool library_has(ref_op op, const ref_variant *variant);
 support library_support(void);
 
-/* Describes a call that the reference accepts. The result owns its shape
- * and parameter arrays until desc_free. */
-exactq_desc desc_from_call(const ref_call *call, exactq_isa isa);
-void desc_free(exactq_desc *desc);
+/* Describes a call that the reference accepts. The result borrows `x` and `w`, and owns its other
+ * arrays until bound_call_free. */
+exactq_call bind_call(const ref_call *call, exactq_isa isa);
+void bound_call_free(exactq_call *bound);
 
 support support_from_adapter(const exactq_adapter *adapter);
 

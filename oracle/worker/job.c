@@ -13,7 +13,7 @@ size_t element_width(uint32_t bits) {
 
 size_t job_element_count(const job *task) {
     size_t count = task->in_bits > 0;
-    for (size_t i = 0; i < task->desc.rank; i++)
+    for (size_t i = 0; i < task->call.desc.rank; i++)
         count *= task->shape[i];
     return count;
 }
@@ -22,12 +22,19 @@ size_t job_x_bytes(const job *task) {
     return packed_bytes(task->in_bits, job_element_count(task));
 }
 
+size_t job_w_bytes(const job *task) {
+    size_t count = 1;
+    for (size_t i = 0; i < task->call.desc.w_rank; i++)
+        count *= task->w_shape[i];
+    return packed_bytes(task->w_bits, count);
+}
+
 size_t job_y_bytes(const job *task) {
-    return task->kind == JOB_SWEEP ? 0 : packed_bytes(task->out_bits, job_element_count(task));
+    return task->kind == JOB_SWEEP ? 0 : packed_bytes(task->out_bits, task->call.y_count);
 }
 
 size_t job_result_count(const job *task) {
-    return task->kind == JOB_TENSOR || task->kind == JOB_SWEEP ? 0 : task->desc.param_count;
+    return task->kind == JOB_TENSOR || task->kind == JOB_SWEEP ? 0 : task->call.desc.param_count;
 }
 
 void answer_set(answer *reply, outcome ending, const char *format, ...) {

@@ -7,10 +7,10 @@
 #include "worker/outcome.h"
 #include "worker/sweep/sweep.h"
 
-#include <exactq/exactq.h>
+#include <exactq/adapter.h>
 
 typedef enum job_kind {
-    JOB_TENSOR, /* the op that `desc` names */
+    JOB_TENSOR, /* the op that `call` names */
     JOB_SWEEP,  /* the same, on the inputs that `sweep` names */
     JOB_SPLIT_MULTIPLIER,
     JOB_CHOOSE_PARAMS,
@@ -18,13 +18,17 @@ typedef enum job_kind {
     JOB_MIN_MAX
 } job_kind;
 
+enum { DIALECT_NAME_SIZE = 128, LOOKUP_TABLE_BYTES = 256 };
+
 typedef struct job {
     job_kind kind;
     modifiers how;
-    uint32_t in_bits, out_bits; /* of an element of `x` and `y`, or 0 where there is none */
-    exactq_desc desc;
-    size_t shape[EXACTQ_MAX_RANK]; /* takes the place of the descriptor's */
-    const void *x;
+    uint32_t in_bits, w_bits, out_bits; /* of an element of each tensor, or 0 if there is none */
+    exactq_call call;
+    size_t shape[EXACTQ_MAX_RANK],
+        w_shape[EXACTQ_MAX_RANK]; /* these take the place of the call's */
+    char dialect[DIALECT_NAME_SIZE];
+    const uint8_t *table; /* if libexactq is to do the op as a lookup */
     double real, min, max;
     sweep_request sweep;
 } job;
@@ -58,6 +62,7 @@ size_t element_width(uint32_t bits);
 
 size_t job_element_count(const job *task);
 size_t job_x_bytes(const job *task);
+size_t job_w_bytes(const job *task);
 size_t job_y_bytes(const job *task);
 size_t job_result_count(const job *task); /* of `params` */
 

@@ -1,10 +1,11 @@
 #include "worker/members.h"
 
-#define SCALAR(name, stored) {#name, offsetof(exactq_desc, name), stored, 0}
-#define ARRAY(name, stored, count)                                                                 \
-    {#name, offsetof(exactq_desc, name), stored, offsetof(exactq_desc, count)}
+#define AT(member) offsetof(exactq_call, member)
+#define SCALAR(name, stored) {#name, AT(desc.name), stored, 1, 0}
+#define ARRAY(name, stored, count) {#name, AT(desc.name), stored, 0, AT(desc.count)}
+#define IN_CALL(name, stored, room) {#name, AT(name), stored, room, 0}
 
-const desc_member desc_members[] = {
+const call_member call_members[] = {
     SCALAR(op, AS_INT32),
     SCALAR(dialect, AS_INT32),
     SCALAR(isa, AS_INT32),
@@ -37,20 +38,37 @@ const desc_member desc_members[] = {
     SCALAR(symmetric, AS_BOOL),
     SCALAR(rank, AS_SIZE),
     ARRAY(shape, AS_SIZE, rank),
+    SCALAR(w_type, AS_INT32),
+    SCALAR(w_rank, AS_SIZE),
+    ARRAY(w_shape, AS_SIZE, w_rank),
+    SCALAR(w_zero_point_count, AS_SIZE),
+    ARRAY(w_zero_point, AS_INT32, w_zero_point_count),
+    {"bias_i64", AT(bias_i64), AS_INT64, 0, AT(desc.bias_count)},
+    IN_CALL(op, AS_INT32, 1),
+    IN_CALL(y_count, AS_SIZE, 1),
+    IN_CALL(y_rank, AS_SIZE, 1),
+    IN_CALL(window, AS_INT32, 2),
+    IN_CALL(stride, AS_INT32, 2),
+    IN_CALL(dilation, AS_INT32, 2),
+    IN_CALL(padding, AS_INT32, 4),
+    IN_CALL(axis_count, AS_SIZE, 1),
+    {"axes", AT(axes), AS_INT32, EXACTQ_MAX_RANK, AT(axis_count)},
+    IN_CALL(beta, AS_FLOAT, 1),
 };
 
-const size_t desc_member_count = sizeof desc_members / sizeof *desc_members;
+const size_t call_member_count = sizeof call_members / sizeof *call_members;
 
-_Static_assert(sizeof desc_members / sizeof *desc_members <= MAX_DESC_MEMBERS, "room for buffers");
+_Static_assert(sizeof call_members / sizeof *call_members <= MAX_CALL_MEMBERS, "room for buffers");
 _Static_assert(sizeof(exactq_op) == 4 && sizeof(int) == 4 && sizeof(bool) == 1,
                "members go on the wire at their own width");
 
 size_t storage_width(storage stored) {
     static const size_t widths[] = {
-        [AS_BOOL] = 1, [AS_INT32] = 4, [AS_SIZE] = sizeof(size_t), [AS_FLOAT] = 4, [AS_DOUBLE] = 8};
+        [AS_BOOL] = 1,  [AS_INT32] = 4, [AS_INT64] = 8, [AS_SIZE] = sizeof(size_t),
+        [AS_FLOAT] = 4, [AS_DOUBLE] = 8};
     return widths[stored];
 }
 
-size_t array_length(const exactq_desc *desc, const desc_member *member) {
-    return *(const size_t *)member_in(desc, member->count_offset);
+size_t array_length(const exactq_call *call, const call_member *member) {
+    return *(const size_t *)member_in(call, member->count_offset);
 }

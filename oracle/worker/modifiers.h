@@ -12,8 +12,8 @@ typedef struct modifiers {
     bool guard_before;          /* buffers start at a guard page, rather than end at one */
     uint8_t x_offset, y_offset; /* bytes between the guard page and the buffer */
     uint8_t x_row_padding, y_row_padding; /* elements between one row and the next */
-    bool in_place;
-    bool one_call;                    /* exactq_apply, rather than a plan */
+    bool in_place; /* over x; but with `reverse_ranges`, libexactq writes over a w of x's shape */
+    bool one_call; /* exactq_apply, rather than a plan */
     uint16_t splits[MODIFIER_SPLITS]; /* range cuts, in 65536ths of the tensor; 0 is none */
     bool reverse_ranges;
     uint8_t rounding; /* modulo 4: to nearest, down, up, towards zero */

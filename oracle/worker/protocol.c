@@ -26,6 +26,8 @@ void protocol_greeting(wire *frame, greeting *hello) {
     limits(frame, &adapter->multiplier);
     limits(frame, &adapter->shift);
     wire_size(frame, &adapter->max_elements);
+    WIRE_FIELD(frame, adapter->w_types);
+    limits(frame, &adapter->w_zero_point);
 }
 
 static void job_modifiers(wire *frame, modifiers *how) {
@@ -44,19 +46,32 @@ static void job_modifiers(wire *frame, modifiers *how) {
     WIRE_FIELD(frame, how->sticky_flags);
 }
 
-/* Sizes differ in width from machine to machine, so protocol_job sends the shape by itself. */
-static void job_desc(wire *frame, exactq_desc *desc) {
-    desc->size = sizeof *desc;
-    for (const desc_member *at = desc_members; at < desc_members + desc_member_count - 1; at++) {
+/* Sizes differ in width from machine to machine, so protocol_job sends the shapes by themselves. */
+static void job_call(wire *frame, exactq_call *call) {
+    call->desc.size = sizeof call->desc;
+    for (const call_member *at = call_members; at < call_members + call_member_count; at++) {
         const size_t width = storage_width(at->stored);
-        if (at->count_offset)
-            *array_in(desc, at) =
-                wire_array(frame, *array_in(desc, at), array_length(desc, at), width);
-        else if (at->stored == AS_SIZE)
-            wire_size(frame, member_in(desc, at->offset));
-        else
-            wire_values(frame, member_in(desc, at->offset), 1, width);
+        if (at->stored == AS_SIZE && at->room)
+            wire_size(frame, member_in(call, at->offset));
+        else if (at->room)
+            wire_values(frame, member_in(call, at->offset), at->room, width);
+        else if (at->stored != AS_SIZE)
+            *array_in(call, at) =
+                wire_array(frame, *array_in(call, at), array_length(call, at), width);
     }
+}
+
+static void job_shape(wire *frame, size_t *dims, size_t *rank) {
+    if (*rank > EXACTQ_MAX_RANK) {
+        frame->overrun = true;
+        *rank = 0;
+    }
+    for (size_t i = 0; i < *rank; i++)
+        wire_size(frame, &dims[i]);
+}
+
+static const void *job_tensor(wire *frame, const void *data, uint32_t bits, size_t bytes) {
+    return wire_array(frame, data, bytes / element_width(bits), element_width(bits));
 }
 
 /* An array of structs that hold only 32-bit words. */
@@ -98,17 +113,18 @@ static void answer_tally(wire *frame, tally *swept) {
 void protocol_job(wire *frame, job *task) {
     WIRE_FIELD(frame, task->kind);
     WIRE_FIELD(frame, task->in_bits);
+    WIRE_FIELD(frame, task->w_bits);
     WIRE_FIELD(frame, task->out_bits);
     job_modifiers(frame, &task->how);
-    job_desc(frame, &task->desc);
-    if (task->desc.rank > EXACTQ_MAX_RANK) {
-        frame->overrun = true;
-        return;
-    }
-    for (size_t i = 0; i < task->desc.rank; i++)
-        wire_size(frame, &task->shape[i]);
-    size_t width = element_width(task->in_bits);
-    task->x = wire_array(frame, task->x, job_x_bytes(task) / width, width);
+    exactq_call *call = &task->call;
+    job_call(frame, call);
+    job_shape(frame, task->shape, &call->desc.rank);
+    job_shape(frame, task->w_shape, &call->desc.w_rank);
+    job_shape(frame, call->y_shape, &call->y_rank);
+    wire_text(frame, task->dialect, sizeof task->dialect);
+    call->x = job_tensor(frame, call->x, task->in_bits, job_x_bytes(task));
+    call->w = job_tensor(frame, call->w, task->w_bits, job_w_bytes(task));
+    task->table = wire_array(frame, task->table, LOOKUP_TABLE_BYTES, 1);
     WIRE_FIELD(frame, task->real);
     WIRE_FIELD(frame, task->min);
     WIRE_FIELD(frame, task->max);

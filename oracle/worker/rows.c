@@ -3,7 +3,7 @@
 #include <string.h>
 
 static size_t row_length(const job *task) {
-    return task->desc.rank ? task->shape[task->desc.rank - 1] : 1;
+    return task->call.desc.rank ? task->shape[task->call.desc.rank - 1] : 1;
 }
 
 /* A packed type's rows must start and end on whole bytes, so its padding counts bytes. */
@@ -15,9 +15,11 @@ static size_t stride_for(const job *task, uint32_t bits, size_t padding) {
 
 void rows_describe(job *task) {
     const modifiers *how = &task->how;
+    if (task->w_bits)
+        return;
     const bool in_place = how->in_place && task->in_bits == task->out_bits;
-    task->desc.x_row_stride = stride_for(task, task->in_bits, how->x_row_padding);
-    task->desc.y_row_stride =
+    task->call.desc.x_row_stride = stride_for(task, task->in_bits, how->x_row_padding);
+    task->call.desc.y_row_stride =
         stride_for(task, task->out_bits, in_place ? how->x_row_padding : how->y_row_padding);
 }
 
@@ -51,7 +53,7 @@ static void gather(stage *self, const char *name, rows layout, const uint8_t *pa
 
 tensors rows_spread(stage *self, tensors dense) {
     const job *task = &self->task;
-    const size_t x_stride = task->desc.x_row_stride, y_stride = task->desc.y_row_stride;
+    const size_t x_stride = task->call.desc.x_row_stride, y_stride = task->call.desc.y_row_stride;
     tensors padded = dense;
     if (x_stride)
         padded.x = spread(self, BUFFER_X_ROWS, rows_of(task, task->in_bits, x_stride), dense.x);
@@ -66,8 +68,9 @@ tensors rows_spread(stage *self, tensors dense) {
 void rows_gather(stage *self, tensors padded, tensors dense) {
     const job *task = &self->task;
     if (padded.x != dense.x)
-        gather(self, "x", rows_of(task, task->in_bits, task->desc.x_row_stride), padded.x, dense.x);
+        gather(self, "x", rows_of(task, task->in_bits, task->call.desc.x_row_stride), padded.x,
+               dense.x);
     if (padded.y != dense.y && padded.y != padded.x)
-        gather(self, "y", rows_of(task, task->out_bits, task->desc.y_row_stride), padded.y,
+        gather(self, "y", rows_of(task, task->out_bits, task->call.desc.y_row_stride), padded.y,
                dense.y);
 }

@@ -5,7 +5,7 @@
 
 #include "worker/stage.h"
 
-/* Sets the descriptor's row strides from the modifiers, where the types and shape allow them. */
+/* Sets the descriptor's row strides from the modifiers, where the op, types and shape allow it. */
 void rows_describe(job *task);
 
 /* Without strides, these do nothing. Changed padding is a failure. */

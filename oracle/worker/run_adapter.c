@@ -14,6 +14,9 @@ static void drop_undeclared_modifiers(modifiers *how, uint32_t takes) {
 
 static void describe_channels(exactq_call *call, uint32_t takes) {
     exactq_desc *desc = &call->desc;
+    for (size_t i = 0; i < call->axis_count; i++)
+        if (call->axes[i] < 0 && !(takes & EXACTQ_TAKES_NEGATIVE_AXIS))
+            call->axes[i] += (int32_t)desc->rank;
     call->outer = call->channels = 1;
     call->inner = call->count;
     if (desc->layout == EXACTQ_PER_TENSOR)
@@ -50,11 +53,11 @@ static bool run_adapted_call(void *context) {
 void run_adapter(stage *self) {
     drop_undeclared_modifiers(&self->task.how, self->adapter->takes);
     tensors data = stage_tensors(self);
-    adapted_call adapted = {.call = {.x = data.x,
-                                     .y = data.y,
-                                     .count = job_element_count(&self->task),
-                                     .desc = stage_desc(self)},
-                            .on = self};
+    adapted_call adapted = {stage_call(self), self};
+    adapted.call.x = data.x;
+    adapted.call.w = data.w;
+    adapted.call.y = data.y;
+    adapted.call.count = job_element_count(&self->task);
     describe_channels(&adapted.call, self->adapter->takes);
     if (self->task.kind == JOB_SWEEP) {
         stage_sweep(self, &(sweep_kernel){data.x, data.y, run_adapted_call, &adapted});
@@ -63,6 +66,6 @@ void run_adapter(stage *self) {
     /* No one fill differs from every right answer, so an unwritten output needs two to show. */
     if (self->task.how.guard_before && data.y != data.x)
         memset(data.y, (uint8_t)~STAGE_FILL, job_y_bytes(&self->task));
-    if (run_adapted_call(&adapted) && adapted.call.count)
+    if (run_adapted_call(&adapted) && adapted.call.y_count)
         memcpy(self->reply->y, data.y, job_y_bytes(&self->task));
 }

@@ -2,6 +2,7 @@
 #include "worker/rows.h"
 
 #include <stdalign.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Ends a call that stage_enter began, and says whether all is still well. */
@@ -23,18 +24,23 @@ static void shorten(const void *values, size_t *count) {
         *count = 1;
 }
 
+static void leave_out_zero(const int32_t **values, size_t *count) {
+    if (*count == 1 && **values == 0) {
+        *count = 0;
+        *values = NULL;
+    }
+}
+
 /* A list of equal values can be spelled in several ways. Half of the calls take the shortest. */
 static void shorten_lists(job *task) {
-    exactq_desc *desc = &task->desc;
+    exactq_desc *desc = &task->call.desc;
     if (!task->how.guard_before)
         return;
     shorten(desc->w_scale, &desc->w_scale_count);
     shorten(desc->bias, &desc->bias_count);
     shorten(desc->zero_point, &desc->zero_point_count);
-    if (desc->zero_point_count == 1 && desc->zero_point[0] == 0) {
-        desc->zero_point_count = 0;
-        desc->zero_point = NULL;
-    }
+    leave_out_zero(&desc->zero_point, &desc->zero_point_count);
+    leave_out_zero(&desc->w_zero_point, &desc->w_zero_point_count);
 }
 
 static tensors enter_with(stage *self, tensors dense) {
@@ -50,7 +56,7 @@ static bool leave_with(stage *self, exactq_status status, tensors padded, tensor
 }
 
 static const exactq_plan *make_plan(stage *self) {
-    exactq_desc desc = stage_desc(self);
+    exactq_desc desc = stage_call(self).desc;
     size_t bytes = 0;
     stage_enter(self);
     if (!leave(self, exactq_plan_size(&desc, &bytes)))
@@ -93,7 +99,10 @@ static size_t cut_ranges(const modifiers *how, size_t count, size_t granule, siz
 static void run_one_range(stage *self, const exactq_plan *plan, tensors data, size_t begin,
                           size_t end) {
     const tensors padded = enter_with(self, data);
-    if (!leave_with(self, exactq_run_range(plan, padded.x, padded.y, begin, end), padded, data))
+    const exactq_status status =
+        data.w ? exactq_run_binary_range(plan, data.x, data.w, data.y, begin, end)
+               : exactq_run_range(plan, padded.x, padded.y, begin, end);
+    if (!leave_with(self, status, padded, data))
         return;
     uint8_t *y = data.y;
     size_t all = job_y_bytes(&self->task);
@@ -103,9 +112,10 @@ static void run_one_range(stage *self, const exactq_plan *plan, tensors data, si
     size_t bytes = packed_bytes(self->task.out_bits, end) - first;
     memcpy((uint8_t *)self->reply->y + first, y + first, bytes);
     bool untouched = false;
-    if (data.y == data.x) {
-        memcpy(y + first, (const uint8_t *)self->task.x + first, bytes);
-        untouched = bytes_equal(y, self->task.x, all);
+    if (data.y == data.x || data.y == data.w) {
+        const uint8_t *input = data.y == data.x ? self->task.call.x : self->task.call.w;
+        memcpy(y + first, input + first, bytes);
+        untouched = bytes_equal(y, input, all);
     } else {
         memset(y + first, STAGE_FILL, bytes);
         untouched = *y == STAGE_FILL && bytes_equal(y, y + 1, all - 1);
@@ -113,6 +123,11 @@ static void run_one_range(stage *self, const exactq_plan *plan, tensors data, si
     if (!untouched)
         answer_set(self->reply, OUTCOME_FAILED, "wrote outside its range, elements [%zu, %zu)",
                    begin, end);
+}
+
+static exactq_status run_whole(const exactq_plan *plan, tensors data) {
+    return data.w ? exactq_run_binary(plan, data.x, data.w, data.y)
+                  : exactq_run(plan, data.x, data.y);
 }
 
 static void run_plan(stage *self, tensors data) {
@@ -125,7 +140,7 @@ static void run_plan(stage *self, tensors data) {
         cut_ranges(how, job_element_count(&self->task), exactq_plan_granule(plan), cuts);
     if (ranges == 1) {
         const tensors padded = enter_with(self, data);
-        if (leave_with(self, exactq_run(plan, padded.x, padded.y), padded, data))
+        if (leave_with(self, run_whole(plan, padded), padded, data))
             copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
         return;
     }
@@ -142,9 +157,11 @@ static void run_tensor(stage *self) {
         run_plan(self, data);
         return;
     }
-    exactq_desc desc = stage_desc(self);
+    exactq_desc desc = stage_call(self).desc;
     const tensors padded = enter_with(self, data);
-    if (leave_with(self, exactq_apply(&desc, padded.x, padded.y), padded, data))
+    const exactq_status status = data.w ? exactq_apply_binary(&desc, data.x, data.w, data.y)
+                                        : exactq_apply(&desc, padded.x, padded.y);
+    if (leave_with(self, status, padded, data))
         copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
 }
 
@@ -157,13 +174,67 @@ typedef struct planned_call {
 static bool run_planned_call(void *context) {
     const planned_call *call = context;
     stage_enter(call->on);
-    return leave(call->on, exactq_run(call->plan, call->data.x, call->data.y));
+    return leave(call->on, run_whole(call->plan, call->data));
 }
 
 static void run_sweep(stage *self) {
     planned_call call = {make_plan(self), stage_tensors(self), self};
     if (call.plan)
         stage_sweep(self, &(sweep_kernel){call.data.x, call.data.y, run_planned_call, &call});
+}
+
+typedef struct lookup_call {
+    const uint8_t *table;
+    tensors data;
+    stage *on;
+} lookup_call;
+
+static lookup_call stage_lookup(stage *self, const uint8_t *table) {
+    return (lookup_call){stage_input(self, BUFFER_TABLE, table, LOOKUP_TABLE_BYTES, 1),
+                         stage_tensors(self), self};
+}
+
+static bool look_up(void *context) {
+    const lookup_call *call = context;
+    const job *task = &call->on->task;
+    stage_enter(call->on);
+    return leave(call->on, exactq_lookup(task->call.desc.isa, call->table, call->data.x,
+                                         task->call.y_count, call->data.y));
+}
+
+/* A function's table has runs of equal entries, which would hide a wrong index. So the input first
+ * goes through a table of all 256 bytes, in an order that follows from the job. */
+static void try_shuffled_table(stage *self) {
+    uint8_t *table = stage_output(self, BUFFER_SHUFFLED, LOOKUP_TABLE_BYTES, 1);
+    const uint8_t *x = self->task.call.x;
+    uint64_t state = self->task.call.y_count;
+    for (size_t i = 0; i < LOOKUP_TABLE_BYTES; i++) {
+        state = state * UINT64_C(6364136223846793005) + self->task.table[i] + 1;
+        const size_t other = (size_t)(state >> 33) % (i + 1);
+        table[i] = table[other];
+        table[other] = (uint8_t)i;
+    }
+    lookup_call call = stage_lookup(self, table);
+    const uint8_t *y = call.data.y;
+    const size_t count = look_up(&call) ? self->task.call.y_count : 0;
+    for (size_t i = 0; i < count; i++)
+        if (y[i] != table[x[i]])
+            answer_set(self->reply, OUTCOME_FAILED,
+                       "with a shuffled table, y[%zu] is %d, but entry %d is %d", i, y[i], x[i],
+                       table[x[i]]);
+}
+
+static void run_lookup(stage *self) {
+    const exactq_isa isa = self->task.call.desc.isa;
+    (void)snprintf(self->reply->kernel, sizeof self->reply->kernel, "%s/look_up",
+                   exactq_isa_name(isa == EXACTQ_ISA_BEST ? exactq_best_isa() : isa));
+    if (self->task.kind != JOB_SWEEP)
+        try_shuffled_table(self);
+    lookup_call call = stage_lookup(self, self->task.table);
+    if (self->task.kind == JOB_SWEEP)
+        stage_sweep(self, &(sweep_kernel){call.data.x, call.data.y, look_up, &call});
+    else if (look_up(&call))
+        copy_out(self->reply->y, call.data.y, job_y_bytes(&self->task));
 }
 
 static derived derived_from(const exactq_params *params) {
@@ -176,13 +247,13 @@ static derived derived_from(const exactq_params *params) {
 static void run_split_multiplier(stage *self) {
     int32_t *split = stage_output(self, BUFFER_PARAMS, 2 * sizeof *split, sizeof *split);
     stage_enter(self);
-    if (leave(self, exactq_split_multiplier(self->task.desc.dialect, self->task.real, &split[0],
-                                            &split[1])))
+    if (leave(self, exactq_split_multiplier(self->task.call.desc.dialect, self->task.real,
+                                            &split[0], &split[1])))
         *self->reply->params = (derived){.multiplier = split[0], .shift = split[1]};
 }
 
 static void run_choose_params(stage *self) {
-    const exactq_desc *desc = &self->task.desc;
+    const exactq_desc *desc = &self->task.call.desc;
     exactq_params *params =
         stage_output(self, BUFFER_PARAMS, sizeof *params, alignof(exactq_params));
     /* Volatile, so that the conversions are done before the floating-point mode changes. */
@@ -193,7 +264,7 @@ static void run_choose_params(stage *self) {
 }
 
 static void run_dynamic_quantize(stage *self) {
-    exactq_desc desc = stage_desc(self);
+    exactq_desc desc = stage_call(self).desc;
     tensors data = stage_tensors(self);
     size_t bytes = desc.param_count * sizeof(exactq_params);
     exactq_params *params = stage_output(self, BUFFER_PARAMS, bytes, alignof(exactq_params));
@@ -206,7 +277,7 @@ static void run_dynamic_quantize(stage *self) {
 }
 
 static void run_min_max(stage *self) {
-    exactq_desc desc = stage_desc(self);
+    exactq_desc desc = stage_call(self).desc;
     tensors data = stage_tensors(self);
     float *min = stage_output(self, BUFFER_MIN, desc.param_count * sizeof(float), sizeof(float));
     float *max = stage_output(self, BUFFER_MAX, desc.param_count * sizeof(float), sizeof(float));
@@ -218,6 +289,10 @@ static void run_min_max(stage *self) {
 }
 
 void run_library(stage *self) {
+    if (self->task.table) {
+        run_lookup(self);
+        return;
+    }
     if (self->task.kind != JOB_SWEEP)
         rows_describe(&self->task);
     switch (self->task.kind) {

@@ -7,6 +7,8 @@
 
 enum { MAX_DECLARED_BYTES = 4096 };
 
+#define BITS(first, last) (2 * EXACTQ_BIT(last) - EXACTQ_BIT(first))
+
 server server_create(void) {
     platform_open_link();
     return (server){0};
@@ -19,6 +21,7 @@ static const char *limits_problem(const exactq_adapter *adapter) {
     } fields[] = {{adapter->scale, "scale: min is above max"},
                   {adapter->zero_point, "zero_point: min is above max"},
                   {adapter->out_zero_point, "out_zero_point: min is above max"},
+                  {adapter->w_zero_point, "w_zero_point: min is above max"},
                   {adapter->multiplier, "multiplier: min is above max"},
                   {adapter->shift, "shift: min is above max"}};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
@@ -33,8 +36,8 @@ static const char *adapter_problem(const exactq_adapter *adapter) {
                "set to EXACTQ_ADAPTER_VERSION";
     if (!adapter->run)
         return "run: it is NULL";
-    uint64_t ops = EXACTQ_BIT(EXACTQ_QUANTIZE) | EXACTQ_BIT(EXACTQ_DEQUANTIZE) |
-                   EXACTQ_BIT(EXACTQ_RESCALE) | EXACTQ_BIT(EXACTQ_REQUANTIZE);
+    const uint64_t ops =
+        BITS(EXACTQ_QUANTIZE, EXACTQ_MUL) | BITS(EXACTQ_FULLY_CONNECTED, EXACTQ_TANH);
     if (!adapter->ops || (adapter->ops & ~ops))
         return "ops: give a set such as EXACTQ_BIT(EXACTQ_QUANTIZE)";
     /* No enumerator is 0, so that bit shows a forgotten EXACTQ_BIT. */
@@ -42,6 +45,9 @@ static const char *adapter_problem(const exactq_adapter *adapter) {
         return "in_types: give a set such as EXACTQ_BIT(EXACTQ_F32)";
     if (!adapter->out_types || (adapter->out_types & 1))
         return "out_types: give a set such as EXACTQ_BIT(EXACTQ_I8)";
+    if ((adapter->ops & BITS(EXACTQ_FULLY_CONNECTED, EXACTQ_DEPTHWISE_CONV2D)) &&
+        (!adapter->w_types || (adapter->w_types & 1)))
+        return "w_types: give the weights' types, as a set such as EXACTQ_BIT(EXACTQ_I8)";
     if (adapter->dialects & 1)
         return "dialects: give 0, or a set such as EXACTQ_BIT(EXACTQ_ONNX)";
     if (adapter->over_read > MAX_DECLARED_BYTES)

@@ -8,7 +8,10 @@
 
 static const char *buffer_name(buffer_id id) {
     static const char *const names[BUFFER_MEMBERS] = {[BUFFER_X] = "x",
+                                                      [BUFFER_W] = "w",
                                                       [BUFFER_Y] = "y",
+                                                      [BUFFER_TABLE] = "the table",
+                                                      [BUFFER_SHUFFLED] = "a copy of the table",
                                                       [BUFFER_X_ROWS] = "x",
                                                       [BUFFER_Y_ROWS] = "y",
                                                       [BUFFER_PLAN] = "the plan",
@@ -16,7 +19,7 @@ static const char *buffer_name(buffer_id id) {
                                                       [BUFFER_MIN] = "min",
                                                       [BUFFER_MAX] = "max",
                                                       [BUFFER_PLAN_COPY] = "a copy of the plan"};
-    return id < BUFFER_MEMBERS ? names[id] : desc_members[id - BUFFER_MEMBERS].name;
+    return id < BUFFER_MEMBERS ? names[id] : call_members[id - BUFFER_MEMBERS].name;
 }
 
 /* Placing ------------------------------------------------------------------------------------ */
@@ -36,10 +39,12 @@ static void *place(stage *self, buffer_id id, size_t bytes, size_t gap, size_t a
     return arena_place(&self->buffers[id].memory, bytes, where);
 }
 
-static void *place_input(stage *self, buffer_id id, const void *source, size_t bytes,
-                         size_t alignment) {
-    size_t gap = id == BUFFER_X ? self->task.how.x_offset : 0;
-    if (self->adapter && !self->task.how.guard_before)
+void *stage_input(stage *self, buffer_id id, const void *source, size_t bytes, size_t alignment) {
+    const modifiers *how = &self->task.how;
+    size_t gap = id == BUFFER_X                         ? how->x_offset
+                 : id == BUFFER_W || id == BUFFER_TABLE ? how->y_offset
+                                                        : 0;
+    if (self->adapter && !how->guard_before)
         gap += self->adapter->over_read;
     void *copy = place(self, id, bytes, gap, alignment);
     if (bytes) {
@@ -55,35 +60,42 @@ void *stage_output(stage *self, buffer_id id, size_t bytes, size_t alignment) {
 
 tensors stage_tensors(stage *self) {
     const job *task = &self->task;
-    void *x = place_input(self, BUFFER_X, task->x, job_x_bytes(task),
-                          tensor_alignment(self, task->in_bits));
-    if (task->out_bits == 0)
-        return (tensors){x, NULL};
-    bool in_place = task->how.in_place && task->in_bits == task->out_bits;
-    if (in_place || task->kind == JOB_SWEEP)
+    tensors data = {.x = stage_input(self, BUFFER_X, task->call.x, job_x_bytes(task),
+                                     tensor_alignment(self, task->in_bits))};
+    if (task->w_bits)
+        data.w = stage_input(self, BUFFER_W, task->call.w, job_w_bytes(task),
+                             tensor_alignment(self, task->w_bits));
+    if (task->kind == JOB_SWEEP)
         self->buffers[BUFFER_X].must_equal = NULL;
-    if (in_place)
-        return (tensors){x, x};
-    size_t y_bytes = packed_bytes(task->out_bits, job_element_count(task));
-    return (tensors){x,
-                     stage_output(self, BUFFER_Y, y_bytes, tensor_alignment(self, task->out_bits))};
+    if (task->how.in_place && task->in_bits == task->out_bits) {
+        const bool over_w = data.w && !self->adapter && task->how.reverse_ranges &&
+                            job_w_bytes(task) == job_y_bytes(task);
+        self->buffers[over_w ? BUFFER_W : BUFFER_X].must_equal = NULL;
+        data.y = over_w ? data.w : data.x;
+    } else if (task->out_bits) {
+        data.y = stage_output(self, BUFFER_Y, packed_bytes(task->out_bits, task->call.y_count),
+                              tensor_alignment(self, task->out_bits));
+    }
+    return data;
 }
 
-exactq_desc stage_desc(stage *self) {
-    exactq_desc desc = self->task.desc;
-    desc.shape = self->task.shape;
-    for (size_t i = 0; i < desc_member_count; i++) {
-        const desc_member *member = &desc_members[i];
-        const void **array = array_in(&desc, member);
-        const size_t width = storage_width(member->stored);
-        if (!member->count_offset || !*array)
+exactq_call stage_call(stage *self) {
+    exactq_call call = self->task.call;
+    call.dialect = self->task.dialect;
+    call.desc.shape = self->task.shape;
+    call.desc.w_shape = self->task.w_bits ? self->task.w_shape : NULL;
+    for (size_t i = 0; i < call_member_count; i++) {
+        const call_member *member = &call_members[i];
+        if (member->room || !*array_in(&call, member))
             continue;
+        const void **array = array_in(&call, member);
+        const size_t width = storage_width(member->stored);
         const bool reads_one =
-            !self->adapter && desc.w_scale && array == (const void **)&desc.scale;
-        *array = place_input(self, (buffer_id)(BUFFER_MEMBERS + i), *array,
-                             (reads_one ? 1 : array_length(&desc, member)) * width, width);
+            !self->adapter && call.desc.w_scale && array == (const void **)&call.desc.scale;
+        *array = stage_input(self, (buffer_id)(BUFFER_MEMBERS + i), *array,
+                             (reads_one ? 1 : array_length(&call, member)) * width, width);
     }
-    return desc;
+    return call;
 }
 
 /* Checking ----------------------------------------------------------------------------------- */

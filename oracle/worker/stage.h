@@ -7,12 +7,13 @@
 #include "worker/job.h"
 #include "worker/members.h"
 
-#include <exactq/adapter.h>
-
 /* NOLINTNEXTLINE(cert-int09-c,readability-enum-initial-value): some follow from a count. */
 typedef enum buffer_id {
     BUFFER_X,
+    BUFFER_W,
     BUFFER_Y,
+    BUFFER_TABLE,
+    BUFFER_SHUFFLED,
     BUFFER_X_ROWS,
     BUFFER_Y_ROWS,
     BUFFER_PLAN,
@@ -20,8 +21,8 @@ typedef enum buffer_id {
     BUFFER_MIN,
     BUFFER_MAX,
     BUFFER_PLAN_COPY,
-    BUFFER_MEMBERS, /* the first of one for each member of the descriptor */
-    BUFFER_COUNT = BUFFER_MEMBERS + MAX_DESC_MEMBERS
+    BUFFER_MEMBERS, /* the first of one for each member of the call */
+    BUFFER_COUNT = BUFFER_MEMBERS + MAX_CALL_MEMBERS
 } buffer_id;
 
 /* What an output holds before the call. */
@@ -57,15 +58,16 @@ void stage_free(stage *self);
 /* For backends ------------------------------------------------------------------------------- */
 
 typedef struct tensors {
-    void *x, *y;
+    void *x, *y, *w;
 } tensors;
 
-/* Guarded copies. With `in_place` among the modifiers and types of one width, `y` is `x`. */
+/* Guarded copies. With `in_place` among the modifiers and types of one width, `y` is an input. */
 tensors stage_tensors(stage *self);
-exactq_desc stage_desc(stage *self);
+exactq_call stage_call(stage *self); /* all but its tensors */
+void *stage_input(stage *self, buffer_id id, const void *source, size_t bytes, size_t alignment);
 void *stage_output(stage *self, buffer_id id, size_t bytes, size_t alignment);
 
-/* Checks the copies that stage_desc made, then overwrites them. */
+/* Checks the copies that stage_call made, then overwrites them. */
 void stage_spoil_desc(stage *self);
 
 /* These go around each call of the kernel. No floating-point work may be done between them. */

@@ -31,12 +31,10 @@ class Harness:
         return folder / f"fuzz_{self.name}"
 
 
-SHARES = {"quantize": 28, "requantize": 18, "rescale": 15, "dequantize": 11, "dynamic_quantize": 8}
-SHARES |= {"choose_params": 3, "split_multiplier": 2}
-# The build makes a harness from each of these rows too.
-OPS = re.findall(r"ROW\(\w+, (\w+)\)", (ROOT / "reference/include/reference/call.h").read_text())
+SHARES = dict(re.findall(r"^(\w+) (\d+)$", (ROOT / "fuzz/ops.txt").read_text(), re.M))
+OPS = list(SHARES)
 HARNESSES = [
-    *(Harness(op, SHARES.get(op, 5)) for op in OPS),
+    *(Harness(op, int(share)) for op, share in SHARES.items()),
     Harness("api", 4, "invalid calls"),
     Harness("case_reader", 3, "case files"),
     Harness("npy_reader", 3, ".npy files"),

@@ -423,7 +423,7 @@ static void requantize_xnnpack(void **state) {
 /* Verifies: LAYOUT-5, LIB-2, LIB-4 */
 static void padded_rows(void **state) {
     for (ref_op op = 0; op < REF_OP_COUNT; op++)
-        if (ref_op_takes(op, REF_X) && ref_set_has(library_ops(), op))
+        if (ref_op_takes(op, REF_AXIS))
             CONFORM(.op = op, .dialects = {ref_op_of(op)->variants->dialect},
                     .in_types = SET(F32) | SET(I32) | SET(I4),
                     .out_types = SET(F32) | SET(U8) | SET(I4), .pads_rows = true, .calls = 30);

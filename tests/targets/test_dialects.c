@@ -4,15 +4,18 @@
 
 static void the_catalog_and_the_library_have_the_same_dialects(void **state) {
     (void)state;
+    const ref_set ops = (REF_BIT(REF_MIN_MAX + 1) - 1) | REF_BIT(REF_ADD) | REF_BIT(REF_SUB) |
+                        REF_BIT(REF_MUL) | REF_BIT(REF_LOGISTIC) | REF_BIT(REF_TANH);
+    assert_int_equal(library_support().ops, ops);
     uint64_t in_catalog = 0, in_library = 0;
     for (ref_op op = 0; op < REF_OP_COUNT; op++) {
         for (size_t i = 0; ref_has_dialects(op) && i < ref_op_of(op)->variant_count; i++) {
             const ref_variant *variant = &ref_op_of(op)->variants[i];
-            if (!ref_set_has(library_ops(), op) || ref_depends_on_position(variant))
-                continue;
-            if (!library_dialect(variant))
-                fail_msg("the library lacks %s", variant->dialect);
-            in_catalog |= EXACTQ_BIT(library_dialect(variant));
+            const bool is_wanted = ref_set_has(ops, op) && !ref_depends_on_position(variant);
+            if (library_has(op, variant) != is_wanted)
+                fail_msg("%s in %s", ref_op_name(op), variant->dialect);
+            if (is_wanted && library_dialect(variant))
+                in_catalog |= EXACTQ_BIT(library_dialect(variant));
         }
     }
     for (exactq_dialect dialect = 1; exactq_dialect_name(dialect); dialect++)

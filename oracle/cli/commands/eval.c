@@ -36,8 +36,7 @@ static int answer_all(target *runner, target *stand_in, line_reader *reader) {
             break;
         stop = line == LINE_FAILED;
         target *chosen = runner;
-        if (line == LINE_READ &&
-            !target_has_kernels(runner, item.call.op, item.call.variant, &error))
+        if (line == LINE_READ && !target_has_kernels_for(runner, &item.call, &error))
             chosen = stand_in;
         const int status = line == LINE_READ && chosen ? answer(chosen, &item.call, reader, &stop)
                                                        : print_error(error.text, EXIT_BAD_INPUT);

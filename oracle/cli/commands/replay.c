@@ -112,7 +112,7 @@ static outcome judge_expect(replay *state, const test_case *item, const ref_resu
 
 static outcome judge_target(replay *state, target *runner, const test_case *item,
                             const ref_result *right) {
-    if (!target_has_kernels(runner, item->call.op, item->call.variant, &state->lack))
+    if (!target_has_kernels_for(runner, &item->call, &state->lack))
         return OUTCOME_SKIPPED;
     const int count = runner->ignores_how ? 1 : ways;
     outcome ending = try_way(state, runner, item, right, 0);

@@ -14,22 +14,18 @@
     ROW(CHOOSE_PARAMS, choose_params)                                                              \
     ROW(DYNAMIC_QUANTIZE, dynamic_quantize)                                                        \
     ROW(MIN_MAX, min_max)                                                                          \
-    REF_OPS_WITHOUT_KERNELS(ROW)
-
-/* libexactq has none of these, so they get no fuzz harness. */
-#define REF_OPS_WITHOUT_KERNELS(OP)                                                                \
-    OP(FULLY_CONNECTED, fully_connected)                                                           \
-    OP(CONV2D, conv2d)                                                                             \
-    OP(DEPTHWISE_CONV2D, depthwise_conv2d)                                                         \
-    OP(ADD, add)                                                                                   \
-    OP(SUB, sub)                                                                                   \
-    OP(MUL, mul)                                                                                   \
-    OP(AVERAGE_POOL2D, average_pool2d)                                                             \
-    OP(MAX_POOL2D, max_pool2d)                                                                     \
-    OP(MEAN, mean)                                                                                 \
-    OP(SOFTMAX, softmax)                                                                           \
-    OP(LOGISTIC, logistic)                                                                         \
-    OP(TANH, tanh)
+    ROW(FULLY_CONNECTED, fully_connected)                                                          \
+    ROW(CONV2D, conv2d)                                                                            \
+    ROW(DEPTHWISE_CONV2D, depthwise_conv2d)                                                        \
+    ROW(ADD, add)                                                                                  \
+    ROW(SUB, sub)                                                                                  \
+    ROW(MUL, mul)                                                                                  \
+    ROW(AVERAGE_POOL2D, average_pool2d)                                                            \
+    ROW(MAX_POOL2D, max_pool2d)                                                                    \
+    ROW(MEAN, mean)                                                                                \
+    ROW(SOFTMAX, softmax)                                                                          \
+    ROW(LOGISTIC, logistic)                                                                        \
+    ROW(TANH, tanh)
 
 /* A slot holds one tensor of a call or of its result. Its name is the JSON key, the flag, and the
  * label in an explanation. The columns are the enumerator, the name, the role and the meaning. */
