@@ -36,21 +36,13 @@ static void refute(candidates list, const ref_call *call, const ref_result *give
         c->is_active &= !c->wrong;
 }
 
-static bool slip_gives(slip which, const ref_call *call, const ref_result *given) {
-    double y = 0;
-    for (size_t i = 0; i < call->x.count; i++)
-        if (slip_output(which, call, i, &y) && !same_value(y, ref_get(&given->y, i)))
-            return false;
-    return true;
-}
-
 static void look_for_fill(diagnosis *self, const ref_call *call, const modifiers *how,
                           const ref_result *given) {
     uint64_t fill = 0;
     memset(&fill, (uint8_t)(how->guard_before ? ~STAGE_FILL : STAGE_FILL), sizeof fill);
     const size_t period = sizeof fill * 8 / (size_t)ref_type_of(call->out)->bits;
     ref_result right = result_of(call);
-    for (size_t i = 0; i < call->x.count && self->leaves_fill; i++) {
+    for (size_t i = 0; i < right.y.count && self->leaves_fill; i++) {
         if (same_value(ref_get(&right.y, i), ref_get(&given->y, i)))
             continue;
         self->leaves_fill = ref_load_bits(call->out, given->y.data, i) ==
@@ -115,7 +107,7 @@ static void keep_explanations(diagnosis *self, const trial *finding) {
     }
     for (slip which = 0; which < SLIP_COUNT; which++)
         self->slip_fits[which] = self->slip_fits[which] && is_wrong_value &&
-                                 slip_output(which, call, focus, &(double){0});
+                                 (!by_element || slip_output(which, call, focus, &(double){0}));
 }
 
 /* False if too few were answered to go by. */
@@ -237,13 +229,13 @@ bool isolate_and_diagnose(call_history *earlier, target *judged, const generator
     *causes = (message){""};
     if (finding->outcome != OUTCOME_ANSWERED || !ref_has_dialects(op))
         return history_isolate(earlier, judged, options, finding, shrink_seconds);
+    const bool has_slips = ref_is_elementwise(op) || ref_is_layer(op);
     diagnosis self = {*judged, judged, .theirs = candidates_of(op), .ours = candidates_of(op),
-                      .leaves_fill =
-                          judged->third_party && !judged->ignores_how && ref_is_elementwise(op)};
+                      .leaves_fill = judged->third_party && !judged->ignores_how && has_slips};
     self.base.run = run_watched;
     self.base.restart = judged->restart ? restart_watched : NULL;
     for (slip which = 0; which < SLIP_COUNT; which++)
-        self.slip_fits[which] = ref_is_elementwise(op);
+        self.slip_fits[which] = has_slips;
     witness_the_past(&self, earlier, finding);
     const bool finished = history_isolate(earlier, &self.base, options, finding, shrink_seconds);
     const bool is_steady = !earlier->is_flaky && !earlier->count;

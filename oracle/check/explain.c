@@ -1,5 +1,7 @@
 #include "check/explain.h"
 
+#include "check/layers/layers.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -59,10 +61,9 @@ static void print_step(void *out, const char *formula, const char *value) {
 }
 
 /* How one value of a result follows from the terms, and what came out instead. */
-static void print_derivation(FILE *out, const ref_call *call, ref_field field, size_t index,
-                             ref_terms terms, double actual) {
+static void print_derivation(FILE *out, const ref_call *call, ref_field field, ref_terms terms,
+                             double actual) {
     if (field == REF_Y) {
-        print_place(out, call, index);
         const bool is_sum =
             ref_has_weights(call->op) || (terms.count > 0 && call->op != REF_SOFTMAX);
         if (!is_sum && terms.x_rest == 0)
@@ -91,7 +92,8 @@ static void print_derivation(FILE *out, const ref_call *call, ref_field field, s
 
 void explain_element(FILE *out, const ref_call *call, size_t index, const ref_terms *terms,
                      double actual) {
-    print_derivation(out, call, REF_Y, index, *terms, actual);
+    print_place(out, call, index);
+    print_derivation(out, call, REF_Y, *terms, actual);
 }
 
 void explain_difference(FILE *out, const ref_call *call, const ref_result *expected,
@@ -107,7 +109,11 @@ void explain_difference(FILE *out, const ref_call *call, const ref_result *expec
     if (first.field == REF_Y && ref_type_of(call->out)->bits < 8 &&
         same_value(ref_get(&expected->y, first.index), value)) {
         fprintf(out, EXPLAIN_LABEL "the spare bits of the last byte must be 0\n", "cause");
-    } else {
-        print_derivation(out, call, first.field, first.index, terms, value);
+        return;
     }
+    if (first.field == REF_Y)
+        print_place(out, call, first.index);
+    if (ref_is_layer(call->op))
+        explain_gathered(out, call, first.index);
+    print_derivation(out, call, first.field, terms, value);
 }

@@ -1,6 +1,7 @@
 #include "check/finding.h"
 
 #include "check/explain.h"
+#include "check/layers/layers.h"
 
 /* Whole steps of up to 128 elements, then a tail of 3. */
 enum { PROBE_COPIES = 131, MOST_RUNS_SHOWN = 6, MOST_CHANNELS_SHOWN = 4 };
@@ -148,6 +149,8 @@ void finding_explain(FILE *out, target *judged, const generator_options *options
                 EXPLAIN_LABEL
                 "only after earlier calls, so the kernel keeps state; the saved file has %zu\n",
                 "recurs", earlier->count);
+    else if (finding->outcome == OUTCOME_ANSWERED && ref_is_layer(finding->call.op))
+        explain_stage(out, judged, options, finding);
     else if (finding->outcome == OUTCOME_ANSWERED && ref_is_elementwise(finding->call.op) &&
              !ref_depends_on_position(finding->call.variant) &&
              is_wrong(finding, trial_focus(finding))) {

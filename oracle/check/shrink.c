@@ -1,8 +1,10 @@
 #include "check/shrink.h"
 
+#include "check/layers/layers.h"
+
 #include <string.h>
 
-enum { FRESH_SMALL_CASES = 200, MOST_ROUNDS = 3 };
+enum { FRESH_SMALL_CASES = 200, MOST_ROUNDS = 3, LARGE_LAYER = 256 };
 /* A faulty command may well exit on some of the smaller cases, and is then started again. */
 enum { MOST_BREAKAGES = 30 };
 
@@ -55,8 +57,10 @@ static bool start_afresh(shrinker *self) {
 
 static void shrink_size(shrinker *self) {
     if (ref_is_layer(self->best->call.op)) {
-        if (self->best->call.x.count > SMALL_CASE)
+        if (data_size(&self->best->call) > LARGE_LAYER)
             start_afresh(self);
+        shrink_to_one_stage(self);
+        shrink_layer(self);
         return;
     }
     shrink_shape(self);
@@ -94,7 +98,7 @@ bool shrink(target *judged, const generator_options *options, trial *finding, do
     try_with(&self, call_copy(&finding->call), NULL);
     shrink_size(&self);
     for (int round = 0; round < MOST_ROUNDS && shrink_values(&self); round++)
-        shrink_shape(&self);
+        (ref_is_layer(finding->call.op) ? shrink_layer : shrink_shape)(&self);
     shrink_way(&self);
     return !self.stopped;
 }

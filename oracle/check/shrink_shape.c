@@ -180,8 +180,6 @@ static bool shrink_dimension(shrinker *self, size_t dimension) {
 }
 
 bool shrink_shape(shrinker *self) {
-    if (ref_is_layer(self->best->call.op))
-        return false;
     for (int round = 0;; round++) {
         bool progress = false;
         while (try_plainer_axis(self))

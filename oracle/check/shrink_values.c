@@ -1,5 +1,5 @@
 /* Rounder numbers, in the parameters and in the tensor. */
-#include "check/shrink.h"
+#include "check/layers/layers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,9 +62,12 @@ static bool try_value(shrinker *self, ref_field slot, size_t begin, size_t end, 
     for (size_t i = is_shared ? 0 : begin; i < (is_shared ? ref_length(&candidate, slot) : end);
          i++)
         ref_assign(&candidate, slot, i, value);
-    if (fresh_inputs && ref_accepts(&candidate))
+    const bool aims_again = fresh_inputs && ref_accepts(&candidate);
+    if (aims_again && ref_has_weights(candidate.op))
+        generate_solution(&self->random, self->options, &candidate);
+    else if (aims_again)
         generate_values(&self->random, self->options->inside_domain, &candidate);
-    return shrinker_try(self, candidate);
+    return (slot == REF_BIAS ? shrinker_try : shrinker_try_values)(self, candidate);
 }
 
 static bool was_listed(const double *candidates, size_t index) {
@@ -79,7 +82,8 @@ static bool try_rounder(shrinker *self, ref_field slot, size_t index) {
     const double value = ref_value(call, slot, index);
     /* A tie belongs to its parameters, so other parameters need other inputs. */
     const bool may_aim_again =
-        slot != REF_X && ref_is_elementwise(call->op) && ref_length(call, REF_X) <= SMALL_CASE;
+        slot < REF_X && ref_length(call, REF_X) <= SMALL_CASE &&
+        (ref_is_layer(call->op) ? slot != REF_BIAS : ref_is_elementwise(call->op));
     double candidates[MOST_CANDIDATES];
     const size_t count = list_candidates(slot, value, candidates);
     for (size_t i = 0; i < count && !self->stopped; i++) {
@@ -181,6 +185,19 @@ static bool try_centring(shrinker *self) {
     return shrinker_try(self, candidate);
 }
 
+/* The same for one of a layer's operands. */
+static bool try_centring_operand(shrinker *self, ref_field slot, ref_field zero_point) {
+    const ref_call *call = &self->best->call;
+    if (!ref_is_layer(call->op) || call->slots[zero_point].count != 1 ||
+        ref_value(call, zero_point, 0) == 0)
+        return false;
+    ref_call candidate = call_copy(call);
+    for (size_t i = 0; i < call->slots[slot].count; i++)
+        ref_assign(&candidate, slot, i, ref_value(call, slot, i) - ref_value(call, zero_point, 0));
+    ref_assign(&candidate, zero_point, 0, 0);
+    return shrinker_try_values(self, candidate);
+}
+
 /* Leaves out an optional slot, flag or type. The other attributes belong to the shape's pass. */
 static bool try_without(shrinker *self, ref_field field) {
     const ref_call *call = &self->best->call;
@@ -206,6 +223,8 @@ bool shrink_values(shrinker *self) {
         progress |= try_without(self, field);
     progress |= try_scale_near_one(self);
     progress |= try_centring(self);
+    progress |= try_centring_operand(self, REF_X, REF_ZERO_POINT);
+    progress |= try_centring_operand(self, REF_W, REF_W_ZERO_POINT);
     for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
         progress |= shrink_slot(self, slot);
     return progress;

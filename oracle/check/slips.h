@@ -1,8 +1,8 @@
-/* Common mistakes in element-wise kernels that are no matter of rounding. */
+/* Common mistakes in element-wise kernels and layers that are no matter of rounding. */
 #ifndef ORACLE_CHECK_SLIPS_H
 #define ORACLE_CHECK_SLIPS_H
 
-#include "reference.h"
+#include "case/call.h"
 
 typedef enum slip {
     SLIP_SCALE_SIGN,
@@ -19,6 +19,11 @@ typedef enum slip {
     SLIP_FLUSHED_INPUT,
     SLIP_FLUSHED_OUTPUT,
     SLIP_WRAPS,
+    SLIP_NO_W_ZERO_POINT,
+    SLIP_NO_BETA,
+    SLIP_EARLY_CLAMP,
+    SLIP_PADS_WITH_0,
+    SLIP_INTERLEAVED_MULTIPLIER,
     SLIP_COUNT
 } slip;
 
@@ -26,5 +31,8 @@ const char *slip_meaning(slip which); /* a phrase that follows "it" */
 
 /* What a kernel with that mistake gives for an element. False if that cannot be told. */
 bool slip_output(slip which, const ref_call *call, size_t element, double *y);
+
+/* Whether a kernel with that mistake gives this result. */
+bool slip_gives(slip which, const ref_call *call, const ref_result *given);
 
 #endif

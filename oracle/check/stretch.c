@@ -1,3 +1,4 @@
+#include "check/layers/layers.h"
 #include "check/search.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@ typedef enum way { IN_ALL, ALONG_AXIS, AFTER_AXIS, BEFORE_AXIS, WAY_COUNT } way;
 
 /* False if the call has no dimension that would make it long in that way. */
 static bool pick_dimension(rng *random, const ref_call *call, way wanted, size_t *dimension) {
-    if (call->shape.rank == 0 || call->x.count == 0 || ref_is_layer(call->op))
+    if (call->shape.rank == 0 || call->x.count == 0)
         return false;
     if (wanted == IN_ALL || call->layout == REF_PER_TENSOR) {
         *dimension = rng_below(random, call->shape.rank);
@@ -93,6 +94,10 @@ bool stretch_next(stretcher *self, rng *random, const generator_options *options
                   const ref_call *answered, ref_call *stretched) {
     if (++self->waited < PERIOD)
         return false;
+    if (ref_is_layer(answered->op)) {
+        self->waited = 0;
+        return stretch_layer(random, options, answered, self->turn++, stretched);
+    }
     size_t dimension = 0;
     const bool suits = !has_like_channels(answered) &&
                        pick_dimension(random, answered, (way)(self->turn % WAY_COUNT), &dimension);

@@ -21,6 +21,11 @@ void trial_free(trial *item);
 /* A wrong answer, a crash or hang, or the refusal of a valid case. */
 bool trial_is_finding(const trial *item);
 
+/* The size that shrinking lowers. */
+static inline size_t data_size(const ref_call *call) {
+    return call->x.count + call->w.count;
+}
+
 /* The first wrong element; without one, the last element, or 0. */
 size_t trial_focus(const trial *item);
 

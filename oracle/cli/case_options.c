@@ -149,13 +149,16 @@ static bool names_extra_types(const generator_options *options, const constraint
     return fixed[REF_IN].count || fixed[REF_OUT].count;
 }
 
-/* A command declares nothing, so it gets what few commands take only when a flag asks. */
+/* A command declares nothing, so it gets what few commands take only when a flag asks. A clamp is
+ * usual in the layers that runtimes fuse an activation into. */
 static void narrow_for_command(generator_options *options, const constraint *fixed) {
+    const bool is_fused = ref_op_takes(options->op, REF_W) || ref_op_takes(options->op, REF_WINDOW);
     const struct {
         ref_field field;
         int is_asked_for;
-    } rare[] = {{REF_BLOCK, blocks},   {REF_OUT_MIN, clamps},         {REF_W_SCALE, epilogues},
-                {REF_BIAS, epilogues}, {REF_SCALE_TYPE, scale_types}, {REF_PRECISION, scale_types},
+    } rare[] = {{REF_BLOCK, blocks},           {REF_OUT_MIN, clamps || is_fused},
+                {REF_W_SCALE, epilogues},      {REF_BIAS, epilogues},
+                {REF_SCALE_TYPE, scale_types}, {REF_PRECISION, scale_types},
                 {REF_SYMMETRIC, false}};
     for (size_t i = 0; i < sizeof rare / sizeof *rare; i++) {
         const ref_field field = rare[i].field;

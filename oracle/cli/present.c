@@ -16,14 +16,14 @@ static void print_json(FILE *out, const char *label, json_t *value) {
 
 json_t *present_finding(FILE *out, target *judged, const case_options *within, trial *finding,
                         call_history *earlier) {
-    const size_t size_before = finding->call.x.count;
+    const size_t size_before = data_size(&finding->call);
     const double seconds = within->shrink_seconds;
     call_history none = {0};
     message causes = {""};
     const bool finished =
         earlier ? isolate_and_diagnose(earlier, judged, &within->options, finding, seconds, &causes)
                 : history_isolate(&none, judged, &within->options, finding, seconds);
-    const size_t size = finding->call.x.count;
+    const size_t size = data_size(&finding->call);
     if (size < size_before || !finished)
         fprintf(out, EXPLAIN_LABEL "from %zu elements to %zu%s\n", "shrunk", size_before, size,
                 finished ? "" : ", until time ran out or the target broke");

@@ -67,6 +67,11 @@ void generate_values(rng *random, bool inside_domain, ref_call *call) {
         strategy_of(call->op)->values(random, inside_domain, call);
 }
 
+void generate_solution(rng *random, const generator_options *options, ref_call *call) {
+    if (strategy_of(call->op)->solve)
+        strategy_of(call->op)->solve(random, options, call);
+}
+
 void generate_element(rng *random, ref_call *call, size_t index) {
     strategy_of(call->op)->element(random, call, index);
 }
@@ -148,8 +153,7 @@ static bool attempt(rng *random, const generator_options *options, ref_call *cal
     if (options->inside_domain && !channels_in_domain(call))
         return message_fail(cause, outside);
     generate_values(random, options->inside_domain, call);
-    if (strategy_of(call->op)->solve)
-        strategy_of(call->op)->solve(random, options, call);
+    generate_solution(random, options, call);
     if (options->inside_domain && !ref_call_in_domain(call))
         return message_fail(cause, outside);
     return ref_is_elementwise(call->op) || call_check(call, 0, cause);

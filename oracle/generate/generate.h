@@ -27,6 +27,9 @@ void generate_params(rng *random, const generator_options *options, ref_call *ca
 /* Fills the data of an allocated call with values aimed at its own parameters. */
 void generate_values(rng *random, bool inside_domain, ref_call *call);
 
+/* Moves a layer's bias or a scale, so that the values that it has land on ties. */
+void generate_solution(rng *random, const generator_options *options, ref_call *call);
+
 /* Aims one element of a valid call, inside the domain or not. */
 void generate_element(rng *random, ref_call *call, size_t index);
 

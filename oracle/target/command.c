@@ -112,7 +112,7 @@ static outcome interpret(command_target *self, const json_t *object, const ref_c
 
 static outcome read_answer(command_target *self, const ref_call *call, ref_result *result,
                            message *why) {
-    size_t values = ref_element_count(call) + ref_channel_count(call);
+    size_t values = ref_output_count(call) + ref_channel_count(call);
     size_t length = 0;
     outcome ending =
         receive_answer(self, LINE_BASE_BYTES + (LINE_BYTES_PER_VALUE * values), &length, why);

@@ -44,6 +44,26 @@ static bool has_only_positive_scales(const ref_call *call) {
     return true;
 }
 
+static void note_runtimes(identification *self, const ref_call *call) {
+    for (size_t i = 0; i < MOST_RUNTIMES && ref_runtime_at(i); i++) {
+        const ref_variant *used = ref_runtime_variant(ref_runtime_at(i), call);
+        if (used)
+            self->uses[i] |= REF_BIT(used - ref_op_of(call->op)->variants);
+    }
+}
+
+json_t *matching_runtimes(const identification *done) {
+    const candidates named = named_among(done->dialects);
+    ref_set matches = 0;
+    for (const candidate *c = named.begin; c < named.end; c++)
+        matches |= is_match(c) ? REF_BIT(c - named.begin) : 0;
+    json_t *names = json_array();
+    for (size_t i = 0; i < MOST_RUNTIMES; i++)
+        if (done->uses[i] && !(done->uses[i] & ~matches))
+            json_array_append_new(names, json_string(ref_runtime_at(i)->name));
+    return names;
+}
+
 /* Sends a call, which it takes over, and judges the list by the answer. Any of the target's own
  * candidates that has been wrong is then deactivated. */
 static bool ask(identification *self, ref_call call, candidates list, message *error) {
@@ -55,6 +75,8 @@ static bool ask(identification *self, ref_call call, candidates list, message *e
                       (ref_interval){DBL_TRUE_MIN, INFINITY});
         asked.outcome = OUTCOME_SKIPPED;
     }
+    if (asked.outcome == OUTCOME_ANSWERED)
+        note_runtimes(self, &call);
     if (asked.outcome == OUTCOME_FAILED && self->failed_calls++ == 0)
         self->first_failure = asked.why;
     if (asked.outcome == OUTCOME_ANSWERED || asked.outcome == OUTCOME_FAILED)

@@ -10,6 +10,8 @@
  * a named dialect that accepts the call. A refusal counts as a skip. */
 target *target_relabel(target *inner, const ref_variant *label);
 
+enum { MOST_RUNTIMES = 32 };
+
 typedef struct identification {
     target *judged; /* from target_relabel */
     size_t cases;
@@ -17,11 +19,15 @@ typedef struct identification {
     candidates dialects;
     size_t failed_calls; /* crashes, hangs and broken rules */
     message first_failure;
-    const candidate *nearest; /* if none matches: by the inputs that all the domains have */
+    const candidate *nearest;    /* if none matches: by the inputs that all the domains have */
+    ref_set uses[MOST_RUNTIMES]; /* each runtime's dialects for the answered calls, by index */
 } identification;
 
 /* False, with the cause, if the target is broken or nothing was compared. */
 bool identify(identification *self, message *error);
+
+/* The names of the runtimes that use a matching dialect for each answered call that they take. */
+json_t *matching_runtimes(const identification *done);
 
 /* Looks for a call of any types on which two active candidates differ, and gives its kind. */
 bool find_separating_kind(ref_op op, candidates list, size_t *kind);

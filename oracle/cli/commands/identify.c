@@ -61,6 +61,10 @@ static int report(const invocation *given, const identification *done, const cas
     const size_t matches = activate_matches(done->dialects);
     FILE *out = given->json ? stderr : stdout;
     json_t *summary = present_matches(out, given, within->options.op, done->dialects);
+    json_t *runtimes = matching_runtimes(done);
+    if (json_array_size(runtimes))
+        print_names(out, "runtimes: ", runtimes);
+    json_object_set_new(summary, "runtimes", runtimes);
     json_object_update_new(summary, json_pack("{s:I,s:I,s:I}", "cases", (json_int_t)total.judged,
                                               "skipped", (json_int_t)total.skipped, "failed_calls",
                                               (json_int_t)done->failed_calls));
