@@ -10,6 +10,7 @@
 typedef struct stretcher {
     size_t turn;   /* stretches that were due so far */
     size_t waited; /* answered calls since the last */
+    bool is_for_command;
 } stretcher;
 
 /* To be given each answered call. True if a long one is due, and was made from it. */

@@ -9,6 +9,9 @@
  * 2^16 elements. That period shares no factor with 4, so those tensors get each way in turn too. */
 enum { PERIOD = 32, PATIENCE = 48, GIANT_PERIOD = 9 };
 
+/* A script can take 0.2 ms for each output of a layer, and must not seem to hang. */
+enum { MOST_OUTPUTS_OF_A_COMMAND = 10000 };
+
 typedef enum way { IN_ALL, ALONG_AXIS, AFTER_AXIS, BEFORE_AXIS, WAY_COUNT } way;
 
 /* False if the call has no dimension that would make it long in that way. */
@@ -96,7 +99,9 @@ bool stretch_next(stretcher *self, rng *random, const generator_options *options
         return false;
     if (ref_is_layer(answered->op)) {
         self->waited = 0;
-        return stretch_layer(random, options, answered, self->turn++, stretched);
+        return stretch_layer(random, options, answered, self->turn++,
+                             self->is_for_command ? MOST_OUTPUTS_OF_A_COMMAND : SIZE_MAX,
+                             stretched);
     }
     size_t dimension = 0;
     const bool suits = !has_like_channels(answered) &&

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -50,13 +51,14 @@ def test_a_missing_file_or_anchor_is_noticed(tmp_path):
     assert broken_links(page) == ["page.md#c", "gone.md"]
 
 
-@pytest.mark.parametrize("name", ["1-getting-started.md", "4-tensor-files.md"])
+@pytest.mark.parametrize("name", ["1-getting-started.md", "4-tensor-files.md", "7-layers.md"])
 def test_the_guide_shows_what_its_commands_print(name, tmp_path):
     """A line of `...` stands for any lines."""
     page = (SOURCE / "docs/guide" / name).read_text()
     sessions = "".join(re.findall(r"^```console\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
     examples = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", sessions, re.MULTILINE)
     assert examples
+    shutil.copytree(SOURCE / "examples/convolution", tmp_path, dirs_exist_ok=True)
     path = os.pathsep.join([str(BUILD), str(Path(sys.executable).parent), os.environ["PATH"]])
     for command, shown in examples:
         done = subprocess.run(

@@ -56,7 +56,7 @@ bool shrinker_try_values(shrinker *self, ref_call candidate);
 
 /* stretch_layer.c: makes the long layer that is due in this turn, if the options allow it. */
 bool stretch_layer(rng *random, const generator_options *options, const ref_call *answered,
-                   size_t turn, ref_call *stretched);
+                   size_t turn, size_t most_outputs, ref_call *stretched);
 
 /* gathered.c: the layer's attributes, and what one output reads. */
 void explain_gathered(FILE *out, const ref_call *call, size_t output);

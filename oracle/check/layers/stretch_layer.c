@@ -2,7 +2,7 @@
 #include "check/layers/layers.h"
 
 /* The period of the giants is a prime above any count of dimensions, so each gets its turn. */
-enum { GIANT_PERIOD = 13, ATTEMPTS = 6, MOST_TERMS = 1 << 20 };
+enum { GIANT = 1 << 16, GIANT_PERIOD = 13, ATTEMPTS = 6, MOST_TERMS = 1 << 20 };
 
 static bool is_fixed(const support *within, layer_dim along) {
     return (along.w.stride && within->fields[REF_W_SHAPE].count) ||
@@ -46,41 +46,52 @@ static void cut_others(rng *random, const support *within, ref_call *call, size_
     }
 }
 
-static bool is_affordable(const ref_call *call) {
-    return ref_accepts(call) &&
+static bool is_affordable(const ref_call *call, size_t most_outputs) {
+    return ref_accepts(call) && ref_output_count(call) <= most_outputs &&
            (call->op == REF_SOFTMAX ||
             (double)ref_output_count(call) * (1 + ref_element_terms(call, 0).count) <= MOST_TERMS);
 }
 
+/* The layer with one dimension just past `boundary`, and its old values repeated. */
+static ref_call lengthened(rng *random, const support *within, const ref_call *call, size_t index,
+                           size_t count, size_t boundary) {
+    ref_call layer = call_copy(call);
+    layer_dim along;
+    layer_dimension(call, index, &along);
+    const size_t size = boundary + 1 + rng_below(random, boundary / 16 + 64);
+    cut_others(random, within, &layer, index, count, boundary <= 512 ? 4 : 1 + (boundary < GIANT));
+    if (along.kind == WINDOW_SIDE && size > along.size) {
+        const sliding was = layer_sliding(&layer, along.side);
+        resize(random, &layer, 1 + along.side, was.length + (size - was.window) * was.dilation);
+    }
+    resize(random, &layer, index, size);
+    return layer;
+}
+
 bool stretch_layer(rng *random, const generator_options *options, const ref_call *answered,
-                   size_t turn, ref_call *stretched) {
+                   size_t turn, size_t most_outputs, ref_call *stretched) {
     layer_dim along;
     size_t count = 1;
     while (layer_dimension(answered, count, &along))
         count++;
     const size_t index = count - 1 - turn % count;
     layer_dimension(answered, index, &along);
-    const bool is_giant = turn % GIANT_PERIOD == GIANT_PERIOD - 1 && along.kind != WINDOW_SIDE;
-    const size_t boundary = (size_t)1 << (is_giant ? 16 : rng_between(random, 8, 12));
-    const size_t size = boundary + 1 + rng_below(random, boundary / 16 + 64);
-    if (is_fixed(&options->within, along) || size <= along.size)
+    if (is_fixed(&options->within, along))
         return false;
-    *stretched = call_copy(answered);
-    cut_others(random, &options->within, stretched, index, count,
-               boundary > 1024 ? 2 - is_giant : 6);
-    if (along.kind == WINDOW_SIDE) {
-        const sliding was = layer_sliding(stretched, along.side);
-        resize(random, stretched, 1 + along.side, was.length + (size - was.window) * was.dilation);
+    const bool is_giant = turn % GIANT_PERIOD == GIANT_PERIOD - 1 && along.kind != WINDOW_SIDE;
+    size_t boundary = is_giant ? GIANT : (size_t)1 << rng_between(random, 8, 12);
+    for (int i = 0; i < ATTEMPTS && boundary >= 256; i++) {
+        *stretched = lengthened(random, &options->within, answered, index, count, boundary);
+        if (stretched->x.count <= options->within.max_elements &&
+            is_affordable(stretched, most_outputs)) {
+            generate_values(random, options->inside_domain, stretched);
+            generate_solution(random, options, stretched);
+            if (options_allow(options, stretched))
+                return true;
+        } else {
+            boundary /= 8;
+        }
+        call_free(stretched);
     }
-    resize(random, stretched, index, size);
-    const bool fits =
-        stretched->x.count <= options->within.max_elements && is_affordable(stretched);
-    for (int i = 0; fits && i < ATTEMPTS; i++) {
-        generate_values(random, options->inside_domain, stretched);
-        generate_solution(random, options, stretched);
-        if (options_allow(options, stretched))
-            return true;
-    }
-    call_free(stretched);
     return false;
 }

@@ -195,6 +195,7 @@ static int run(const invocation *given) {
     made->inside_domain = judged->third_party && !everywhere;
     self.search = (search){.judged = judged,
                            .cases = self.wanted.cases,
+                           .stretcher = {.is_for_command = given->command != NULL},
                            .source = {.options = *made, .random = {self.wanted.seed}}};
     self.findings = json_array();
     const int status = check(&self);

@@ -81,6 +81,13 @@ static void aim_params(rng *random, const generator_options *options, ref_call *
         aim_put(options, call, REF_BIAS, i, 0);
 }
 
+/* Values near the end of the range that lies further from the zero point. */
+static void aim_far_end(rng *random, const ref_tensor *values, ref_interval range,
+                        double zero_point) {
+    const double middle = (range.min + range.max) / 2 + (double)rng_between(random, -8, 8);
+    aim_around(random, values, range, zero_point > middle ? range.min : range.max, 3);
+}
+
 static void aim_values(rng *random, bool inside_domain, ref_call *call) {
     const ref_interval inputs = ref_range_of(call->in);
     const ref_interval weights =
@@ -88,13 +95,19 @@ static void aim_values(rng *random, bool inside_domain, ref_call *call) {
                      inside_domain ? ref_domain_bounds(call, REF_W) : ref_range_of(call->w_type));
     const ref_terms terms = ref_channel_terms(call, 0);
     const double ratio = ref_rough_ratio(call, &terms);
+    const double depth = (double)call->w.count / (double)ref_channel_count(call);
+    /* Only products of one sign carry a deep sum past the 24 bits of an f32. */
+    if (rng_percent(random, depth > 256 ? 60 : 4)) {
+        aim_far_end(random, &call->x, inputs, terms.zero_point);
+        aim_far_end(random, &call->w, weights, terms.w_zero_point);
+        return;
+    }
     if (rng_percent(random, ratio < 0x1p-7 ? 45 : 12)) {
         aim_extremes(random, &call->x, inputs);
         aim_extremes(random, &call->w, weights);
         return;
     }
     /* A sum of n products of random sign grows as the root of n. */
-    const double depth = (double)call->w.count / (double)ref_channel_count(call);
     const double product = (inputs.max - inputs.min) / 2 / ratio / sqrt(depth);
     const double w_reach = confine(sqrt(product), (ref_interval){1, 255});
     aim_around(random, &call->w, weights, terms.w_zero_point, w_reach);
