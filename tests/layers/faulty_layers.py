@@ -32,7 +32,10 @@ FAULTS = {
     "channel-in-8-bits": ('c.value("bias", channel)', 'c.value("bias", channel % 256)'),
     "no-w-zero-point": ('c.value("w_zero_point", i)', "0"),
     "bias-in-f32": ('c.value("bias", channel)', 'np.float32(c.value("bias", channel))'),
-    "bias-in-16-bits": ('c.value("bias", channel)', 'held(c.value("bias", channel), -32768, 32767)'),
+    "bias-in-16-bits": (
+        'c.value("bias", channel)',
+        'held(c.value("bias", channel), -32768, 32767)',
+    ),
     "accumulator-wraps": (ACCUMULATOR, f"({ACCUMULATOR} + 32768) % 65536 - 32768"),
     "sum-in-16-bits": ("int(total)", "held(int(total), -32768, 32767)"),
     "one-rounding": ('if dialect == "tflite-single":', "if shift < 0:"),

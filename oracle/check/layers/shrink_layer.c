@@ -76,7 +76,7 @@ void shrink_to_one_stage(shrinker *self) {
 static bool try_layer(shrinker *self, ref_call layer, int fresh_tries) {
     const bool is_valid = !self->stopped && ref_accepts(&layer);
     bool fails = is_valid && shrinker_try(self, call_copy(&layer));
-    if (is_valid && !fails && ref_has_weights(layer.op) && data_size(&layer) <= COSTLY_LAYER) {
+    if (is_valid && !fails && ref_has_weights(layer.op)) {
         const size_t last = ref_output_count(&layer) - 1;
         fails = try_with_accumulator(self, &layer, 0) ||
                 (last >= layer.bias.count && try_with_accumulator(self, &layer, last));
@@ -180,6 +180,18 @@ static bool try_plainer_list(shrinker *self, ref_field field, int fresh_tries) {
     return false;
 }
 
+/* Draws a dilated window's taps together, and drops the positions that it no longer spans. */
+static bool try_denser_window(shrinker *self, size_t side, bool from_front, int fresh_tries) {
+    const ref_call *call = &self->best->call;
+    if (!call->dilation.count || call->dilation.values[side] == 1)
+        return false;
+    const size_t spare = layer_sliding(call, side).window - 1;
+    ref_call layer = call_copy(call);
+    layer.dilation.values[side]--;
+    return try_trimmed(self, layer, side, from_front ? spare : 0, from_front ? 0 : spare,
+                       fresh_tries);
+}
+
 static void drop_axis(ref_shape *shape, size_t axis) {
     memmove(shape->dims + axis, shape->dims + axis + 1, (--shape->rank - axis) * sizeof(size_t));
     shape->dims[shape->rank] = 0;
@@ -240,6 +252,8 @@ static bool shrink_once(shrinker *self, int fresh_tries) {
         progress |= shrink_dimension(self, i, fresh_tries);
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         progress |= try_plainer_list(self, lists[i], fresh_tries);
+    for (size_t i = 0; i < 4; i++)
+        progress |= try_denser_window(self, i / 2, i % 2, fresh_tries);
     for (size_t i = REF_MAX_RANK; i-- > 0;)
         progress |= try_lower_rank(self, i);
     progress |= try_sharing(self, REF_W_SCALE);
