@@ -83,11 +83,17 @@ static bool change_one_parameter(rng *random, ref_call *call) {
 
 static bool change_one_dimension(rng *random, ref_call *call) {
     ref_call old = *call;
-    size_t *length = &old.shape.dims[rng_below(random, old.shape.rank)];
+    const size_t axis = rng_below(random, old.shape.rank), back = old.shape.rank - axis;
+    size_t *length = &old.shape.dims[axis];
     const size_t most = USUAL_MAX_ELEMENTS / (old.x.count / *length);
     *length = rng_percent(random, 50) ? next_bits(random, (uint32_t)*length)
                                       : *length + (size_t)rng_between(random, -1, 2);
-    if (*length > most || ref_check_attributes(&old).reason)
+    /* A second operand, or the depth of weights, goes along. */
+    size_t *of_w = back <= old.w_shape.rank ? &old.w_shape.dims[old.w_shape.rank - back] : NULL;
+    if (of_w && *of_w == call->shape.dims[axis])
+        *of_w = *length;
+    if (*length > most || ref_shape_size(&old.w_shape) > USUAL_MAX_ELEMENTS ||
+        ref_check_attributes(&old).reason)
         return false;
     *call = call_like(&old);
     call_free(&old);
@@ -109,7 +115,7 @@ static void change_one_thing(rng *random, generator_options options, test_case *
     if (turn == 5 && call->x.count)
         generate_element(random, call, rng_below(random, call->x.count));
     if (turn == 6 && call->x.count)
-        change_one_element(random, &call->x);
+        change_one_element(random, call->w.count && rng_percent(random, 50) ? &call->w : &call->x);
     if (turn == 7 && call->x.count && call->shape.rank)
         needs_aiming = change_one_dimension(random, call);
     if (turn >= 8)

@@ -28,7 +28,12 @@ static const ref_call *current;
 static exactq_dialect dialect; /* that of the current call, unless it is one that the op lacks */
 
 static bool is_valid(const ref_call *call) {
-    return dialect == library_dialect(call->variant) && ref_accepts(call);
+    return dialect == library_dialect(call->variant) && ref_accepts(call) &&
+           broadcast_of(call) != BROADCAST_OTHER;
+}
+
+static bool has_plans(ref_op op) {
+    return ref_op_gives(op, REF_Y) && ref_op_takes(op, REF_ZERO_POINT);
 }
 
 static message describe(const ref_call *call) {
@@ -61,7 +66,8 @@ static void check(const char *entry, exactq_status status, bool valid) {
 }
 
 static bool is_small(const ref_call *call) {
-    return ref_element_count(call) <= MAX_ELEMENTS && ref_channel_count(call) <= MAX_ELEMENTS;
+    return ref_element_count(call) <= MAX_ELEMENTS && ref_output_count(call) <= MAX_ELEMENTS &&
+           ref_channel_count(call) <= MAX_ELEMENTS;
 }
 
 /* Calls every entry point that takes the op's descriptor. */
@@ -76,7 +82,9 @@ static void call_with(const exactq_desc *desc, const ref_call *call, bool valid)
         check("exactq_dynamic_quantize",
               exactq_dynamic_quantize(desc, call->x.data, written.y, written.params), valid);
     } else {
-        check("exactq_apply", exactq_apply(desc, call->x.data, written.y), valid);
+        check("exactq_apply", exactq_apply(desc, call->x.data, written.y), valid && !call->w.data);
+        check("exactq_apply_binary",
+              exactq_apply_binary(desc, call->x.data, call->w.data, written.y), valid);
         check("exactq_plan_init",
               exactq_plan_init(desc, written.memory, sizeof written.memory, &written.plan), valid);
     }
@@ -106,7 +114,8 @@ static bool misuse_epilogue(exactq_desc *desc, ref_op op, damage how) {
         desc->bias = way ? &bias : NULL;
         desc->bias_count = counts[way];
     }
-    return !ref_op_takes(op, REF_BIAS) || (way != 3 && desc->param_count > 0);
+    return !ref_op_takes(op, how.index % 2 ? REF_W_SCALE : REF_BIAS) ||
+           (way != 3 && desc->param_count > 0);
 }
 
 /* Breaks a valid descriptor in a way that a case cannot express; false if this way does not apply.
@@ -116,7 +125,7 @@ static bool misuse_desc(exactq_desc *desc, ref_op op, damage how) {
     const int unknown = how.index % 2 ? beyond : -beyond;
     const bool has_shape = ref_op_takes(op, REF_SHAPE), has_options = ref_has_dialects(op);
     /* Each enumeration is stored as an int. */
-    void *const enumerations[MISUSES] = {[1] = ref_is_elementwise(op) ? &desc->op : NULL,
+    void *const enumerations[MISUSES] = {[1] = has_plans(op) ? &desc->op : NULL,
                                          [2] = has_options ? &desc->dialect : NULL,
                                          [3] = has_shape ? &desc->in : NULL,
                                          [4] = ref_op_takes(op, REF_OUT) ? &desc->out : NULL,
@@ -141,10 +150,10 @@ static bool misuse_desc(exactq_desc *desc, ref_op op, damage how) {
         desc->scale = NULL;
         desc->scale_f64 = NULL;
         *(how.index % 2 ? &desc->multiplier : &desc->shift) = NULL;
-        return ref_is_elementwise(op) && desc->param_count > 0;
+        return has_plans(op) && desc->param_count > 0;
     case 10:
         desc->zero_point_count = desc->param_count + 2 + how.value % UINT32_MAX;
-        return ref_is_elementwise(op);
+        return has_plans(op);
     case 11:
         desc->param_count += 1 + how.value % UINT32_MAX;
         return has_shape;
@@ -167,12 +176,12 @@ static void misuse_stride(exactq_desc desc, const ref_call *call, damage how) {
     size_t extent = count;
     bool valid = stride == 0 || stride >= row;
     if (stride > row && count > 0)
-        valid = row * bits % 8 == 0 && stride * bits % 8 == 0 &&
+        valid = !call->w.data && row * bits % 8 == 0 && stride * bits % 8 == 0 &&
                 !__builtin_mul_overflow(count / row - 1, stride, &extent) &&
                 !__builtin_add_overflow(extent, row, &extent);
     if (!valid || extent == count) {
         call_with(&desc, call, valid);
-    } else if (ref_is_elementwise(call->op) && extent < sizeof written.memory / 16) {
+    } else if (has_plans(call->op) && extent < sizeof written.memory / 16) {
         check("exactq_plan_size, given padded rows,", exactq_plan_size(&desc, &(size_t){0}), true);
         uint8_t *first = written.memory, *last = first + ref_bytes(type, extent) - 1;
         check("exactq_apply, given a buffer that starts in the other's last row,",
@@ -193,20 +202,69 @@ static void misuse_plan(const exactq_desc *desc, const ref_call *call, damage ho
     const size_t granule = exactq_plan_granule(plan);
     const size_t begin = how.index % (count + 2);
     const size_t end = how.value % (count + 2);
-    check("exactq_run_range", exactq_run_range(plan, call->x.data, written.y, begin, end),
+    const void *w = call->w.data;
+    check("exactq_run_binary_range",
+          exactq_run_binary_range(plan, call->x.data, w, written.y, begin, end),
           begin <= end && end <= count && (begin % granule == 0 || begin == count) &&
               (end % granule == 0 || end == count));
     if (count > 0) {
-        check("exactq_run, given no input,", exactq_run(plan, NULL, written.y), false);
-        check("exactq_run, given no output,", exactq_run(plan, call->x.data, NULL), false);
+        check("exactq_run, given no input,", exactq_run_binary(plan, NULL, w, written.y), false);
+        check("exactq_run, given no output,", exactq_run_binary(plan, call->x.data, w, NULL),
+              false);
         const size_t shift = how.value % ref_bytes(how.index % 2 ? call->in : call->out, count);
         const uint8_t *x = written.y + (how.index % 2 ? 0 : shift);
         uint8_t *y = written.y + (how.index % 2 ? shift : 0);
         const bool in_place = x == y && ref_type_of(call->in)->bits == ref_type_of(call->out)->bits;
-        check("exactq_run, given buffers that overlap,", exactq_run(plan, x, y), in_place);
-        check("exactq_apply, given buffers that overlap,", exactq_apply(desc, x, y), in_place);
+        check("exactq_run, given buffers that overlap,", exactq_run_binary(plan, x, w, y),
+              in_place);
+        check("exactq_apply, given buffers that overlap,", exactq_apply_binary(desc, x, w, y),
+              in_place);
+        check("exactq_run_binary, given a w only where there is none,",
+              exactq_run_binary(plan, call->x.data, w ? NULL : call->x.data, written.y), false);
+    }
+    if (w) {
+        const size_t shift = how.value % ref_bytes(call->out, count);
+        check("exactq_run_binary, given a w inside y,",
+              exactq_run_binary(plan, call->x.data, written.y + shift, written.y),
+              shift == 0 && call->w.count == count);
     }
     free(memory);
+}
+
+/* Breaks the second operand's description, or starts one for an op that has none. */
+static void misuse_w(exactq_desc desc, const ref_call *call, damage how) {
+    switch (how.index % 4) {
+    case 0:
+        desc.w_type = desc.w_type == EXACTQ_I8 ? EXACTQ_U8 : EXACTQ_I8;
+        break;
+    case 1:
+        desc.w_rank = EXACTQ_MAX_RANK + 1 + how.value % UINT16_MAX;
+        break;
+    case 2:
+        desc.w_rank = 1;
+        desc.w_shape = NULL;
+        break;
+    default:
+        desc.w_zero_point_count ^= 1 + how.value % UINT16_MAX;
+    }
+    call_with(&desc, call, false);
+}
+
+/* The table, x and y lie anywhere in one buffer, or are NULL. */
+static void call_lookup(size_t count, damage how) {
+    enum { TABLE = 256, PLACES = 3 * TABLE / 2 };
+    const size_t table = how.value % PLACES, y = how.value / PLACES % PLACES;
+    const size_t x = y + (size_t)(how.code % 2 ? 0 : how.index) - y / 4 * (how.code % 4 == 2);
+    const int missing = how.code / 4 % 16;
+    const exactq_isa isa = (exactq_isa)(how.code < 192 ? 0 : how.index % 16);
+    const bool are_apart =
+        (table + TABLE <= y || y + count <= table) && (x == y || x + count <= y || y + count <= x);
+    uint8_t *memory = written.memory;
+    check("exactq_lookup",
+          exactq_lookup(isa, missing == 1 ? NULL : memory + table, missing == 2 ? NULL : memory + x,
+                        count, missing == 3 ? NULL : memory + y),
+          (isa == EXACTQ_ISA_BEST || exactq_isa_available(isa)) &&
+              (count == 0 || (are_apart && (missing < 1 || missing > 3))));
 }
 
 static void call_and_misuse(const exactq_desc *desc, const ref_call *call, damage misuse) {
@@ -215,9 +273,11 @@ static void call_and_misuse(const exactq_desc *desc, const ref_call *call, damag
     exactq_desc misused = *desc;
     if (valid && misuse_desc(&misused, call->op, misuse))
         call_with(&misused, call, false);
+    if (valid && ref_has_dialects(call->op))
+        misuse_w(*desc, call, misuse);
     if (valid && call->x.data)
         misuse_stride(*desc, call, misuse);
-    if (valid && ref_is_elementwise(call->op))
+    if (valid && has_plans(call->op))
         misuse_plan(desc, call, misuse);
 }
 
@@ -257,9 +317,9 @@ static void fit_slots(ref_call *call) {
     const size_t had = ref_bytes(call->x.type, call->x.count),
                  has = ref_bytes(call->in, spare.x.count);
     memcpy(spare.x.data, call->x.data, had < has ? had : has);
-    for (ref_field slot = 0; slot <= REF_X; slot++) {
+    for (ref_field slot = 0; slot <= REF_W; slot++) {
         const ref_tensor old = call->slots[slot];
-        if (slot == REF_X || old.count == spare.slots[slot].count) {
+        if (slot >= REF_X || old.count == spare.slots[slot].count) {
             call->slots[slot] = spare.slots[slot];
             spare.slots[slot] = old;
         }
@@ -267,7 +327,17 @@ static void fit_slots(ref_call *call) {
     call_free(&spare);
 }
 
+/* The reference refuses a layer that is empty or too much work, but the library takes it. */
+static bool is_empty_or_large(const ref_shape *shape) {
+    size_t room = MAX_ELEMENTS;
+    for (size_t i = 0; i < shape->rank; i++)
+        room = shape->dims[i] ? room / shape->dims[i] : 0;
+    return room == 0;
+}
+
 static void call_tensor_op(ref_call *call, damage misuse) {
+    if (call->w.data && is_empty_or_large(&call->shape))
+        return;
     const bool well_formed = !ref_check_attributes(call).reason;
     if (well_formed ? !is_small(call) : is_beyond_memory(call))
         return;
@@ -285,7 +355,7 @@ static void call_tensor_op(ref_call *call, damage misuse) {
     desc.layout = (exactq_layout)call->layout;
     desc.axis = call->axis;
     desc.block = call->block;
-    if (well_formed && !ref_is_elementwise(call->op))
+    if (well_formed && !has_plans(call->op))
         desc.param_count = ref_channel_count(call);
     call_and_misuse(&desc, call, misuse);
     bound_call_free(&owner);
@@ -314,7 +384,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     message ignored;
     ref_call *call = &input.call;
     if (size < prefix || !input_decode(data + prefix, size - prefix, &input, &ignored) ||
-        !is_small(call) || ref_recipe_choices(call->variant)) {
+        !is_small(call) || !library_has(call->op, call->variant)) {
         call_free(call);
         return REJECT_INPUT;
     }
@@ -330,6 +400,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     if (prefix != PREFIX)
         changes[0].code %= MISUSES_IN_VERSION_1;
+    if (is_lookup(call->op)) {
+        call_lookup(changes[1].index % (call->x.count + 1), changes[0]);
+        call_free(call);
+        return KEEP_INPUT;
+    }
     /* The slots come first, while the attributes that give their lengths are still sound. */
     for (int of_slots = 1; of_slots >= 0; of_slots--)
         for (size_t i = 1; i < DAMAGES; i++)

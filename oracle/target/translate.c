@@ -60,8 +60,7 @@ static exactq_op library_op(ref_op op) {
     return (exactq_op)(number < EXACTQ_FULLY_CONNECTED ? number : 0);
 }
 
-/* The library does such an op with exactq_lookup, and the reference fills the table. */
-static bool is_lookup(ref_op op) {
+bool is_lookup(ref_op op) {
     return ref_is_elementwise(op) && !library_op(op);
 }
 

@@ -8,7 +8,10 @@
 /* The library's name for a dialect, or 0 if it has none. */
 exactq_dialect library_dialect(const ref_variant *variant);
 
-/* What the library has kernels for. It does logistic and tanh as a lookup. */
+/* The library does such an op with exactq_lookup, and the reference fills the table. */
+bool is_lookup(ref_op op);
+
+/* What the library has kernels for. */
 bool library_has(ref_op op, const ref_variant *variant);
 support library_support(void);
 

@@ -23,7 +23,7 @@ HeatMap = dict[str, dict[str, Cell]]  # by kernel, then by the classes that appl
 
 
 def kernels_in(header: str) -> list[str]:
-    return re.findall(r"^ +STAGE\((\w+)\)", header, re.M)
+    return re.findall(r"^ +(?:STAGE|KERNEL)\((\w+)\)", header, re.M)
 
 
 def listing_problems(listed: Json, kernels: list[str]) -> list[Shortfall]:
@@ -45,7 +45,7 @@ def heat_map(listed: Json, isa: str, absent: set[str], counts: Json) -> HeatMap:
     return {
         kernel: {
             name: cell_of(counts.get(kernel, {}), name)
-            for name in group["classes"] + listed["every_kernel"]["classes"]
+            for name in group["classes"] + group.get("layouts", listed["every_kernel"]["classes"])
         }
         for group in listed["groups"]
         for kernel in group["kernels"]

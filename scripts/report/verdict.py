@@ -153,7 +153,9 @@ def add_results(target: Target, inputs: Inputs, kernels: list[str]) -> None:
         return
     target.cases = sum(recorded[name]["tests"].values())
     compiled = {f for source in target.units[0].sources.values() for f in source.functions}
-    absent = {kernel for kernel in kernels if f"stage_{kernel}" not in compiled}
+    absent = {
+        kernel for kernel in kernels if not {f"stage_{kernel}", f"binary_{kernel}"} & compiled
+    }
     target.cells = values.heat_map(inputs.lists["values"], name, absent, recorded[name]["kernels"])
 
 

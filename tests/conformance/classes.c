@@ -1,5 +1,7 @@
 #include "classes.h"
 
+#include "case/support.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,9 +16,9 @@ typedef struct steps_seen {
 
 const char *class_name(input_class which) {
     static const char *const names[CLASS_COUNT] = {
-        "tie",        "low",          "high",       "nan",         "infinity",
-        "subnormal",  "power_of_two", "left_shift", "right_shift", "overflow",
-        "per_tensor", "innermost",    "short_rows", "long_rows",   "blocks"};
+        "tie",          "low",        "high",        "nan",        "infinity",   "subnormal",
+        "power_of_two", "left_shift", "right_shift", "overflow",   "per_tensor", "innermost",
+        "short_rows",   "long_rows",  "blocks",      "same_shape", "one_value",  "one_row"};
     return names[which];
 }
 
@@ -67,6 +69,11 @@ static uint32_t classes_of_result(const ref_call *call, const ref_terms *terms) 
 }
 
 static input_class layout_of(const ref_call *call) {
+    const broadcast kind = broadcast_of(call);
+    if (call->w.data)
+        return kind == BROADCAST_NONE    ? CLASS_SAME_SHAPE
+               : kind == BROADCAST_VALUE ? CLASS_ONE_VALUE
+                                         : CLASS_ONE_ROW;
     if (ref_channel_count(call) == 1)
         return CLASS_PER_TENSOR;
     if (call->block > 0)
@@ -84,7 +91,7 @@ uint32_t classes_of(const ref_call *call) {
         const double x = ref_get(&call->x, i);
         found |= bit_if(isnan(x), CLASS_NAN) | bit_if(isinf(x), CLASS_INFINITY) |
                  bit_if(is_subnormal(call->in, x), CLASS_SUBNORMAL);
-        if (ref_is_elementwise(call->op)) {
+        if (ref_is_elementwise(call->op) || ref_is_layer(call->op)) {
             const ref_terms terms = ref_element_terms(call, i);
             found |= classes_of_result(call, &terms);
         }

@@ -20,6 +20,9 @@ typedef enum input_class {
     CLASS_SHORT_ROWS,
     CLASS_LONG_ROWS,
     CLASS_BLOCKS,
+    CLASS_SAME_SHAPE,
+    CLASS_ONE_VALUE,
+    CLASS_ONE_ROW,
     CLASS_COUNT
 } input_class;
 

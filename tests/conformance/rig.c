@@ -4,7 +4,7 @@
 #include "check/explain.h"
 #include "classes.h"
 #include "generate/generate.h"
-#include "target/target.h"
+#include "target/translate.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -98,7 +98,8 @@ static bool count_kernels(json_t *record, const char *plan, const ref_call *call
     for (char *stage = strtok_r(stages, "+", &rest); stage; stage = strtok_r(NULL, "+", &rest)) {
         json_t *counts = counts_of(record, stage);
         is_new |= per_tensor && !(json_object_get(counts, "tail 0") &&
-                                  json_object_get(counts, class_name(CLASS_LONG_ROWS)));
+                                  (!ref_op_takes(call->op, REF_AXIS) ||
+                                   json_object_get(counts, class_name(CLASS_LONG_ROWS))));
         count_classes(counts, classes, whole ? tail : NULL);
     }
     return is_new;
@@ -146,6 +147,8 @@ static void run_every_tail(rig *self, uint32_t targets, const ref_call *model, r
     for (size_t length = 1; length <= LONGEST_STEP; length++) {
         ref_call call = *model;
         call.shape = (ref_shape){1, {length + LONGEST_STEP * rng_below(&random, 2)}};
+        if (call.w.data)
+            call.w_shape = call.shape;
         call = call_like(&call);
         generate_values(&random, false, &call);
         run_on(self, targets, &call, &(modifiers){0});
@@ -163,6 +166,19 @@ static void spread_params(ref_terms model, ref_call *call) {
         if (model.shift > -28)
             terms.shift -= halvings;
         call_put_channel(call, i, &terms);
+    }
+}
+
+static void run_every_broadcast(rig *self, uint32_t targets, const ref_call *model, rng random) {
+    static const size_t rows[] = {3, LONGEST_STEP + 7};
+    for (size_t i = 0; model->w.data && i < 4; i++) {
+        ref_call call = *model;
+        call.shape = (ref_shape){2, {5, rows[i / 2]}};
+        call.w_shape = (ref_shape){1, {i % 2 ? rows[i / 2] : 1}};
+        call = call_like(&call);
+        generate_values(&random, false, &call);
+        run_on(self, targets, &call, &(modifiers){.splits = {30000}});
+        call_free(&call);
     }
 }
 
@@ -185,7 +201,7 @@ static void run_every_layout(rig *self, uint32_t targets, const ref_call *model,
         call.layout = REF_PER_AXIS;
         call.axis = 1;
         call.block = layouts[i].block;
-        if (ref_check_attributes(&call).reason)
+        if (!ref_op_takes(call.op, REF_AXIS) || ref_check_attributes(&call).reason)
             continue;
         call = call_like(&call);
         spread_params(ref_channel_terms(model, 0), &call);
@@ -220,6 +236,7 @@ static void run_generated(rig *self, const family *calls, const generator_option
             if (met_new) {
                 run_every_tail(self, met_new, &call, *random);
                 run_every_layout(self, met_new, &call, *random);
+                run_every_broadcast(self, met_new, &call, *random);
             }
             wanted--;
         }
@@ -260,7 +277,7 @@ void conform(void *state, family calls) {
     for (const char *letter = calls.name; *letter; letter++)
         random.state = rng_next(&random) + (unsigned char)*letter;
     generator_options options = {
-        .op = calls.op, .within = support_everything(), .inside_domain = calls.inside_domain};
+        .op = calls.op, .within = library_support(), .inside_domain = calls.inside_domain};
     options.within.in_types &= calls.in_types ? calls.in_types : UINT64_MAX;
     options.within.out_types &= calls.out_types ? calls.out_types : UINT64_MAX;
     if (calls.max_elements)
@@ -269,7 +286,7 @@ void conform(void *state, family calls) {
     for (size_t i = 0; (options.variant = variant_of(&calls, i)); i++) {
         if (ref_depends_on_position(options.variant)) /* libexactq has no such dialect */
             continue;
-        if (ref_is_elementwise(calls.op))
+        if (ref_is_elementwise(calls.op) || ref_is_layer(calls.op))
             run_each_type_pair(self, &calls, options, &random);
         run_generated(self, &calls, &options, calls.calls, &random);
     }

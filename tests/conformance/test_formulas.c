@@ -1,10 +1,10 @@
 /* Each formula on every ISA against the reference, with the alignment, splits, guard pages and
  * floating-point mode varied from call to call. */
 #include "rig.h"
-#include "target/translate.h"
 
 #include "case/call.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -116,6 +116,16 @@ static void multiply_by_a_power_of_two(rng *random, ref_call *call) {
         ref_put(&call->shift, i, rng_percent(random, 20) ? 1 : (double)rng_between(random, -30, 0));
         ref_put(&call->zero_point, i, 0);
     }
+}
+
+/* Ratios near 1 that have exact ties, and others up to those that are 0 or infinite as an f32. */
+static void scale_by_any_power(rng *random, ref_call *call) {
+    static const int reaches[] = {2, 2, 24, 127};
+    const int reach = RNG_PICK(random, reaches);
+    const ref_tensor *scales[] = {&call->scale, &call->w_scale, &call->out_scale};
+    for (size_t i = 0; i < 3; i++)
+        ref_put(scales[i], 0,
+                ldexp(rng_percent(random, 75) ? 1 : 1.3, (int)rng_between(random, -reach, reach)));
 }
 
 /* Verifies: QUANT-1, RULE-2, RULE-3, RULE-4, RULE-5, LIB-1, LIB-2, LIB-4, LIB-6 */
@@ -470,6 +480,41 @@ static void choose_one_floored(void **state) {
             .calls = 40);
 }
 
+/* Verifies: LAYER-3, LIB-7 */
+static void add_and_sub_in_fixed_point(void **state) {
+    for (ref_op op = REF_ADD; op <= REF_SUB; op++)
+        CONFORM(.op = op, .dialects = {"tflite", "tflite-single"}, .max_elements = 200,
+                .calls = 40);
+}
+
+/* Verifies: LAYER-3, LIB-7 */
+static void add_and_sub_with_one_shift(void **state) {
+    CONFORM(.op = REF_ADD, .dialects = {"xnnpack", "onnx-arm"}, .max_elements = 200, .calls = 40);
+    CONFORM(.op = REF_SUB, .dialects = {"xnnpack"}, .max_elements = 200, .calls = 20);
+}
+
+/* Verifies: LAYER-3, LIB-7 */
+static void add_in_floats(void **state) {
+    CONFORM(.op = REF_ADD, .dialects = {"onnx"}, .max_elements = 200, .calls = 60);
+}
+
+/* Verifies: LAYER-3, LIB-7 */
+static void mul_in_every_dialect(void **state) {
+    CONFORM(.op = REF_MUL, .max_elements = 200, .calls = 40);
+}
+
+/* Verifies: LAYER-3, RULE-1, LIB-7 */
+static void binary_ops_with_any_scales(void **state) {
+    for (ref_op op = REF_ADD; op <= REF_MUL; op++)
+        CONFORM(.op = op, .max_elements = 60, .adjust = scale_by_any_power, .calls = 40);
+}
+
+/* Verifies: LIB-8 */
+static void look_up_activations(void **state) {
+    CONFORM(.op = REF_LOGISTIC, .max_elements = 200, .calls = 3);
+    CONFORM(.op = REF_TANH, .max_elements = 200, .calls = 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantize_onnx_to_integers),
@@ -535,6 +580,12 @@ int main(void) {
         cmocka_unit_test(choose_hybrid),
         cmocka_unit_test(choose_absmax),
         cmocka_unit_test(choose_one_floored),
+        cmocka_unit_test(add_and_sub_in_fixed_point),
+        cmocka_unit_test(add_and_sub_with_one_shift),
+        cmocka_unit_test(add_in_floats),
+        cmocka_unit_test(mul_in_every_dialect),
+        cmocka_unit_test(binary_ops_with_any_scales),
+        cmocka_unit_test(look_up_activations),
     };
     return cmocka_run_group_tests(tests, rig_open, rig_close);
 }

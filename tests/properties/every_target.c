@@ -74,8 +74,8 @@ void expect_reference_everywhere(const ref_call *call, const modifiers *how) {
 }
 
 support calls_of(ref_set ops, size_t max_elements) {
-    support within = support_everything();
-    within.ops = ops;
+    support within = library_support();
+    within.ops &= ops;
     within.max_elements = max_elements;
     return within;
 }

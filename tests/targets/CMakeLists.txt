@@ -11,7 +11,7 @@ target_compile_definitions(modest PRIVATE MODEST)
 target_link_libraries(misbehaving PRIVATE exactq::adapter m)
 target_link_libraries(modest PRIVATE exactq::adapter m)
 
-foreach(name adapter command dialects launchers library_rules)
+foreach(name adapter command dialects launchers layer_adapter library_rules)
   exactq_c_test(${name})
   target_link_libraries(test_targets_${name} PRIVATE target_probe)
 endforeach()
