@@ -36,8 +36,9 @@ def exclusion_problems(listed: Json) -> Iterator[str]:
 def value_problems(listed: Json) -> Iterator[str]:
     for group in listed["groups"]:
         where = f"group {group.get('name')!r}"
-        yield from key_problems(where, group, "name kernels classes", "only_on")
-        unknown = [name for name in group["classes"] if name not in listed["classes"]]
+        yield from key_problems(where, group, "name kernels classes", "only_on layouts")
+        named = group["classes"] + group.get("layouts", [])
+        unknown = [name for name in named if name not in listed["classes"]]
         yield from (f"{where} has the unknown class {name}" for name in unknown)
 
 

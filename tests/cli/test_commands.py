@@ -163,6 +163,14 @@ def test_eval_fails_if_it_cannot_write():
     assert b"standard output" in done.stderr
 
 
+def broadcasts_freely(case):
+    """Whether it is an add, sub or mul whose w is not of x's shape, one value or one row."""
+    if case["op"] not in ("add", "sub", "mul"):
+        return False
+    x, w = ([1] * (8 - len(case[key])) + case[key] for key in ("shape", "w_shape"))
+    return w not in (x, [1] * 8, [1] * 7 + x[-1:])
+
+
 # Verifies: LIB-1
 def test_every_available_isa_replays_the_edges():
     done = exactq("replay", "--json", *EDGES)
@@ -174,7 +182,9 @@ def test_every_available_isa_replays_the_edges():
     listed = json.loads(exactq("dialects", "--json").stdout)["dialects"]
     lacking = {(row["op"], row["dialect"]) for row in listed if not row["has_kernels"]}
     cases = [json.loads(line) for path in EDGES for line in path.read_text().splitlines()]
-    skipped = sum((case["op"], case.get("dialect")) in lacking for case in cases)
+    skipped = sum(
+        (case["op"], case.get("dialect")) in lacking or broadcasts_freely(case) for case in cases
+    )
     assert passed.pop("reference") == count
     assert set(passed.values()) == {count - skipped}
 

@@ -1,6 +1,7 @@
 """Layers through the program: check, eval, replay and the runtimes."""
 
 import json
+import math
 from pathlib import Path
 
 import layer_model
@@ -34,14 +35,27 @@ def test_flags_fix_a_layers_attributes(exactq):
         assert (case["w_scale"], case["bias"]) == ([0.5, 0.25, 0.125], [0, 0, 0])
 
 
-def test_the_library_skips_a_layer_and_never_passes_it(exactq):
-    reference, *others = exactq.json(0, "replay", EDGES)["targets"]
-    assert reference["passed"] > 0
-    assert {(row["passed"], row["skipped"]) for row in others} == {(0, reference["passed"])}
-    for words in (f"eval {EDGES}", f"replay {EDGES}", "check conv2d --dialect tflite"):
-        done = exactq.run(words, "--target", "native")
-        assert done.returncode == 2
-        assert "libexactq has no kernels" in done.stderr
+def test_the_library_skips_what_it_lacks_and_never_passes_it(exactq):
+    def line(dialect, shape, w_shape):
+        case = {"op": "add", "dialect": dialect, "in": "i8", "w_type": "i8", "out": "i8"}
+        case |= {"shape": shape, "w_shape": w_shape, "scale": 1, "w_scale": 1, "out_scale": 1}
+        return json.dumps(case | {"x": [1] * math.prod(shape), "w": [2] * math.prod(w_shape)})
+
+    taken = [line("tflite", [2, 3], w_shape) for w_shape in ([1, 2, 3], [3], [1])]
+    lacking = [
+        line("tflite", [2, 3], [2, 1]),
+        line("tflite", [3], [2, 3]),
+        line("tflite-optimized", [2, 3], [2, 3]),
+    ]
+    summary = exactq.json(0, "replay - --target scalar", text="\n".join(taken + lacking))
+    assert (summary["passed"], summary["skipped"]) == (3, 3)
+    for case in lacking:
+        assert exactq.json(0, "eval -", text=case)["y"] == [3] * 6
+        for words in "eval -", "replay -":
+            done = exactq.run(words, "--target", "native", text=case)
+            assert (done.returncode, "libexactq has no kernels" in done.stderr) == (2, True)
+    done = exactq.run("check conv2d --dialect tflite --target native")
+    assert (done.returncode, "libexactq has no kernels" in done.stderr) == (2, True)
 
 
 def test_a_runtime_stands_for_its_dialect(exactq):

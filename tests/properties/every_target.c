@@ -76,6 +76,7 @@ void expect_reference_everywhere(const ref_call *call, const modifiers *how) {
 support calls_of(ref_set ops, size_t max_elements) {
     support within = library_support();
     within.ops &= ops;
+    within.dialect_count = 0;
     within.max_elements = max_elements;
     return within;
 }

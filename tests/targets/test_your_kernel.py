@@ -15,8 +15,8 @@ EXAMPLE = Path("examples/rescale")
 TARGETS = ["native", "neon", "z15"]
 
 
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL)
+def blocks(language, page=GUIDE):
+    return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture(scope="module")
@@ -102,3 +102,19 @@ def test_undefined_behaviour_is_traced_to_its_line(shell, project):
 def test_a_python_command_passes(shell, project):
     (project / "quantize.py").write_text(blocks("python")[0])
     assert json.loads(shell(f"{blocks('sh')[3].strip()} --json 2>/dev/null"))["cases"] == 200
+
+
+def test_a_convolution_in_c_is_found_faulty_and_then_passes(shell, project):
+    shutil.rmtree(project)
+    shutil.copytree("examples/convolution", project)
+    page = Path("docs/guide/7-layers.md").read_text()
+    assert blocks("c", page)[0] in (project / "adapter.c").read_text()
+    build, check, mend, *mended = blocks("sh", page)[0].splitlines()
+    shell(build)
+    assert "takes the padding for inputs of 0" in shell(check, status=1)
+    shell("make -C build fuzz --keep-going", status=2)
+    for target in TARGETS:
+        (finding,) = project.glob(f"build/exactq-fuzz/conv2d-{target}/findings/*.jsonl")
+        assert any(json.loads(finding.read_text())["padding"])
+    for command in mend, *mended:
+        shell(command)
