@@ -54,6 +54,7 @@ double ref_neutral_input(const ref_call *call, const ref_terms *terms) {
 bool ref_channel_in_domain(const ref_call *call, const ref_terms *terms) {
     ref_terms neutral = *terms;
     neutral.x = ref_neutral_input(call, terms);
+    neutral.w = terms->w_zero_point;
     return ref_element_in_domain(call, &neutral);
 }
 

@@ -73,13 +73,14 @@ static void print_result(const parameter_set *set, const set_result *found) {
     print_set(set);
     putchar('\n');
     if (found->judged.differing > 0 && found->by_position)
-        puts("  WRONG in some lanes, tails, channels or ways of calling, first on:");
+        printf("  WRONG in some lanes, tails, %s or ways of calling, first on:\n",
+               takes_pairs(set->call.op) ? "forms of w" : "channels");
     else if (found->judged.differing > 0)
         printf("  WRONG on %s of %s inputs:\n", describe_count(found->judged.differing).text,
                describe_count(found->judged.inputs).text);
     else if (found->ending == OUTCOME_ANSWERED)
         printf("  right on %s inputs\n", describe_count(found->judged.inputs).text);
-    print_ranges(set->call.in, &found->judged);
+    print_ranges(set, &found->judged);
     if (found->ending != OUTCOME_ANSWERED)
         printf("  %s: %s\n", found->ending == OUTCOME_SKIPPED ? "skipped" : "FAILED",
                found->why.text);
@@ -101,6 +102,34 @@ static void print_evidence(const verdict *ruling) {
         printf("Saved to %s. Replay it with\n  %s\n", ruling->saved.path, ruling->saved.replay);
 }
 
+static void print_forms(const char *before, ref_set forms, const char *after) {
+    for (operand_form form = 0; form < FORM_COUNT; form++) {
+        if (ref_set_has(forms, form)) {
+            printf("%s%s", before, form_name(form));
+            before = ", ";
+        }
+    }
+    fputs(forms ? after : "", stdout);
+}
+
+/* A form counts as proved only if it was for every set of pairs. */
+static void print_second_operand(const scan *plan) {
+    ref_set proved = REF_BIT(FORM_COUNT) - 1;
+    bool has_pairs = false;
+    for (size_t i = 0; i < plan->sets.count; i++) {
+        if (takes_pairs(plan->sets.items[i].call.op)) {
+            has_pairs = true;
+            proved &= plan->results[i].forms;
+        }
+    }
+    if (!has_pairs)
+        return;
+    print_forms("Every pair (x, w) is right in these forms of w: ", proved, ".\n");
+    print_forms("Not proved, since the target does not take them, are these forms of w: ",
+                ~proved & (REF_BIT(FORM_COUNT) - 1), ".\n");
+    puts("Not proved: any other broadcast, or one of x.");
+}
+
 static void print_claim(const verdict *ruling, const scan *plan, totals sum) {
     if (ruling->is_proved)
         printf("Proved: with these parameters, every input value%s%s gives the %s's bits.\n"
@@ -115,6 +144,8 @@ static void print_claim(const verdict *ruling, const scan *plan, totals sum) {
         printf("This is a sample, not a proof: %d inputs on each side of every step, and one in "
                "%d between.\n",
                SAMPLE_WINDOW, SAMPLE_STRIDE);
+    if (ruling->is_proved)
+        print_second_operand(plan);
     print_model_note(plan);
     if (sum.skipped_sets > 0)
         printf("Skipped, and so not proved: %zu of the parameter sets.\n", sum.skipped_sets);

@@ -53,6 +53,21 @@ static bool read_file(const invocation *given, set_list *sets, message *error) {
            sets_add_file(sets, sets_file, op, given->fields.dialect, error);
 }
 
+/* Both operands have one type, which either flag may give. */
+static bool read_pair_flags(const field_flags *given, ref_op op, ref_call *call, message *error) {
+    if (given->given[REF_W_SHAPE].count)
+        return message_fail(error, "--w-shape: each form of w is tried without it; a line of "
+                                   "--sets can give both shapes");
+    field_flags fields = *given;
+    if (!cli_type(&fields, REF_IN))
+        cli_set_type(&fields, REF_IN, cli_type(&fields, REF_W_TYPE));
+    fields = cli_default_types(&fields, op);
+    if (!cli_type(&fields, REF_W_TYPE))
+        cli_set_type(&fields, REF_W_TYPE, cli_type(&fields, REF_IN));
+    fields.given[REF_W_SHAPE] = (constraint){.count = 1, .values = &(double){1}};
+    return cli_fields_to_shaped_call(&fields, op, &(ref_shape){1, {1}}, call, error);
+}
+
 static bool read_flags(const invocation *given, set_list *sets, message *error) {
     const constraint *flags = given->fields.given;
     ref_call call = {0};
@@ -66,7 +81,7 @@ static bool read_flags(const invocation *given, set_list *sets, message *error) 
         return false;
     const field_flags typed = cli_default_types(&given->fields, call.op);
     if (!can_sweep(call.op, cli_type(&typed, REF_IN), error) ||
-        !cli_fields_to_call(&given->fields, call.op, &call, error))
+        !(takes_pairs(call.op) ? read_pair_flags : cli_fields_to_call)(&given->fields, call.op, &call, error))
         return false;
     const size_t channels = ref_channel_count(&call);
     call.layout = REF_PER_TENSOR;

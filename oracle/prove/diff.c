@@ -63,7 +63,7 @@ void diff_range(const parameter_set *set, const parameter_set *other, key_range 
         tally part = {.inputs = range_size(pieces[i]), .capacity = found->judged.capacity};
         part.ranges = allocate(part.capacity, sizeof *part.ranges);
         (needs_model(set) ? diff_models : diff_plateaus)(set, other, pieces[i], &part, found);
-        set_result_add_piece(found, set->call.in, pieces[i], &part);
+        set_result_add_piece(found, set, pieces[i], &part);
         free(part.ranges);
     }
 }

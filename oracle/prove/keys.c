@@ -30,10 +30,28 @@ double key_value(ref_type type, uint32_t key) {
     return bits_value(type, key_bits(type, key));
 }
 
+ref_terms key_terms(const parameter_set *set, uint32_t key) {
+    ref_terms terms = set->terms;
+    if (takes_pairs(set->call.op)) {
+        terms.w = key_value(set->call.in, key / BYTE_VALUES);
+        key %= BYTE_VALUES;
+    }
+    terms.x = key_value(set->call.in, key);
+    return terms;
+}
+
+uint32_t input_bits(const parameter_set *set, uint32_t key) {
+    return takes_pairs(set->call.op) ? key : key_bits(set->call.in, key);
+}
+
+static uint32_t nearest_key(ref_type type, double value) {
+    return zero_key(type) + (uint32_t)(int64_t)ref_round_to(type, value);
+}
+
 uint32_t neutral_key(const parameter_set *set) {
     const ref_type in = set->call.in;
-    return zero_key(in) +
-           (uint32_t)(int64_t)ref_round_to(in, ref_neutral_input(&set->call, &set->terms));
+    const uint32_t w = takes_pairs(set->call.op) ? nearest_key(in, set->terms.w_zero_point) : 0;
+    return w * BYTE_VALUES + nearest_key(in, ref_neutral_input(&set->call, &set->terms));
 }
 
 /* Why equal outputs are adjacent on a piece of a wide input, in every dialect and recipe:
@@ -58,7 +76,7 @@ uint32_t neutral_key(const parameter_set *set) {
  * one side of that input, and holds no subnormal together with a normal number. */
 size_t cut_into_pieces(const parameter_set *set, key_range keys, key_range pieces[MAX_PIECES]) {
     const ref_type in = set->call.in;
-    const uint32_t half = (uint32_t)(key_count(in) / 2);
+    const uint32_t half = (uint32_t)(input_count(&set->call) / 2);
     uint32_t starts[MAX_PIECES - 1] = {half, half, half, half, half};
     if (ref_op_of(set->call.op)->quantizes) {
         const uint32_t infinity = value_bits(in, INFINITY);

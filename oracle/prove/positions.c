@@ -1,7 +1,6 @@
 /* In a sweep, an input's neighbours nearly always share its output, its lane follows from its bits,
  * and all channels have the same parameters. This pass makes up for that. */
-#include "generate/generate.h"
-#include "prove/proof.h"
+#include "prove/positions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,74 +12,68 @@ enum {
     MOST_ELEMENTS = 1 << 18,           /* in a shape that was not given */
 };
 
-typedef struct position_pass {
-    const proof *how;
-    rng random;
-    set_result *found;
-    reproduction *fault;
-    /* The table, with a row for each of these sets, and the key of each entry. */
-    const parameter_set *sets;
-    rotation turns;
-    uint32_t *keys;
-} position_pass;
-
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static bool is_clean(const position_pass *self) {
-    return self->found->ending == OUTCOME_ANSWERED && self->found->judged.differing == 0;
-}
-
-/* Fills a row with the sides of the steps, more of the same and keys between them. The order is
- * random, so that no mix-up of lanes can map it to itself. */
-static void choose_keys(position_pass *self, const parameter_set *set, key_range range,
-                        uint32_t keys[ROW_LENGTH]) {
-    const size_t sides = find_step_sides(set, range, keys);
-    size_t count = 0;
-    for (size_t i = 0; i < sides; i++)
-        if (proof_judges(self->how, set, keys[i]))
-            keys[count++] = keys[i];
-    if (count == 0)
-        keys[count++] = neutral_key(set);
-    for (size_t i = count; i < ROW_LENGTH; i++) {
-        const uint32_t a = keys[rng_below(&self->random, count)];
-        const uint32_t b = keys[rng_below(&self->random, count)];
-        const uint32_t between = (uint32_t)rng_between(&self->random, a < b ? a : b, a < b ? b : a);
-        keys[i] = i % 2 && proof_judges(self->how, set, between) ? between : a;
-    }
-    for (size_t i = 1; i < ROW_LENGTH; i++) {
-        const size_t other = (size_t)rng_below(&self->random, i + 1);
+void shuffle_keys(rng *random, uint32_t *keys, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        const size_t other = (size_t)rng_below(random, i + 1);
         const uint32_t key = keys[i];
         keys[i] = keys[other];
         keys[other] = key;
     }
 }
 
-static void make_table(position_pass *self, const parameter_set *set, size_t rows,
-                       key_range range) {
-    free((void *)self->turns.table);
+/* Keeps the keys that are judged, and adds more of the same and keys between them. The order is
+ * random, so that no mix-up of lanes can map it to itself. */
+static void choose_keys(position_pass *self, const parameter_set *set, uint32_t *keys, size_t given,
+                        size_t capacity) {
+    size_t count = 0;
+    for (size_t i = 0; i < given; i++)
+        if (proof_judges(self->how, set, keys[i]))
+            keys[count++] = keys[i];
+    if (count == 0)
+        keys[count++] = neutral_key(set);
+    for (size_t i = count; i < capacity; i++) {
+        const uint32_t a = keys[rng_below(&self->random, count)];
+        const uint32_t b = keys[rng_below(&self->random, count)];
+        const uint32_t between = (uint32_t)rng_between(&self->random, a < b ? a : b, a < b ? b : a);
+        keys[i] = i % 2 && proof_judges(self->how, set, between) ? between : a;
+    }
+    shuffle_keys(&self->random, keys, capacity);
+}
+
+void start_table(position_pass *self, const parameter_set *sets, size_t rows, size_t length) {
+    free(self->table);
     free(self->keys);
-    const size_t length = least(ROW_LENGTH, MOST_ENTRIES / rows + 1);
-    known_answer *table = allocate(rows * length, sizeof *table);
+    self->table = allocate(rows * length, sizeof *self->table);
     self->keys = allocate(rows * length, sizeof *self->keys);
-    self->sets = set;
-    self->turns =
-        (rotation){.row_count = (uint32_t)rows, .row_length = (uint32_t)length, .table = table};
-    for (size_t at = 0; at < rows * length; set++) {
-        uint32_t keys[ROW_LENGTH];
-        choose_keys(self, set, range, keys);
-        for (size_t i = 0; i < length; i++, at++) {
-            self->keys[at] = keys[i];
-            const uint32_t output = reference_output(set, keys[i]);
-            const bool is_open = output == 0 && self->how->subject->third_party;
-            table[at] = (known_answer){key_bits(set->call.in, keys[i]), output,
-                                       is_open ? conceded_zero(set, keys[i]) : 0};
-        }
+    self->sets = sets;
+    self->turns = (rotation){
+        .row_count = (uint32_t)rows, .row_length = (uint32_t)length, .table = self->table};
+}
+
+void fill_row(position_pass *self, const parameter_set *set, size_t row, uint32_t *keys,
+              size_t count, size_t capacity) {
+    choose_keys(self, set, keys, count, capacity);
+    const size_t length = self->turns.row_length;
+    for (size_t i = 0, at = row * length; i < length; i++, at++) {
+        self->keys[at] = keys[i];
+        const uint32_t output = reference_output(set, keys[i]);
+        const bool is_open = output == 0 && self->how->subject->third_party;
+        self->table[at] = (known_answer){input_bits(set, keys[i]), output,
+                                         is_open ? conceded_zero(set, keys[i]) : 0};
     }
 }
 
-static void try_request(position_pass *self, const ref_call *call, modifiers way,
+/* A row for each set, with the sides of its steps. */
+static void make_table(position_pass *self, const parameter_set *sets, size_t rows,
+                       key_range range) {
+    start_table(self, sets, rows, least(ROW_LENGTH, MOST_ENTRIES / rows + 1));
+    for (size_t row = 0; row < rows; row++) {
+        uint32_t keys[ROW_LENGTH];
+        fill_row(self, &sets[row], row, keys, find_step_sides(&sets[row], range, keys), ROW_LENGTH);
+    }
+}
+
+void try_request(position_pass *self, const ref_call *call, modifiers way,
                         const sweep_request *request) {
     key_range ranges[SWEEP_REPLY_RANGES];
     tally part = {.ranges = ranges, .capacity = SWEEP_REPLY_RANGES};
@@ -89,7 +82,8 @@ static void try_request(position_pass *self, const ref_call *call, modifiers way
     if (found->ending == OUTCOME_ANSWERED && part.differing > 0) {
         const size_t entry = part.last_differing % (self->turns.row_count * self->turns.row_length);
         tally_differing(&found->judged, (key_range){self->keys[entry], self->keys[entry]});
-        found->wrong_channel = self->sets->channel + entry / self->turns.row_length;
+        if (!takes_pairs(call->op))
+            found->wrong_channel = self->sets->channel + entry / self->turns.row_length;
     }
     if (self->fault && !is_clean(self))
         proof_first_fault(self->how, call_copy(call), way, request, self->fault);
@@ -102,6 +96,11 @@ static void try_shape(position_pass *self, ref_call outline, size_t effort) {
     const target *subject = self->how->subject;
     const size_t count = ref_element_count(&outline);
     const size_t length = self->turns.row_length;
+    if (takes_pairs(outline.op)) {
+        if (count == 1) /* place_pairs has a table for that */
+            return;
+        outline.w_shape = outline.shape;
+    }
     ref_call call = call_of_sets(outline, self->sets, self->turns.row_count);
     uint32_t *row_of = allocate(count, sizeof *row_of);
     for (size_t i = 0; i < count; i++)
@@ -173,28 +172,33 @@ static void try_whole_tensor(position_pass *self, ref_call tensor, bool has_shap
     }
 }
 
+void place_steps(position_pass *self, const parameter_set *set, key_range keys, bool thorough) {
+    const proof *how = self->how;
+    const ref_call tensor = proof_tensor(how, set);
+    const size_t channels = ref_channel_count(&tensor);
+    const size_t channel = channels > 1 ? set->channel : 0;
+    const bool can_group = tensor.shape.rank > 1 && !tensor.block &&
+                           how->subject->supports.max_elements / GROUP >= 2 * (size_t)LANES;
+    const size_t group = can_group ? GROUP : 1;
+    if (channel % group == 0) {
+        make_table(self, set, least(group, channels - channel), keys);
+        try_every_length(self, tensor, thorough);
+    }
+    if (channel == 0 && is_clean(self)) {
+        if (channels > group)
+            make_table(self, set, channels, keys);
+        try_whole_tensor(self, tensor, set->has_shape, thorough);
+    }
+}
+
 void proof_positions(const proof *how, const parameter_set *set, key_range keys, set_result *found,
                      reproduction *fault) {
     /* A step between two shards belongs to both. */
     keys.first -= keys.first > 0;
-    keys.last += keys.last < key_count(set->call.in) - 1;
-    const ref_call tensor = proof_tensor(how, set);
-    const size_t channels = ref_channel_count(&tensor);
-    const size_t channel = channels > 1 ? set->channel : 0;
-    const bool thorough = how->subject->sweep && !how->sample;
-    const bool can_group = tensor.shape.rank > 1 && !tensor.block &&
-                           how->subject->supports.max_elements / GROUP >= 2 * (size_t)LANES;
-    const size_t group = can_group ? GROUP : 1;
+    keys.last += keys.last < input_count(&set->call) - 1;
     position_pass self = {.how = how, .random = {set->channel}, .found = found, .fault = fault};
-    if (channel % group == 0) {
-        make_table(&self, set, least(group, channels - channel), keys);
-        try_every_length(&self, tensor, thorough);
-    }
-    if (channel == 0 && is_clean(&self)) {
-        if (channels > group)
-            make_table(&self, set, channels, keys);
-        try_whole_tensor(&self, tensor, set->has_shape, thorough);
-    }
-    free((void *)self.turns.table);
+    const bool thorough = how->subject->sweep && !how->sample;
+    (takes_pairs(set->call.op) ? place_pairs : place_steps)(&self, set, keys, thorough);
+    free(self.table);
     free(self.keys);
 }

@@ -8,7 +8,7 @@ enum { REPEATED_INPUTS = 4000 }; /* a history holds as many calls */
 ref_call proof_tensor(const proof *how, const parameter_set *set) {
     const support *takes = &how->subject->supports;
     ref_call tensor = set->call;
-    if (set->has_layout ||
+    if (set->has_layout || !ref_op_takes(tensor.op, REF_AXIS) ||
         (ref_channel_count(&tensor) > 1 ? takes->per_channel : takes->per_tensor))
         return tensor;
     const size_t count = set->has_shape ? ref_element_count(&tensor) : 1;
@@ -24,7 +24,9 @@ static ref_call batch_call(const proof *how, const parameter_set *set, size_t mo
     const size_t last = batch.shape.rank - 1;
     const size_t limit = how->subject->supports.max_elements;
     most = most < limit ? most : limit;
-    most = most < key_count(batch.in) ? most : (size_t)key_count(batch.in);
+    most = most < input_count(&batch) ? most : (size_t)input_count(&batch);
+    if (takes_pairs(batch.op))
+        return call_of_sets(set_for_length(set, most).call, set, 1);
     if (!set->has_shape && (batch.layout == REF_PER_TENSOR || ref_axis_of(&batch) != last))
         batch.shape.dims[last] = most;
     for (size_t i = batch.shape.rank; i-- > 0;) {
@@ -34,17 +36,36 @@ static ref_call batch_call(const proof *how, const parameter_set *set, size_t mo
     return call_of_sets(batch, set, 1);
 }
 
+/* Whether `w` has the last dimensions of `x`, so that it repeats as a whole. */
+static bool repeats_along_x(const ref_call *call) {
+    return ref_broadcast_index(&call->w_shape, &call->shape, call->w.count - 1) == call->w.count - 1;
+}
+
 /* A kernel for the sweep loop that makes ordinary calls on a target. */
 typedef struct relay {
     target *subject;
     trial last;
     void *y;
+    uint16_t *pairs; /* the keys that the loop writes in place of `x`, or NULL */
     call_history *calls; /* or NULL */
 } relay;
+
+/* Elements that share one of `w` have been given keys that agree on it. */
+static void split_pairs(const uint16_t *pairs, const ref_call *call) {
+    const uint8_t flip = (uint8_t)zero_key(call->in);
+    uint8_t *x = call->x.data, *w = call->w.data;
+    const bool repeats = repeats_along_x(call);
+    for (size_t i = 0; i < call->x.count; i++)
+        x[i] = (uint8_t)pairs[i] ^ flip;
+    for (size_t i = 0; i < (repeats ? call->w.count : call->x.count); i++)
+        w[repeats ? i : ref_broadcast_index(&call->w_shape, &call->shape, i)] = (uint8_t)(pairs[i] / BYTE_VALUES) ^ flip;
+}
 
 static bool relay_run(void *context) {
     relay *link = context;
     trial *last = &link->last;
+    if (link->pairs)
+        split_pairs(link->pairs, &last->call);
     result_free(&last->actual);
     last->actual = result_allocate(&last->call);
     last->outcome = target_run(link->subject, &last->call, &last->how, &last->actual, &last->why);
@@ -58,8 +79,11 @@ static bool relay_run(void *context) {
 
 static void sweep_by_calls(relay *link, const sweep_request *request, tally *part) {
     link->y = allocate(request->batch, sizeof(uint32_t));
-    const sweep_kernel kernel = {link->last.call.x.data, link->y, relay_run, link};
+    const ref_call *call = &link->last.call;
+    link->pairs = takes_pairs(call->op) ? allocate(request->batch, sizeof *link->pairs) : NULL;
+    const sweep_kernel kernel = {link->pairs ? link->pairs : call->x.data, link->y, relay_run, link};
     sweep_run(request, &kernel, link->calls != NULL, part);
+    free(link->pairs);
     free(link->y);
 }
 
@@ -67,7 +91,7 @@ outcome proof_request(const proof *how, const ref_call *call, const modifiers *w
                       const sweep_request *request, tally *part, message *why) {
     target *subject = how->subject;
     outcome ending = OUTCOME_ANSWERED;
-    if (subject->sweep) {
+    if (subject->sweep && !takes_pairs(call->op)) {
         ending = subject->sweep(subject, call, way, request, part, why);
     } else {
         relay link = {.subject = subject, .last = {.call = *call, .how = *way}};
@@ -131,7 +155,7 @@ static void try_piece(const proof *how, const parameter_set *set, const ref_call
         if (ending == OUTCOME_FAILED)
             found->outside_failure = found->why;
     } else if (ending == OUTCOME_ANSWERED) {
-        set_result_add_piece(found, batch->in, piece, &part);
+        set_result_add_piece(found, set, piece, &part);
     } else {
         found->ending = ending;
         found->failed_piece = piece;
@@ -139,8 +163,7 @@ static void try_piece(const proof *how, const parameter_set *set, const ref_call
 }
 
 static uint32_t in_domain(const parameter_set *set, uint32_t key) {
-    ref_terms terms = set->terms;
-    terms.x = key_value(set->call.in, key);
+    const ref_terms terms = key_terms(set, key);
     return ref_element_in_domain(&set->call, &terms);
 }
 
@@ -188,8 +211,16 @@ void proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
     const bool failed = has_failure(found);
     const key_range piece = failed ? found->failed_piece : found->smallest_piece;
     const uint32_t suspect = failed ? piece.first : found->smallest;
-    const uint32_t key = found->by_position ? zero_key(set->call.in) : suspect;
+    const uint32_t neutral = takes_pairs(set->call.op) ? neutral_key(set) : zero_key(set->call.in);
+    const uint32_t key = found->by_position ? neutral : suspect;
     find_batch(how, set, 1, (key_range){key, key}, fault);
+    /* A short call of pairs, with the suspect in the lane that the sweep gave it. */
+    for (uint32_t size = 2; size <= LANES && !found->by_position; size *= 2) {
+        const uint32_t first = suspect - (suspect - piece.first) % size;
+        const uint32_t last = piece.last - first < size ? piece.last : first + size - 1;
+        if (takes_pairs(set->call.op) && !trial_is_finding(&fault->shown))
+            find_batch(how, set, size, (key_range){first, last}, fault);
+    }
     if (!trial_is_finding(&fault->shown) && !found->by_position)
         find_batch(how, set, SWEEP_BATCH, piece, fault);
     if (!trial_is_finding(&fault->shown)) {

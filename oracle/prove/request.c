@@ -36,7 +36,8 @@ static void add_sample(sweep_request *request, key_range piece, const plateau_li
 
 sweep_request request_outline(const parameter_set *set, size_t batch, bool any_nan) {
     const ref_type out = set->call.out;
-    sweep_request request = {.in_bits = (uint32_t)ref_type_of(set->call.in)->bits,
+    const uint32_t operands = takes_pairs(set->call.op) ? 2 : 1;
+    sweep_request request = {.in_bits = operands * (uint32_t)ref_type_of(set->call.in)->bits,
                              .out_bits = (uint32_t)ref_type_of(out)->bits,
                              .batch = (uint32_t)batch,
                              .model = set->model};
@@ -52,8 +53,10 @@ sweep_request request_outline(const parameter_set *set, size_t batch, bool any_n
 
 sweep_request request_for(const parameter_set *set, size_t batch, key_range piece, bool sample,
                           bool third_party) {
+    const parameter_set sized = set_for_length(set, batch);
+    set = &sized;
     sweep_request request = request_outline(set, batch, third_party);
-    request.flip = piece.first ^ key_bits(set->call.in, piece.first);
+    request.flip = piece.first ^ input_bits(set, piece.first);
     plateau_list edges = {0};
     if (sample || !needs_model(set))
         edges = find_plateaus(needs_model(set) ? landmark : reference_output, set, piece);

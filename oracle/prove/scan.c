@@ -29,7 +29,7 @@ static void note_interruption(int signal_number) {
 }
 
 bool scan_slice(const scan *plan, size_t set, key_range *keys) {
-    const uint64_t count = key_count(plan->sets.items[set].call.in);
+    const uint64_t count = input_count(&plan->sets.items[set].call);
     const uint64_t first = count * (plan->shard - 1) / plan->shard_count;
     const uint64_t end = count * plan->shard / plan->shard_count;
     *keys = (key_range){(uint32_t)first, (uint32_t)(end - 1)};
@@ -133,7 +133,7 @@ static void merge_growing(const scan *plan, size_t set, const set_result *part) 
         if (!judged->ranges)
             out_of_memory();
     }
-    set_result_merge(&plan->results[set], plan->sets.items[set].call.in, part);
+    set_result_merge(&plan->results[set], &plan->sets.items[set], part);
 }
 
 /* Progress is one line that is rewritten on a terminal, and an occasional line in a log. */

@@ -10,6 +10,11 @@
 /* A chunk takes a worker under qemu about a second at most. A sample skips most of one. */
 enum { SWEEP_CHUNK = 1 << 22, SAMPLE_CHUNK = 1 << 26 };
 
+/* The shapes that a second operand may have, beside that of `x`. */
+typedef enum operand_form { SAME_SHAPE, ONE_VALUE, ONE_ROW, FORM_COUNT } operand_form;
+
+const char *form_name(operand_form form);
+
 /* What was learnt about some inputs of one parameter set. */
 typedef struct set_result {
     tally judged;
@@ -26,14 +31,15 @@ typedef struct set_result {
     bool by_position;       /* the sweep was clean, and the positions showed the fault */
     size_t wrong_channel;   /* of the tensor, whose input that was */
     size_t found_with;      /* the set whose positions did, which may be an earlier channel */
+    ref_set forms;          /* those in which the positions put every pair */
 } set_result;
 
 /* An empty result that can list `capacity` ranges. The caller frees `judged.ranges`. */
 set_result set_result_allocate(uint32_t capacity);
 
 /* Each adds inputs that lie above all that were added before. */
-void set_result_add_piece(set_result *total, ref_type in, key_range piece, const tally *part);
-void set_result_merge(set_result *total, ref_type in, const set_result *part);
+void set_result_add_piece(set_result *total, const parameter_set *set, key_range piece, const tally *part);
+void set_result_merge(set_result *total, const parameter_set *set, const set_result *part);
 void set_result_add_gap(set_result *total, double gap, uint32_t key);
 
 /* A scan is interrupted by SIGINT or SIGTERM, and abandoned at a set whose `ending` says why. */
@@ -78,17 +84,16 @@ totals add_up(const scan *plan);
 
 /* The counts, which add up over shards, and each set's own under "sets". New references. */
 json_t *scan_to_json(const scan *plan);
-json_t *key_to_json(ref_type type, uint32_t key);
 
 /* An integer, or a float in decimal with its bits. */
 message describe_bits(ref_type type, uint32_t bits);
-message describe_key(ref_type type, uint32_t key);
+message describe_input(const parameter_set *set, uint32_t key); /* a pair is "(x, w)" */
 message describe_count(uint64_t count);    /* with commas between the thousands */
 message describe_duration(double seconds); /* such as "40 s", "12 min" or "3.5 h" */
 
 /* "quantize onnx, f32 to i8, scale 0.1, zero_point 3", with no line ending. */
 void print_set(const parameter_set *set);
 void print_model_note(const scan *plan);
-void print_ranges(ref_type in, const tally *judged);
+void print_ranges(const parameter_set *set, const tally *judged);
 
 #endif

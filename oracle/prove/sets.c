@@ -27,12 +27,26 @@ static void imply_shape(ref_call *call, size_t channels) {
         call->shape.dims[ref_axis_of(call)] = (channels - 1) * (call->block ? call->block : 1) + 1;
 }
 
+parameter_set set_for_length(const parameter_set *set, size_t length) {
+    parameter_set sized = *set;
+    if (takes_pairs(set->call.op)) {
+        sized.call.shape = sized.call.w_shape = (ref_shape){1, {length}};
+        sized.has_shape = false;
+    }
+    return sized;
+}
+
 bool can_sweep(ref_op op, ref_type in, message *error) {
-    if (!ref_is_elementwise(op))
-        return message_fail(
-            error,
-            "op: %s has no single input to sweep; quantize, dequantize, rescale and requantize do",
-            ref_op_name(op));
+    if (!ref_is_elementwise(op) && !takes_pairs(op))
+        return message_fail(error,
+                            "op: %s has no single input or pair of inputs to sweep; `exactq check` "
+                            "samples it",
+                            ref_op_name(op));
+    if (takes_pairs(op) && ref_type_of(in)->bits > 8)
+        return message_fail(error,
+                            "in: %s has too many pairs of %s to try; only those of 8 bits are "
+                            "swept, and `exactq check` samples the rest",
+                            ref_op_name(op), ref_type_of(in)->name);
     return ref_type_of(in)->bits < 64 ||
            message_fail(error,
                         "in: %s has 2^64 values, which would take centuries to try; `exactq check` "
@@ -56,9 +70,14 @@ static bool add_channels(set_list *sets, parameter_set set, message *error) {
         return false;
     if (ref_element_count(call) == 0 || ref_element_count(call) > MAX_SHAPE_ELEMENTS)
         return message_fail(error, "shape: must have from 1 to %d elements", MAX_SHAPE_ELEMENTS);
+    if (ref_output_count(call) != ref_element_count(call))
+        return message_fail(error, "shape: a sweep broadcasts only w, and not x; leave the shapes "
+                                   "out, or let `exactq check` sample such calls");
+    if (!set.has_shape)
+        set = set_for_length(&set, 2);
     if (call->shape.rank == 0)
         call->shape = unit_shape(1);
-    call->x = (ref_tensor){0};
+    call->x = call->w = (ref_tensor){0};
     *call = call_copy(call);
     bool valid = true;
     for (; valid && set.channel < ref_channel_count(call); set.channel++) {
@@ -103,6 +122,20 @@ static void supply_shape(json_t *object) {
                               json_real((double)call.shape.dims[i]));
 }
 
+/* What a line leaves out about its second operand is as for the first. */
+static void supply_second_operand(json_t *object) {
+    const char *name = json_string_value(json_object_get(object, "op"));
+    ref_op op = REF_OP_COUNT;
+    if (!name || !op_from_name(name, &op, &(message){""}) || !takes_pairs(op))
+        return;
+    if (!json_object_get(object, "shape") && json_object_get(object, "w_shape"))
+        json_object_set(object, "shape", json_object_get(object, "w_shape"));
+    json_object_update_missing_new(object, json_pack("{s[f]}", "shape", 1.0));
+    json_object_update_missing_new(
+        object, json_pack("{sO* sO}", "w_type", json_object_get(object, "in"), "w_shape",
+                          json_object_get(object, "shape")));
+}
+
 static bool is_wanted(const ref_call *call, ref_op op, const char *dialect) {
     const ref_variant *named = NULL;
     return (op == REF_OP_COUNT || op == call->op) &&
@@ -117,7 +150,8 @@ static bool add_line(set_list *sets, const line_reader *reader, ref_op op, const
     parameter_set set = {.has_layout =
                              json_object_get(object, "axis") || json_object_get(object, "layout"),
                          .has_shape = json_object_get(object, "shape")};
-    if (json_is_object(object) && !set.has_shape)
+    supply_second_operand(object);
+    if (json_is_object(object) && !json_object_get(object, "shape"))
         supply_shape(object);
     const bool added = object && call_from_json(object, &set.call, &cause) &&
                        (!is_wanted(&set.call, op, dialect) || add_channels(sets, set, &cause));
@@ -159,5 +193,7 @@ ref_call call_of_sets(ref_call outline, const parameter_set *sets, size_t count)
             ref_store(values->type, values->data, i, sets[i % count].terms.slots[slot]);
     }
     call_add(&outline, REF_X);
+    if (takes_pairs(outline.op))
+        call_add(&outline, REF_W);
     return outline;
 }

@@ -6,8 +6,8 @@
 #include "worker/sweep/sweep.h"
 
 typedef struct parameter_set {
-    /* The call that the set is a channel of, with no `x`. All of its sets share its tensors. If it
-     * was given no shape, it has the least one that fits. */
+    /* The call that the set is a channel of, with no `x` or `w`. All of its sets share its tensors.
+     * If it was given no shape, it has the least one that fits. */
     ref_call call;
     size_t channel;
     bool has_layout, has_shape; /* whether they were given */
@@ -23,6 +23,15 @@ typedef struct set_list {
 static inline ref_shape unit_shape(size_t rank) {
     return (ref_shape){rank, {1, 1, 1, 1, 1, 1, 1, 1}};
 }
+
+/* Whether each output follows from one element of `x` and one of `w`. An input is then a pair. */
+static inline bool takes_pairs(ref_op op) {
+    return ref_op_takes(op, REF_W) && !ref_has_weights(op);
+}
+
+/* A dialect may give other answers for a tensor of one pair than for a longer one. This is the set
+ * for two vectors of `length` elements. A set of any other op comes back as it is. */
+parameter_set set_for_length(const parameter_set *set, size_t length);
 
 /* Makes room for one more item in an array that has only ever grown in this way. */
 void *grow_for_one(void *items, size_t count, size_t size);

@@ -3,16 +3,14 @@
 #include <stdlib.h>
 
 uint32_t reference_output(const parameter_set *set, uint32_t key) {
-    ref_terms terms = set->terms;
-    terms.x = key_value(set->call.in, key);
+    const ref_terms terms = key_terms(set, key);
     return value_bits(set->call.out, ref_y(&set->call, &terms, NULL));
 }
 
 uint32_t conceded_zero(const parameter_set *set, uint32_t key) {
     if (ref_type_of(set->call.out)->is_integer)
         return 0;
-    ref_terms terms = set->terms;
-    terms.x = key_value(set->call.in, key);
+    const ref_terms terms = key_terms(set, key);
     return element_agrees(&set->call, &terms, 0, -0.0) ? value_bits(set->call.out, -0.0) : 0;
 }
 
@@ -98,6 +96,24 @@ static void add_steps(const parameter_set *set, key_range piece, plateau_list *b
     }
 }
 
+/* Pairs reach each output by many steps. A hash picks one, so that the picks are spread over w. */
+static void add_pair_steps(const parameter_set *set, key_range keys, plateau_list *below) {
+    const plateau_list all = find_plateaus(reference_output, set, keys);
+    uint32_t picks[BYTE_VALUES] = {0}, hashes[BYTE_VALUES] = {0};
+    for (size_t i = 0; i + 1 < all.count; i++) {
+        const plateau step = all.items[i];
+        const uint32_t hash = (step.last + 1) * 0x9e3779b1U;
+        if (hash > hashes[step.output]) {
+            hashes[step.output] = hash;
+            picks[step.output] = step.last;
+        }
+    }
+    for (size_t output = 0; output < BYTE_VALUES; output++)
+        if (hashes[output])
+            extend(below, picks[output], picks[output]);
+    free(all.items);
+}
+
 size_t find_step_sides(const parameter_set *set, key_range keys, uint32_t sides[MOST_STEP_SIDES]) {
     key_range pieces[MAX_PIECES];
     const size_t piece_count = cut_into_pieces(set, keys, pieces);
@@ -109,8 +125,11 @@ size_t find_step_sides(const parameter_set *set, key_range keys, uint32_t sides[
         sides[count++] = piece->first + inwards;
         sides[count++] = piece->last - inwards;
         sides[count++] = piece->last;
-        add_steps(set, *piece, &below);
+        if (!takes_pairs(set->call.op))
+            add_steps(set, *piece, &below);
     }
+    if (takes_pairs(set->call.op))
+        add_pair_steps(set, keys, &below);
     const size_t taken = below.count < MOST_STEPS ? below.count : MOST_STEPS;
     for (size_t i = 0; i < taken; i++) {
         const uint32_t key = below.items[i ? i * (below.count - 1) / (taken - 1) : 0].last;

@@ -1,6 +1,7 @@
 /* Keys number the bit patterns of an input type in ascending order of value: for floats, from the
  * negative NaNs through -0 and +0 to the positive NaNs. A step is where a function of the key
- * changes, up or down, and a plateau is what lies between two steps. */
+ * changes, up or down, and a plateau is what lies between two steps. The key of a pair has that of
+ * `w` in its high byte, and that of `x` in its low one. */
 #ifndef ORACLE_PROVE_STEPS_H
 #define ORACLE_PROVE_STEPS_H
 
@@ -17,6 +18,12 @@ static inline uint64_t key_count(ref_type type) {
     return UINT64_C(1) << ref_type_of(type)->bits;
 }
 
+enum { BYTE_VALUES = 256, PAIR_COUNT = BYTE_VALUES * BYTE_VALUES };
+
+static inline uint64_t input_count(const ref_call *call) {
+    return takes_pairs(call->op) ? PAIR_COUNT : key_count(call->in);
+}
+
 static inline uint64_t range_size(key_range keys) {
     return (uint64_t)keys.last - keys.first + 1;
 }
@@ -26,6 +33,12 @@ uint32_t key_bits(ref_type type, uint32_t key);
 double key_value(ref_type type, uint32_t key);
 double bits_value(ref_type type, uint32_t bits);
 uint32_t value_bits(ref_type type, double value);
+
+/* The set's terms with the input that a key stands for. */
+ref_terms key_terms(const parameter_set *set, uint32_t key);
+
+/* The bits that a request holds for an input. For a pair, they are its key. */
+uint32_t input_bits(const parameter_set *set, uint32_t key);
 
 /* The key of the input that is nearest to the one that stands for the real number 0. */
 uint32_t neutral_key(const parameter_set *set);
@@ -53,7 +66,8 @@ uint32_t conceded_zero(const parameter_set *set, uint32_t key);
 plateau_list find_plateaus(key_function *function, const parameter_set *set, key_range piece);
 
 /* Lists the keys on each side of the reference's steps in a range, or of MOST_STEPS spread ones if
- * there are more, and two keys at each end of each piece. Returns how many. */
+ * there are more, and two keys at each end of each piece. Of pairs it takes one step for each
+ * output. Returns how many keys there are. */
 size_t find_step_sides(const parameter_set *set, key_range keys, uint32_t sides[MOST_STEP_SIDES]);
 
 /* Whether the outputs are too many to list as steps, so that an exact_model must give them. */

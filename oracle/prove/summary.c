@@ -20,17 +20,34 @@ totals add_up(const scan *plan) {
     return sum;
 }
 
-json_t *key_to_json(ref_type type, uint32_t key) {
-    return value_to_json(type, key_value(type, key));
+const char *form_name(operand_form form) {
+    static const char *const names[FORM_COUNT] = {"same shape", "one value", "one row"};
+    return names[form];
 }
 
-static json_t *ranges_to_json(ref_type in, const tally *judged) {
+static json_t *forms_to_json(ref_set forms) {
+    json_t *list = json_array();
+    for (operand_form form = 0; form < FORM_COUNT; form++)
+        if (ref_set_has(forms, form))
+            json_array_append_new(list, json_string(form_name(form)));
+    return list;
+}
+
+static json_t *input_to_json(const parameter_set *set, uint32_t key) {
+    const ref_terms terms = key_terms(set, key);
+    json_t *x = value_to_json(set->call.in, terms.x);
+    return takes_pairs(set->call.op) ? json_pack("[oo]", x, value_to_json(set->call.in, terms.w))
+                                     : x;
+}
+
+static json_t *ranges_to_json(const parameter_set *set, const tally *judged) {
+    const ref_type in = set->call.in;
     json_t *list = json_array();
     for (size_t i = 0; i < judged->listed; i++) {
         const key_range keys = judged->ranges[i];
         json_t *range =
-            json_pack("{so so sI}", "first", key_to_json(in, keys.first), "last",
-                      key_to_json(in, keys.last), "count", (json_int_t)range_size(keys));
+            json_pack("{so so sI}", "first", input_to_json(set, keys.first), "last",
+                      input_to_json(set, keys.last), "count", (json_int_t)range_size(keys));
         if (!ref_type_of(in)->is_integer) /* only the bits tell NaNs apart */
             json_object_set_new(range, "bits",
                                 json_pack("[II]", (json_int_t)key_bits(in, keys.first),
@@ -44,11 +61,14 @@ static json_t *ranges_to_json(ref_type in, const tally *judged) {
 static json_t *parameters_to_json(const parameter_set *set) {
     ref_call call = set->call;
     call.shape = unit_shape(call.shape.rank);
+    call.w_shape = unit_shape(call.w_shape.rank);
     call = call_of_sets(call, set, 1);
     json_t *object = call_to_json(&call);
     call_free(&call);
     json_object_del(object, "shape");
     json_object_del(object, "x");
+    json_object_del(object, "w_shape");
+    json_object_del(object, "w");
     return object;
 }
 
@@ -64,7 +84,7 @@ static json_t *set_to_json(const parameter_set *set, set_result *found) {
     json_object_update_new(object,
                            json_pack("{so sI so}", "parameters", parameters_to_json(set),
                                      "range_count", (json_int_t)found->judged.range_count, "ranges",
-                                     ranges_to_json(set->call.in, &found->judged)));
+                                     ranges_to_json(set, &found->judged)));
     if (found->ending != OUTCOME_ANSWERED)
         json_object_set_new(object, found->ending == OUTCOME_SKIPPED ? "skipped" : "failure",
                             json_string(found->why.text));
@@ -73,6 +93,8 @@ static json_t *set_to_json(const parameter_set *set, set_result *found) {
                             json_string(found->outside_failure.text));
     if (found->by_position)
         json_object_set_new(object, "by_position", json_true());
+    if (found->forms)
+        json_object_set_new(object, "w_forms", forms_to_json(found->forms));
     return object;
 }
 
@@ -103,8 +125,13 @@ message describe_bits(ref_type type, uint32_t bits) {
     return out;
 }
 
-message describe_key(ref_type type, uint32_t key) {
-    return describe_bits(type, key_bits(type, key));
+message describe_input(const parameter_set *set, uint32_t key) {
+    if (!takes_pairs(set->call.op))
+        return describe_bits(set->call.in, key_bits(set->call.in, key));
+    const ref_terms terms = key_terms(set, key);
+    message out;
+    message_set(&out, "(%.0f, %.0f)", terms.x, terms.w);
+    return out;
 }
 
 message describe_count(uint64_t count) {
@@ -130,7 +157,8 @@ void print_set(const parameter_set *set) {
            ref_type_of(call->in)->name, ref_type_of(call->out)->name);
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
         const ref_field_info *info = ref_field_of(field);
-        if (!ref_is_given(call, field) || field == REF_IN || field == REF_OUT || field == REF_SHAPE)
+        if (!ref_is_given(call, field) || field == REF_IN || field == REF_OUT || field == REF_W_TYPE ||
+ info->role == REF_ROLE_SHAPE)
             continue;
         const bool is_float =
             ref_is_slot(field) && !ref_type_of(call->slots[field].type)->is_integer;
@@ -145,13 +173,13 @@ void print_set(const parameter_set *set) {
     }
 }
 
-void print_ranges(ref_type in, const tally *judged) {
+void print_ranges(const parameter_set *set, const tally *judged) {
     const size_t printed = judged->listed < PRINTED_RANGES ? judged->listed : PRINTED_RANGES;
     for (size_t i = 0; i < printed; i++) {
         const key_range keys = judged->ranges[i];
-        printf("    %s", describe_key(in, keys.first).text);
+        printf("    %s", describe_input(set, keys.first).text);
         if (keys.last != keys.first)
-            printf(" to %s: %s inputs", describe_key(in, keys.last).text,
+            printf(" to %s: %s inputs", describe_input(set, keys.last).text,
                    describe_count(range_size(keys)).text);
         putchar('\n');
     }

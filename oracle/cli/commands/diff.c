@@ -19,7 +19,10 @@ static const struct poptOption options[] = {
 
 static json_t *example_to_json(size_t set, uint32_t key) {
     const ref_type out = ours[set].call.out;
-    return json_pack("{so so so}", "x", key_to_json(ours[set].call.in, key), "y",
+    const ref_type in = ours[set].call.in;
+    const ref_terms terms = key_terms(&ours[set], key);
+    return json_pack("{so so* so so}", "x", value_to_json(in, terms.x), "w",
+                     takes_pairs(ours[set].call.op) ? value_to_json(in, terms.w) : NULL, "y",
                      value_to_json(out, bits_value(out, reference_output(&ours[set], key))),
                      "against",
                      value_to_json(out, bits_value(out, reference_output(&theirs[set], key))));
@@ -45,7 +48,7 @@ static void write_json(const scan *plan) {
 
 static void print_example(size_t set, uint32_t key) {
     const ref_call *call = &ours[set].call;
-    printf("x = %s gives %s in %s and %s in %s\n", describe_key(call->in, key).text,
+    printf("%s = %s gives %s in %s and %s in %s\n", takes_pairs(call->op) ? "(x, w)" : "x", describe_input(&ours[set], key).text,
            describe_bits(call->out, reference_output(&ours[set], key)).text,
            dialect_name(call->variant),
            describe_bits(call->out, reference_output(&theirs[set], key)).text,
@@ -62,7 +65,7 @@ static void print_result(size_t set, const set_result *found) {
     }
     printf("\n  %s differs on %s of %s inputs:\n", dialect_name(theirs[set].call.variant),
            describe_count(judged->differing).text, describe_count(judged->inputs).text);
-    print_ranges(ours[set].call.in, judged);
+    print_ranges(&ours[set], judged);
     printf("  smallest example: ");
     print_example(set, found->smallest);
     printf("  largest difference, %.10g: ", found->largest);
@@ -130,7 +133,7 @@ const command diff_command = {
     .name = "diff",
     .summary = "Count and list the inputs on which two dialects differ",
     .arguments = "OP --dialect D --against E",
-    .details = "Covers every input value for the given parameters. Exits 1 if any differ.",
+    .details = "Covers every input value, or every pair of an 8-bit add, sub or mul, for the given parameters. Exits 1 if any differ.",
     .example = "exactq diff requantize --dialect tflite --against tvm-upward --scale 0.02 "
                "--out-scale 0.37",
     .max_arguments = 1,

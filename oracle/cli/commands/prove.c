@@ -41,11 +41,12 @@ static void add_positions(scan *plan) {
     plan->end = positions.end;
     for (size_t i = 0; i < plan->sets.count; i++) {
         const set_result *found = &positions.results[i];
+        plan->results[i].forms = found->forms;
         const bool is_wrong = found->judged.differing > 0;
         set_result *total =
             &plan->results[is_wrong ? i - plan->sets.items[i].channel + found->wrong_channel : i];
         if (is_wrong ? !total->by_position : found->ending != OUTCOME_ANSWERED) {
-            set_result_merge(total, plan->sets.items[i].call.in, found);
+            set_result_merge(total, &plan->sets.items[i], found);
             if (found->ending == OUTCOME_SKIPPED)
                 continue;
             total->by_position = true;
@@ -119,7 +120,7 @@ const command prove_command = {
     .summary = "Compare a target with the reference on every input value",
     .arguments = "OP --dialect D",
     .details = "Tries all 2^32 values of f32 or i32, or all those of a narrower type, for each "
-               "channel's parameters.\nThen it puts the values beside each step into every lane "
+               "channel's parameters.\nFor an 8-bit add, sub or mul, it tries all 65,536 pairs.\nThen it puts the values beside each step into every lane "
                "and tail.\nWith --sets, OP and --dialect may be left out; if given, "
                "they pick lines of the file.",
     .example = "exactq prove quantize --dialect onnx --out i8 --scale 0.0235 --zero-point -3",
