@@ -49,6 +49,7 @@ void set_result_merge(set_result *total, const parameter_set *set, const set_res
     total->outside_differing += part->outside_differing;
     if (!total->outside_failure.text[0])
         total->outside_failure = part->outside_failure;
+    total->forms |= part->forms;
     total->wrong_channel = part->wrong_channel;
     if (part->ending != OUTCOME_ANSWERED) {
         total->ending = part->ending;

@@ -13,5 +13,6 @@ def dialects_of(op: str) -> list[str]:
 
 
 def is_valid(parameters: Json) -> bool:
-    case = json.dumps(parameters | {"shape": [1], "x": [0]})
+    second_operand = {"w": [0]} if "w_type" in parameters else {}
+    case = json.dumps(parameters | {"shape": [1], "x": [0]} | second_operand)
     return attempt(EXACTQ, "eval", "-", stdin=f"{case}\n").returncode == 0

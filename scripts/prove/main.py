@@ -1,6 +1,7 @@
-"""`make prove`: every dialect of the element-wise ops, on awkward parameters, on every target.
+"""`make prove`: every dialect of the element-wise kernels, on awkward parameters, on every target.
 
-Native targets get every input, and emulated ones a sample. Records go to build/prove/.
+Native targets get every input, and emulated ones a sample of the wide ones.
+Records go to build/prove/.
 
 PROVE=quick        a sample of the first parameters of each dialect, and two full sweeps on this CPU
 PROVE_TARGETS      the targets to use (default: all)

@@ -1,5 +1,6 @@
 """The awkward parameters with which `make prove` sweeps each dialect."""
 
+import math
 from dataclasses import dataclass
 
 from scripts.common import Json, SetupError
@@ -54,7 +55,15 @@ def parameters_by_op(awkward: Awkward) -> dict[str, Json]:
     from_i32: Json = {"in": "i32", "zero_point": [awkward.input_zero_point]}
     to_integer = from_i32 | {"out": awkward.integer_type, "out_zero_point": awkward.zero_point}
     from_f32: Json = {"in": "f32", "out": awkward.integer_type, "zero_point": [awkward.zero_point]}
+    # Pairs have 8 bits, and each operand's scale is within a few octaves of the output's.
+    byte = awkward.integer_type if awkward.integer_type == "u8" else "i8"
+    pairs: Json = {"in": byte, "out": byte, "w_type": byte, "w_shape": [1]}
+    pairs |= {"scale": [math.frexp(awkward.scale)[0]], "zero_point": [awkward.zero_point]}
+    pairs |= {"w_scale": [awkward.w_scale], "w_zero_point": [5], "out_zero_point": [11]}
     return {
+        "add": pairs | {"out_scale": [1]},
+        "sub": pairs | {"out_scale": [1]},
+        "mul": pairs | {"out_scale": [48]},
         "quantize": from_f32 | {"scale": [awkward.scale]},
         "dequantize": from_i32 | {"out": "f32", "scale": [awkward.scale]},
         "rescale": to_integer | {"multiplier": [awkward.multiplier], "shift": [awkward.shift]},
@@ -71,15 +80,16 @@ def nearest_valid(wanted: Json) -> Json:
 
 
 def parameter_sets(awkward: Awkward) -> list[Json]:
-    """One set for each dialect of each element-wise op.
+    """One set for each dialect of each element-wise op, and of add, sub and mul.
 
-    Each that takes them has another with a negative scale, and one with w_scale and bias.
+    Each of the former that takes them has another with a negative scale, and one with w_scale and bias.
     """
     plain = [
         nearest_valid({"op": op, "dialect": dialect} | parameters)
         for op, parameters in parameters_by_op(awkward).items()
         for dialect in dialects_of(op)
     ]
-    negated = [entry | {"scale": [-entry["scale"][0]]} for entry in plain if "scale" in entry]
+    single = [entry for entry in plain if "w_type" not in entry]
+    negated = [entry | {"scale": [-entry["scale"][0]]} for entry in single if "scale" in entry]
     epilogue: Json = {"w_scale": [awkward.w_scale], "bias": [awkward.bias]}
-    return plain + list(filter(is_valid, negated + [entry | epilogue for entry in plain]))
+    return plain + list(filter(is_valid, negated + [entry | epilogue for entry in single]))

@@ -13,7 +13,7 @@ static parameter_set *theirs; /* the same sets in the other dialect */
 
 static const struct poptOption options[] = {
     {"against", 0, POPT_ARG_STRING, (void *)&against_name, 0,
-     "the dialect or recipe to compare with", "E"},
+     "the dialect, recipe or runtime to compare with", "E"},
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, scan_options, 0, NULL, NULL},
     POPT_TABLEEND};
 
@@ -83,6 +83,18 @@ static void write_text(const scan *plan) {
         puts("Interrupted: the rest of the inputs were not compared.");
 }
 
+static bool take_other_dialect(ref_call *call, message *error) {
+    const ref_runtime *runtime = NULL;
+    if (dialect_from_name("--against", call->op, against_name, &call->variant, error))
+        return true;
+    if (!runtime_from_name("", against_name, &runtime, &(message){""}))
+        return false;
+    call->variant = ref_runtime_variant(runtime, call);
+    return call->variant ||
+           message_fail(error, "--against: %s has no dialect for %s with these types",
+                        runtime->name, ref_op_name(call->op));
+}
+
 static bool read_against(const scan *plan, message *error) {
     if (!against_name)
         return message_fail(error, "--against: name the dialect to compare with");
@@ -91,7 +103,7 @@ static bool read_against(const scan *plan, message *error) {
     for (size_t i = 0; i < plan->sets.count; i++) {
         theirs[i] = ours[i];
         ref_call *call = &theirs[i].call;
-        if (!dialect_from_name("--against", call->op, against_name, &call->variant, error) ||
+        if (!take_other_dialect(call, error) ||
             !can_sweep_dialect(call->variant, error))
             return false;
         if ((ours[i].channel == 0 && !call_check(call, 0, error)) ||
