@@ -103,7 +103,7 @@ static void print_evidence(const verdict *ruling) {
 }
 
 static void print_forms(const char *before, ref_set forms, const char *after) {
-    for (operand_form form = 0; form < FORM_COUNT; form++) {
+    for (broadcast form = 0; form < BROADCAST_OTHER; form++) {
         if (ref_set_has(forms, form)) {
             printf("%s%s", before, form_name(form));
             before = ", ";
@@ -112,31 +112,34 @@ static void print_forms(const char *before, ref_set forms, const char *after) {
     fputs(forms ? after : "", stdout);
 }
 
+static bool has_pairs(const scan *plan) {
+    for (size_t i = 0; i < plan->sets.count; i++)
+        if (takes_pairs(plan->sets.items[i].call.op))
+            return true;
+    return false;
+}
+
 /* A form counts as proved only if it was for every set of pairs. */
 static void print_second_operand(const scan *plan) {
-    ref_set proved = REF_BIT(FORM_COUNT) - 1;
-    bool has_pairs = false;
-    for (size_t i = 0; i < plan->sets.count; i++) {
-        if (takes_pairs(plan->sets.items[i].call.op)) {
-            has_pairs = true;
+    ref_set proved = REF_BIT(BROADCAST_OTHER) - 1;
+    for (size_t i = 0; i < plan->sets.count; i++)
+        if (takes_pairs(plan->sets.items[i].call.op))
             proved &= plan->results[i].forms;
-        }
-    }
-    if (!has_pairs)
-        return;
-    print_forms("Every pair (x, w) is right in these forms of w: ", proved, ".\n");
+    print_forms("The inputs are pairs (x, w), and each is right in these forms of w: ", proved,
+                ".\n");
     print_forms("Not proved, since the target does not take them, are these forms of w: ",
-                ~proved & (REF_BIT(FORM_COUNT) - 1), ".\n");
-    puts("Not proved: any other broadcast, or one of x.");
+                ~proved & (REF_BIT(BROADCAST_OTHER) - 1), ".\n");
+    puts("Not proved: a broadcast of x, or any other of w.");
 }
 
 static void print_claim(const verdict *ruling, const scan *plan, totals sum) {
     if (ruling->is_proved)
         printf("Proved: with these parameters, every input value%s%s gives the %s's bits.\n"
-               "So do the values beside each step, in every lane and every tail up to %d.\n",
+               "So do the values beside %s, in every lane and every tail up to %d.\n",
                plan->shard_count > 1 ? " of this shard" : "",
                sum.outside > 0 ? " inside the domain" : "",
-               plan->model_inputs ? "model" : "reference", LANES);
+               plan->model_inputs ? "model" : "reference",
+               has_pairs(plan) ? "a step of each output" : "each step", LANES);
     else if (plan->end != SCAN_COMPLETE)
         printf("%s before the last input, so nothing is proved.\n",
                plan->end == SCAN_INTERRUPTED ? "Interrupted" : "Stopped");
@@ -144,7 +147,7 @@ static void print_claim(const verdict *ruling, const scan *plan, totals sum) {
         printf("This is a sample, not a proof: %d inputs on each side of every step, and one in "
                "%d between.\n",
                SAMPLE_WINDOW, SAMPLE_STRIDE);
-    if (ruling->is_proved)
+    if (ruling->is_proved && has_pairs(plan))
         print_second_operand(plan);
     print_model_note(plan);
     if (sum.skipped_sets > 0)

@@ -81,7 +81,8 @@ static bool read_flags(const invocation *given, set_list *sets, message *error) 
         return false;
     const field_flags typed = cli_default_types(&given->fields, call.op);
     if (!can_sweep(call.op, cli_type(&typed, REF_IN), error) ||
-        !(takes_pairs(call.op) ? read_pair_flags : cli_fields_to_call)(&given->fields, call.op, &call, error))
+        !(takes_pairs(call.op) ? read_pair_flags : cli_fields_to_call)(&given->fields, call.op,
+                                                                       &call, error))
         return false;
     const size_t channels = ref_channel_count(&call);
     call.layout = REF_PER_TENSOR;

@@ -9,9 +9,10 @@
 
 enum {
     TABLE_SIDE = BYTE_VALUES + 1, /* a prime, unlike any vector's length */
-    SHORT_TAIL = 7,               /* all tail, for vectors of 8 or more */
+    SHORT_TAIL = 3,               /* all tail, for vectors of 4 or more */
     EVERY_TAIL = LANES - 1,       /* has a tail for every width of vector */
     ROWS_OF_X = 3,                /* a first, a middle and a last */
+    SINGLE_ROWS = 4,              /* of the table, whose pairs are also sent one at a time */
 };
 
 static void make_pair_table(position_pass *self, const parameter_set *set, key_range range) {
@@ -29,13 +30,14 @@ static void make_pair_table(position_pass *self, const parameter_set *set, key_r
 }
 
 /* A call in this form whose rows have `length` elements, or as many as the target takes. */
-static ref_call in_form(const position_pass *self, operand_form form, size_t length) {
+static ref_call in_form(const position_pass *self, broadcast form, size_t length) {
     const size_t limit = self->how->subject->supports.max_elements;
-    const size_t rows = form == ONE_ROW ? least(ROWS_OF_X, limit) : 1;
+    const size_t rows = form == BROADCAST_ROW ? least(ROWS_OF_X, limit / 2) : 1;
     length = least(length, limit / rows);
     ref_call outline = self->sets->call;
-    outline.shape = form == ONE_ROW ? (ref_shape){2, {rows, length}} : (ref_shape){1, {length}};
-    outline.w_shape = (ref_shape){1, {form == ONE_VALUE ? 1 : length}};
+    outline.shape =
+        form == BROADCAST_ROW ? (ref_shape){2, {rows, length}} : (ref_shape){1, {length}};
+    outline.w_shape = (ref_shape){1, {form == BROADCAST_VALUE ? 1 : length}};
     return outline;
 }
 
@@ -80,62 +82,82 @@ static void try_some_pairs(position_pass *self, ref_call outline, bool every_pos
                  every_position && i == 0 ? TABLE_SIDE : few, ways[i]);
 }
 
-/* Every pair: somewhere in the tensor, or with its x in every position. */
+/* Every pair: somewhere in the tensor, or in every position along a row. */
 static void try_every_pair(position_pass *self, ref_call outline, bool every_position) {
-    const size_t step = every_position ? 1 : ref_shape_size(&outline.w_shape);
-    const size_t calls = every_position && ref_shape_size(&outline.w_shape) == 1
-                             ? TABLE_SIDE
-                             : calls_for(TABLE_SIDE, served(&outline));
+    const size_t w_count = ref_shape_size(&outline.w_shape), step = every_position ? 1 : w_count;
+    const size_t calls =
+        every_position && w_count == 1 ? TABLE_SIDE : calls_for(TABLE_SIDE, served(&outline));
     for (size_t row = 0; row < TABLE_SIDE && is_clean(self); row += step)
         try_rows(self, &outline, row, calls, (modifiers){.guard_before = row % 2});
 }
 
 /* Short calls come first, so that a finding is small. */
-static void try_form(position_pass *self, operand_form form, bool thorough) {
+static void try_form(position_pass *self, broadcast form) {
     static const size_t long_lengths[] = {1031, 4099, 70001};
-    /* A target that skips the first call of a form does not take that form. */
-    try_some_pairs(self, in_form(self, form, 2), false);
-    if (form != SAME_SHAPE && self->found->ending == OUTCOME_SKIPPED) {
+    const target *subject = self->how->subject;
+    const bool is_broadcast = form != BROADCAST_NONE; /* else place_steps tries each length */
+    const ref_call first = in_form(self, form, 2);
+    if (!ref_set_has(subject->supports.broadcasts, form) || broadcast_of(&first) != form)
+        return;
+    try_some_pairs(self, first, false);
+    /* A command declares nothing, so it declines a broadcast by skipping these first calls. */
+    if (!subject->sweep && is_broadcast && self->found->ending == OUTCOME_SKIPPED) {
         self->found->ending = OUTCOME_ANSWERED;
         return;
     }
+    self->found->forms |= REF_BIT(form);
     try_every_pair(self, in_form(self, form, SHORT_TAIL), false);
-    /* place_steps has been through every length in the same shape. */
-    for (size_t length = 2; form != SAME_SHAPE && length <= 2 * (size_t)LANES; length++)
-        try_some_pairs(self, in_form(self, form, length),
-                       length == LANES || (thorough && length < LANES));
-    try_every_pair(self, in_form(self, form, EVERY_TAIL), thorough);
+    for (size_t length = 2; is_broadcast && length <= 2 * (size_t)LANES; length++)
+        try_some_pairs(self, in_form(self, form, length), length == LANES);
     try_every_pair(self, in_form(self, form, LANES), false);
-    for (size_t i = 0; form != SAME_SHAPE && i < sizeof long_lengths / sizeof *long_lengths; i++)
+    for (size_t i = 0; is_broadcast && i < sizeof long_lengths / sizeof *long_lengths; i++)
         try_some_pairs(self, in_form(self, form, long_lengths[i]), false);
-    if (is_clean(self))
-        self->found->forms |= REF_BIT(form);
 }
 
-void place_pairs(position_pass *self, const parameter_set *set, key_range keys, bool thorough) {
-    const target *subject = self->how->subject;
-    thorough = thorough && !subject->emulated && !subject->over_link; /* each call is sent there */
-    const parameter_set alone = set_for_length(set, 1), vector = set_for_length(set, 2);
-    make_pair_table(self, &alone, keys);
-    if (thorough)
-        try_every_pair(self, alone.call, false);
-    for (int i = 0; i < 4; i++)
-        try_some_pairs(self, alone.call, false);
-    if (set->has_shape && ref_element_count(&set->call) == 1)
-        try_some_pairs(self, set->call, false);
-    if (subject->supports.max_elements == 1) { /* the sweep has then tried every pair alone */
-        self->found->forms = REF_BIT(SAME_SHAPE);
-        return;
-    }
-    if (is_clean(self))
-        place_steps(self, &vector, keys, thorough);
-    if (is_clean(self))
-        make_pair_table(self, &vector, keys);
-    for (operand_form form = 0; form < FORM_COUNT && is_clean(self); form++)
-        try_form(self, form, thorough);
+static void try_form_thoroughly(position_pass *self, broadcast form) {
+    try_every_pair(self, in_form(self, form, EVERY_TAIL), true);
+    for (size_t length = 2; form != BROADCAST_NONE && length < LANES; length++)
+        try_some_pairs(self, in_form(self, form, length), true);
+}
+
+/* Tensors of several elements. The cheap parts come first, so that most faults are found soon. */
+static void try_tensors(position_pass *self, const parameter_set *set, key_range keys,
+                        bool thorough) {
+    const parameter_set vector = set_for_length(set, 2);
+    place_steps(self, &vector, keys, false);
+    make_pair_table(self, &vector, keys);
+    for (broadcast form = 0; form < BROADCAST_OTHER && is_clean(self); form++)
+        try_form(self, form);
     if (set->has_shape && ref_element_count(&set->call) > 1) {
         try_some_pairs(self, set->call, false);
         if (ref_element_count(&set->call) <= PAIR_COUNT)
             try_every_pair(self, set->call, false);
     }
+    for (broadcast form = 0; form < BROADCAST_OTHER && thorough; form++)
+        if (ref_set_has(self->found->forms, form))
+            try_form_thoroughly(self, form);
+    if (thorough && is_clean(self))
+        place_steps(self, &vector, keys, true);
+}
+
+static void try_single_pairs(position_pass *self, const parameter_set *set, key_range keys,
+                             bool thorough) {
+    const parameter_set alone = set_for_length(set, 1);
+    make_pair_table(self, &alone, keys);
+    for (int i = 0; i < SINGLE_ROWS; i++)
+        try_some_pairs(self, alone.call, false);
+    if (set->has_shape && ref_element_count(&set->call) == 1)
+        try_every_pair(self, set->call, false);
+    else if (thorough)
+        try_every_pair(self, alone.call, false);
+}
+
+void place_pairs(position_pass *self, const parameter_set *set, key_range keys, bool thorough) {
+    const target *subject = self->how->subject;
+    thorough = thorough && !subject->emulated && !subject->over_link; /* calls are slow there */
+    if (subject->supports.max_elements > 1)
+        try_tensors(self, set, keys, thorough);
+    if (is_clean(self))
+        try_single_pairs(self, set, keys, thorough);
+    self->found->forms = is_clean(self) ? self->found->forms | REF_BIT(BROADCAST_NONE) : 0;
 }

@@ -74,7 +74,7 @@ static void make_table(position_pass *self, const parameter_set *sets, size_t ro
 }
 
 void try_request(position_pass *self, const ref_call *call, modifiers way,
-                        const sweep_request *request) {
+                 const sweep_request *request) {
     key_range ranges[SWEEP_REPLY_RANGES];
     tally part = {.ranges = ranges, .capacity = SWEEP_REPLY_RANGES};
     set_result *found = self->found;

@@ -30,7 +30,8 @@ void shuffle_keys(rng *random, uint32_t *keys, size_t count);
 /* Replaces the table by an empty one. */
 void start_table(position_pass *self, const parameter_set *sets, size_t rows, size_t length);
 
-/* Fills a row from the first `count` keys. It makes `keys` `capacity` long, at least a whole row. */
+/* Fills a row from the first `count` keys. It makes `keys` `capacity` long, at least a whole row.
+ */
 void fill_row(position_pass *self, const parameter_set *set, size_t row, uint32_t *keys,
               size_t count, size_t capacity);
 

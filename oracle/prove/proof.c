@@ -38,7 +38,8 @@ static ref_call batch_call(const proof *how, const parameter_set *set, size_t mo
 
 /* Whether `w` has the last dimensions of `x`, so that it repeats as a whole. */
 static bool repeats_along_x(const ref_call *call) {
-    return ref_broadcast_index(&call->w_shape, &call->shape, call->w.count - 1) == call->w.count - 1;
+    return ref_broadcast_index(&call->w_shape, &call->shape, call->w.count - 1) ==
+           call->w.count - 1;
 }
 
 /* A kernel for the sweep loop that makes ordinary calls on a target. */
@@ -46,7 +47,7 @@ typedef struct relay {
     target *subject;
     trial last;
     void *y;
-    uint16_t *pairs; /* the keys that the loop writes in place of `x`, or NULL */
+    uint16_t *pairs;     /* the keys that the loop writes in place of `x`, or NULL */
     call_history *calls; /* or NULL */
 } relay;
 
@@ -58,7 +59,8 @@ static void split_pairs(const uint16_t *pairs, const ref_call *call) {
     for (size_t i = 0; i < call->x.count; i++)
         x[i] = (uint8_t)pairs[i] ^ flip;
     for (size_t i = 0; i < (repeats ? call->w.count : call->x.count); i++)
-        w[repeats ? i : ref_broadcast_index(&call->w_shape, &call->shape, i)] = (uint8_t)(pairs[i] / BYTE_VALUES) ^ flip;
+        w[repeats ? i : ref_broadcast_index(&call->w_shape, &call->shape, i)] =
+            (uint8_t)(pairs[i] / BYTE_VALUES) ^ flip;
 }
 
 static bool relay_run(void *context) {
@@ -81,7 +83,8 @@ static void sweep_by_calls(relay *link, const sweep_request *request, tally *par
     link->y = allocate(request->batch, sizeof(uint32_t));
     const ref_call *call = &link->last.call;
     link->pairs = takes_pairs(call->op) ? allocate(request->batch, sizeof *link->pairs) : NULL;
-    const sweep_kernel kernel = {link->pairs ? link->pairs : call->x.data, link->y, relay_run, link};
+    const sweep_kernel kernel = {link->pairs ? link->pairs : call->x.data, link->y, relay_run,
+                                 link};
     sweep_run(request, &kernel, link->calls != NULL, part);
     free(link->pairs);
     free(link->y);
@@ -107,22 +110,34 @@ outcome proof_request(const proof *how, const ref_call *call, const modifiers *w
     return OUTCOME_BROKEN;
 }
 
-static void start_afresh(const proof *how, reproduction *fault) {
+/* Takes over `call`. */
+static void open_with(const proof *how, ref_call call, reproduction *fault) {
+    trial opening = trial_run(how->subject, call, NULL);
+    if (opening.outcome == OUTCOME_ANSWERED && !trial_is_finding(&opening))
+        history_add(&fault->earlier, &opening);
+    trial_free(&opening);
+}
+
+/* A kernel may keep the first parameters that it saw, or the first `w`, so others come first. */
+static void start_afresh(const proof *how, const ref_call *next, reproduction *fault) {
     trial_free(&fault->shown);
     history_clear(&fault->earlier);
     if (how->subject->restart)
         how->subject->restart(how->subject);
-    trial opening = trial_run(how->subject, batch_call(how, fault->other_set, 1), NULL);
-    if (opening.outcome == OUTCOME_ANSWERED && !trial_is_finding(&opening))
-        history_add(&fault->earlier, &opening);
-    trial_free(&opening);
+    open_with(how, batch_call(how, fault->other_set, 1), fault);
+    if (!takes_pairs(next->op))
+        return;
+    const ref_call other = call_copy(next);
+    for (size_t i = 0; i < other.w.count; i++)
+        ((uint8_t *)other.w.data)[i] ^= UINT8_MAX;
+    open_with(how, other, fault);
 }
 
 /* The calls are made at least against each guard page, because each has its own fill for outputs
  * that are left unwritten. Short ones are made many times, for a fault that counts calls. */
 void proof_first_fault(const proof *how, ref_call call, modifiers way, const sweep_request *request,
                        reproduction *fault) {
-    start_afresh(how, fault);
+    start_afresh(how, &call, fault);
     relay link = {how->subject, {.call = call, .how = way}, .calls = &fault->earlier};
     trial *last = &link.last;
     tally part = {.ranges = &(key_range){0, 0}, .capacity = 1};

@@ -2,6 +2,7 @@
 #ifndef ORACLE_PROVE_SCAN_H
 #define ORACLE_PROVE_SCAN_H
 
+#include "case/support.h"
 #include "prove/steps.h"
 #include "worker/outcome.h"
 
@@ -10,10 +11,8 @@
 /* A chunk takes a worker under qemu about a second at most. A sample skips most of one. */
 enum { SWEEP_CHUNK = 1 << 22, SAMPLE_CHUNK = 1 << 26 };
 
-/* The shapes that a second operand may have, beside that of `x`. */
-typedef enum operand_form { SAME_SHAPE, ONE_VALUE, ONE_ROW, FORM_COUNT } operand_form;
-
-const char *form_name(operand_form form);
+/* A proof covers these forms of a second operand: each broadcast before BROADCAST_OTHER. */
+const char *form_name(broadcast form);
 
 /* What was learnt about some inputs of one parameter set. */
 typedef struct set_result {
@@ -38,7 +37,8 @@ typedef struct set_result {
 set_result set_result_allocate(uint32_t capacity);
 
 /* Each adds inputs that lie above all that were added before. */
-void set_result_add_piece(set_result *total, const parameter_set *set, key_range piece, const tally *part);
+void set_result_add_piece(set_result *total, const parameter_set *set, key_range piece,
+                          const tally *part);
 void set_result_merge(set_result *total, const parameter_set *set, const set_result *part);
 void set_result_add_gap(set_result *total, double gap, uint32_t key);
 

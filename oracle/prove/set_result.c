@@ -18,7 +18,8 @@ static bool is_smaller(const parameter_set *set, uint32_t key, uint32_t lower_ke
     return isnan(other) || magnitude(set, key) <= other;
 }
 
-void set_result_add_piece(set_result *total, const parameter_set *set, key_range piece, const tally *part) {
+void set_result_add_piece(set_result *total, const parameter_set *set, key_range piece,
+                          const tally *part) {
     set_result found = {
         .judged = *part, .smallest_piece = piece, .largest = -1, .ending = OUTCOME_ANSWERED};
     const uint32_t lowest = part->listed ? part->ranges[0].first : 0;

@@ -131,9 +131,9 @@ static void supply_second_operand(json_t *object) {
     if (!json_object_get(object, "shape") && json_object_get(object, "w_shape"))
         json_object_set(object, "shape", json_object_get(object, "w_shape"));
     json_object_update_missing_new(object, json_pack("{s[f]}", "shape", 1.0));
-    json_object_update_missing_new(
-        object, json_pack("{sO* sO}", "w_type", json_object_get(object, "in"), "w_shape",
-                          json_object_get(object, "shape")));
+    json_object_update_missing_new(object,
+                                   json_pack("{sO* sO}", "w_type", json_object_get(object, "in"),
+                                             "w_shape", json_object_get(object, "shape")));
 }
 
 static bool is_wanted(const ref_call *call, ref_op op, const char *dialect) {

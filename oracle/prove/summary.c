@@ -20,14 +20,14 @@ totals add_up(const scan *plan) {
     return sum;
 }
 
-const char *form_name(operand_form form) {
-    static const char *const names[FORM_COUNT] = {"same shape", "one value", "one row"};
+const char *form_name(broadcast form) {
+    static const char *const names[BROADCAST_OTHER] = {"same shape", "one value", "one row"};
     return names[form];
 }
 
 static json_t *forms_to_json(ref_set forms) {
     json_t *list = json_array();
-    for (operand_form form = 0; form < FORM_COUNT; form++)
+    for (broadcast form = 0; form < BROADCAST_OTHER; form++)
         if (ref_set_has(forms, form))
             json_array_append_new(list, json_string(form_name(form)));
     return list;
@@ -81,10 +81,9 @@ static json_t *counts_to_json(totals sum) {
 
 static json_t *set_to_json(const parameter_set *set, set_result *found) {
     json_t *object = counts_to_json(add_up(&(scan){.sets.count = 1, .results = found}));
-    json_object_update_new(object,
-                           json_pack("{so sI so}", "parameters", parameters_to_json(set),
-                                     "range_count", (json_int_t)found->judged.range_count, "ranges",
-                                     ranges_to_json(set, &found->judged)));
+    json_object_update_new(object, json_pack("{so sI so}", "parameters", parameters_to_json(set),
+                                             "range_count", (json_int_t)found->judged.range_count,
+                                             "ranges", ranges_to_json(set, &found->judged)));
     if (found->ending != OUTCOME_ANSWERED)
         json_object_set_new(object, found->ending == OUTCOME_SKIPPED ? "skipped" : "failure",
                             json_string(found->why.text));
@@ -157,8 +156,8 @@ void print_set(const parameter_set *set) {
            ref_type_of(call->in)->name, ref_type_of(call->out)->name);
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
         const ref_field_info *info = ref_field_of(field);
-        if (!ref_is_given(call, field) || field == REF_IN || field == REF_OUT || field == REF_W_TYPE ||
- info->role == REF_ROLE_SHAPE)
+        if (!ref_is_given(call, field) || field == REF_IN || field == REF_OUT ||
+            field == REF_W_TYPE || info->role == REF_ROLE_SHAPE)
             continue;
         const bool is_float =
             ref_is_slot(field) && !ref_type_of(call->slots[field].type)->is_integer;

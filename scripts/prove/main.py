@@ -3,7 +3,7 @@
 Native targets get every input, and emulated ones a sample of the wide ones.
 Records go to build/prove/.
 
-PROVE=quick        a sample of the first parameters of each dialect, and two full sweeps on this CPU
+PROVE=quick        a sample with the first parameters, and two full sweeps on this CPU
 PROVE_TARGETS      the targets to use (default: all)
 PROVE_SHARD=I/N    one slice of the inputs
 REQUIRE_TARGETS    targets that fail the run if they cannot run here
@@ -21,7 +21,13 @@ from scripts.targets import ISAS, listed_targets
 
 RECORDS = BUILD / "prove"
 SWEPT_WHEN_QUICK = [("quantize", "onnx"), ("requantize", "tflite")]
+# All pairs are tried even in a sample, which takes an emulator seconds.
+QUICK_PAIRS = [("add", "xnnpack"), ("mul", "tflite")]
 STATUSES = {"passed": 0, "failed": 1, "interrupted": 2}
+
+
+def kernel_of(entry: Json) -> tuple[str, str]:
+    return entry["op"], entry["dialect"]
 
 
 def result_of(record: Json, status: int) -> str:
@@ -68,6 +74,8 @@ def main() -> int:
     sets = [
         entry for awkward in AWKWARD[: 1 if quick else None] for entry in parameter_sets(awkward)
     ]
+    if quick:
+        sets = [entry for entry in sets if "w_type" not in entry or kernel_of(entry) in QUICK_PAIRS]
     RECORDS.mkdir(exist_ok=True)
     print(
         f"{'target':18} {'kind':7}{'sets':>5} {'inputs':>17} {'differing':>10} seconds", flush=True
@@ -83,7 +91,7 @@ def main() -> int:
                 statuses.append(2)
     if quick and not named:
         chosen = [
-            next(entry for entry in sets if (entry["op"], entry["dialect"]) == pair)
+            next(entry for entry in sets if kernel_of(entry) == pair)
             for pair in SWEPT_WHEN_QUICK
         ]
         statuses.append(sweep("native", chosen, sample=False))

@@ -60,10 +60,13 @@ def parameters_by_op(awkward: Awkward) -> dict[str, Json]:
     pairs: Json = {"in": byte, "out": byte, "w_type": byte, "w_shape": [1]}
     pairs |= {"scale": [math.frexp(awkward.scale)[0]], "zero_point": [awkward.zero_point]}
     pairs |= {"w_scale": [awkward.w_scale], "w_zero_point": [5], "out_zero_point": [11]}
+    lookup: Json = {"in": "i8", "out": "i8", "scale": [awkward.w_scale / 16], "zero_point": [-9]}
     return {
         "add": pairs | {"out_scale": [1]},
         "sub": pairs | {"out_scale": [1]},
         "mul": pairs | {"out_scale": [48]},
+        "logistic": lookup | {"out_scale": [2**-8], "out_zero_point": [-128]},
+        "tanh": lookup | {"out_scale": [2**-7]},
         "quantize": from_f32 | {"scale": [awkward.scale]},
         "dequantize": from_i32 | {"out": "f32", "scale": [awkward.scale]},
         "rescale": to_integer | {"multiplier": [awkward.multiplier], "shift": [awkward.shift]},

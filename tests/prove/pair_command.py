@@ -17,8 +17,9 @@ def answer(case, fault):
     scale, w_scale, out_scale = (np.float32(case[k][0]) for k in ("scale", "w_scale", "out_scale"))
     product = (x - case["zero_point"][0]) * (w - case["w_zero_point"][0])
     y = np.rint(product.astype(np.float32) * (scale * w_scale / out_scale)).astype(int)
-    if fault == "one_pair_in_a_broadcast_tail" and w.size == 1 < x.size and x.size % 16:
-        y.flat[-1] += x.flat[-1] == 17 and w.flat[0] == -5
+    if fault == "one_pair_in_a_broadcast_tail" and w.size == 1 < x.size:
+        tail = x.size // 4 * 4
+        y[tail:] += (x[tail:] == 17) & (w == -5)
     return {"y": np.clip(y + case["out_zero_point"][0], -128, 127).ravel().tolist()}
 
 

@@ -47,7 +47,7 @@ static void spoil_places(const exactq_call *call) {
     int8_t *y = call->y;
     const size_t count = call->count, last = count - 1;
     exactq_desc one = call->desc;
-    one.rank = one.w_rank = one.shape[0] = one.w_shape[0] = 1;
+    one.rank = one.w_rank = 0;
     if (HAS(swapped_in_a_tail) && count > 16 && count % 16 == 5)
         exactq_apply_binary(&one, &w[last % w_count(call)], &x[last], &y[last]);
     if (HAS(row_does_not_restart) && w_count(call) > 1 && w_count(call) < count)
@@ -63,10 +63,21 @@ static void spoil_places(const exactq_call *call) {
         y[0] ^= 1;
 }
 
+static const void *second_operand(const exactq_call *call) {
+    static int8_t first_value;
+    static bool is_kept;
+    if (!HAS(keeps_the_first_value) || w_count(call) > 1 || call->count == 1)
+        return call->w;
+    if (!is_kept)
+        first_value = *(const int8_t *)call->w;
+    is_kept = true;
+    return &first_value;
+}
+
 static bool run(const exactq_call *call) {
     if (HAS(skips_broadcasts) && w_count(call) != call->count)
         return false;
-    exactq_apply_binary(&call->desc, call->x, call->w, call->y);
+    exactq_apply_binary(&call->desc, call->x, second_operand(call), call->y);
     spoil_values(call);
     spoil_places(call);
     if (HAS(changes_w))

@@ -17,6 +17,11 @@ def test_the_library_is_proved_in_each_form(exactq):
     assert [only["parameters"][key] for key in ("dialect", "in", "out")] == ["onnx", "u8", "u8"]
 
 
+def test_the_library_is_proved_on_every_input_of_tanh(exactq):
+    report = exactq.json(0, f"prove {TANH} --as tflite-micro --sample")
+    assert (report["proved"], report["inputs"]) == (True, 256)
+
+
 def test_diff_counts_the_pairs_on_a_tie(exactq):
     """The sum is x / 2 + w / 4, whose ties xnnpack rounds up, and onnx-arm away from 0."""
     x, w = np.meshgrid(np.arange(-128, 128), np.arange(-128, 128))

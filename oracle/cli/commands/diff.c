@@ -48,7 +48,8 @@ static void write_json(const scan *plan) {
 
 static void print_example(size_t set, uint32_t key) {
     const ref_call *call = &ours[set].call;
-    printf("%s = %s gives %s in %s and %s in %s\n", takes_pairs(call->op) ? "(x, w)" : "x", describe_input(&ours[set], key).text,
+    printf("%s = %s gives %s in %s and %s in %s\n", takes_pairs(call->op) ? "(x, w)" : "x",
+           describe_input(&ours[set], key).text,
            describe_bits(call->out, reference_output(&ours[set], key)).text,
            dialect_name(call->variant),
            describe_bits(call->out, reference_output(&theirs[set], key)).text,
@@ -103,8 +104,7 @@ static bool read_against(const scan *plan, message *error) {
     for (size_t i = 0; i < plan->sets.count; i++) {
         theirs[i] = ours[i];
         ref_call *call = &theirs[i].call;
-        if (!take_other_dialect(call, error) ||
-            !can_sweep_dialect(call->variant, error))
+        if (!take_other_dialect(call, error) || !can_sweep_dialect(call->variant, error))
             return false;
         if ((ours[i].channel == 0 && !call_check(call, 0, error)) ||
             !set_prepare(&theirs[i], error))
@@ -145,7 +145,8 @@ const command diff_command = {
     .name = "diff",
     .summary = "Count and list the inputs on which two dialects differ",
     .arguments = "OP --dialect D --against E",
-    .details = "Covers every input value, or every pair of an 8-bit add, sub or mul, for the given parameters. Exits 1 if any differ.",
+    .details = "Covers every input value, or every pair of an 8-bit add, sub or mul, for the given "
+               "parameters. Exits 1 if any differ.",
     .example = "exactq diff requantize --dialect tflite --against tvm-upward --scale 0.02 "
                "--out-scale 0.37",
     .max_arguments = 1,

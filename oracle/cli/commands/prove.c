@@ -120,7 +120,8 @@ const command prove_command = {
     .summary = "Compare a target with the reference on every input value",
     .arguments = "OP --dialect D",
     .details = "Tries all 2^32 values of f32 or i32, or all those of a narrower type, for each "
-               "channel's parameters.\nFor an 8-bit add, sub or mul, it tries all 65,536 pairs.\nThen it puts the values beside each step into every lane "
+               "channel's parameters.\nFor an 8-bit add, sub or mul, it tries all 65,536 "
+               "pairs.\nThen it puts the values beside each step into every lane "
                "and tail.\nWith --sets, OP and --dialect may be left out; if given, "
                "they pick lines of the file.",
     .example = "exactq prove quantize --dialect onnx --out i8 --scale 0.0235 --zero-point -3",
