@@ -91,8 +91,7 @@ def main() -> int:
                 statuses.append(2)
     if quick and not named:
         chosen = [
-            next(entry for entry in sets if kernel_of(entry) == pair)
-            for pair in SWEPT_WHEN_QUICK
+            next(entry for entry in sets if kernel_of(entry) == pair) for pair in SWEPT_WHEN_QUICK
         ]
         statuses.append(sweep("native", chosen, sample=False))
     return max(statuses, default=2)

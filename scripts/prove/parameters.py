@@ -85,7 +85,8 @@ def nearest_valid(wanted: Json) -> Json:
 def parameter_sets(awkward: Awkward) -> list[Json]:
     """One set for each dialect of each element-wise op, and of add, sub and mul.
 
-    Each of the former that takes them has another with a negative scale, and one with w_scale and bias.
+    Each of the former that takes them has another with a negative scale, and one with w_scale
+    and bias.
     """
     plain = [
         nearest_valid({"op": op, "dialect": dialect} | parameters)

@@ -11,7 +11,10 @@ from helpers import BUILD
 KERNEL = ("--kernel", BUILD / "tests/prove/pair_faults.so")
 SUB = "prove sub --dialect xnnpack --scale 0.02 --w-scale 0.03 --out-scale 0.05 --zero-point 3"
 MUL = "prove mul --dialect xnnpack --scale 0.02 --w-scale 0.03 --out-scale 0.05"
-COMMAND = ("--command", shlex.join([sys.executable, str(Path(__file__).parent / "pair_command.py")]))
+COMMAND = (
+    "--command",
+    shlex.join([sys.executable, str(Path(__file__).parent / "pair_command.py")]),
+)
 
 
 def assert_replays_both_ways(exactq, monkeypatch, report):

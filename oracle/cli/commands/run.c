@@ -172,7 +172,8 @@ const command run_command = {
     .arguments = "OP X.npy -o Y.npy --dialect D",
     .details =
         "OP is quantize, dequantize, rescale, requantize, dynamic_quantize, logistic or tanh.\n"
-        "The input's type comes from its file, but float64 is rounded to f32 unless --in f64 is\ngiven. "
+        "The input's type comes from its file, but float64 is rounded to f32 unless --in f64 "
+        "is\ngiven. "
         "A file of scales gives --scale-type. By default, a recipe runs on the reference.",
     .example = "exactq run quantize x.npy -o y.npy --dialect onnx --out i8 --scale 0.05\n"
                "exactq run quantize x.npy --compare theirs.npy --dialect tflite --axis 0 "
