@@ -83,3 +83,11 @@ def test_what_cannot_be_done_is_refused(exactq, words, cause):
     done = exactq.run(words)
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+def test_each_dimension_of_a_convolution_gets_long(exactq):
+    tap = f"tee cases.jsonl | {exactq.path} eval -"
+    exactq.json(0, "check conv2d --dialect tflite --cases 240 --inside-only --command", tap)
+    cases = map(json.loads, (exactq.folder / "cases.jsonl").read_text().splitlines()[:239])
+    sizes = [case["shape"] + case["w_shape"] for case in cases]
+    assert min(map(max, zip(*sizes, strict=True))) > 256

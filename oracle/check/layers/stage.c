@@ -11,6 +11,7 @@
 #include <math.h>
 
 enum { AIMED_QUESTIONS = 96, FEWEST_WRONG = 3, LEVEL = 40, COSTLY_LAYER = 4096 };
+enum { WHOLE_AVERAGES = 64, SMALL_WINDOW = 32 };
 
 static const ref_interval any_sum = {-0x1p48, 0x1p48};
 
@@ -62,12 +63,22 @@ static void set_if_free(const inquiry *self, ref_call *call, ref_field slot, dou
         ref_put(&call->slots[slot], i, value);
 }
 
-/* Sends the layer at about this ratio, unless the options rule that out. */
-static trial ask(inquiry *self, const ref_call *layer, double ratio) {
+static ref_call without_clamp(const inquiry *self, const ref_call *layer) {
+    const constraint *wanted = self->options->within.fields;
     ref_call call = call_copy(layer);
-    if (!self->options->within.fields[REF_OUT_MIN].count &&
-        !self->options->within.fields[REF_OUT_MAX].count)
+    if (!wanted[REF_OUT_MIN].count && !wanted[REF_OUT_MAX].count)
         call_remove(&call, REF_OUT_MIN);
+    return call;
+}
+
+static trial send_if_allowed(const inquiry *self, ref_call call) {
+    return options_allow(self->options, &call) ? trial_run(self->judged, call, &self->finding->how)
+                                               : (trial){.call = call, .outcome = OUTCOME_SKIPPED};
+}
+
+/* Sends the layer at about this ratio. */
+static trial ask(inquiry *self, const ref_call *layer, double ratio) {
+    ref_call call = without_clamp(self, layer);
     set_if_free(self, &call, REF_OUT_ZERO_POINT,
                 (call.out == REF_U8 ? 128 : 0) + (double)rng_between(&self->random, -3, 3));
     static const ref_field scales[] = {REF_W_SCALE, REF_OUT_SCALE, REF_SCALE};
@@ -82,8 +93,7 @@ static trial ask(inquiry *self, const ref_call *layer, double ratio) {
                         terms.slots[scales[i]] *
                             (scales[i] == REF_OUT_SCALE ? 1 / factor : factor));
     }
-    return options_allow(self->options, &call) ? trial_run(self->judged, call, &self->finding->how)
-                                               : (trial){.call = call, .outcome = OUTCOME_SKIPPED};
+    return send_if_allowed(self, call);
 }
 
 /* False if the target failed, since each further question might then cost a timeout. */
@@ -135,29 +145,77 @@ static bool scales_rightly(inquiry *self, bool by_bias) {
     return is_right;
 }
 
+static bool settle_by_scales(FILE *out, inquiry *self) {
+    const ref_call *call = &self->finding->call;
+    const ref_terms terms = ref_element_terms(call, self->focus);
+    learn_from(self, self->finding);
+    read_accumulator(self, accumulator_of(call, &terms));
+    if (self->sums.min > self->sums.max) {
+        if (self->answers_vary)
+            fprintf(out, "the requantization: no one accumulator gives its answers at %zu scales\n",
+                    self->answers);
+        return self->answers_vary;
+    }
+    if (self->wrong < FEWEST_WRONG || !(scales_rightly(self, true) || scales_rightly(self, false)))
+        return false;
+    fprintf(out, "the accumulator: its answers at %zu scales are right for %.0f", self->answers,
+            self->sums.min + terms.bias);
+    if (self->sums.max > self->sums.min)
+        fprintf(out, "..%.0f", self->sums.max + terms.bias);
+    fprintf(out, ", not for %.0f\n", terms.sum + terms.bias);
+    return true;
+}
+
+/* Makes the inputs differ by multiples of n, so that any n of them have a whole average. */
+static void make_averages_whole(ref_call *call, double n) {
+    const double first = ref_get(&call->x, 0);
+    for (size_t i = 1; i < call->x.count; i++)
+        ref_put(&call->x, i, first + trunc((ref_get(&call->x, i) - first) / n) * n);
+}
+
+/* A pool may have no scales to vary. But a whole average needs no rounding, so one that is off by
+ * more than a step has a wrong sum or count. In a large window such inputs are too alike to clear
+ * the sum. */
+static bool settle_by_whole_averages(FILE *out, inquiry *self) {
+    const double n = ref_element_terms(&self->finding->call, self->focus).count;
+    double largest_error = 0;
+    bool can_go_on = true;
+    for (int i = 0; i < WHOLE_AVERAGES && can_go_on; i++) {
+        ref_call call = without_clamp(self, &self->finding->call);
+        set_if_free(self, &call, REF_OUT_SCALE, ref_get(&call.scale, 0));
+        set_if_free(self, &call, REF_OUT_ZERO_POINT, ref_get(&call.zero_point, 0));
+        if (i > 0)
+            generate_values(&self->random, true, &call);
+        make_averages_whole(&call, n);
+        trial asked = send_if_allowed(self, call);
+        can_go_on = asked.outcome != OUTCOME_FAILED && asked.outcome != OUTCOME_BROKEN;
+        if (asked.outcome == OUTCOME_ANSWERED) {
+            self->answers++;
+            largest_error = fmax(largest_error, fabs(ref_get(&asked.actual.y, self->focus) -
+                                                     ref_get(&asked.expected.y, self->focus)));
+        }
+        trial_free(&asked);
+    }
+    const bool sums_rightly =
+        largest_error == 0 && self->answers == WHOLE_AVERAGES && n <= SMALL_WINDOW;
+    if (sums_rightly)
+        fprintf(out, "the requantization: %zu averages that need no rounding are right\n",
+                self->answers);
+    else if (largest_error > 1)
+        fprintf(out,
+                "the accumulator: a sum or count is wrong, since a whole average is off by %.0f\n",
+                largest_error);
+    return sums_rightly || largest_error > 1;
+}
+
 void explain_stage(FILE *out, target *judged, const generator_options *options,
                    const trial *finding) {
-    const ref_call *call = &finding->call;
-    if (!ref_has_weights(call->op) && !ref_op_takes(call->op, REF_AXES))
+    const ref_op op = finding->call.op;
+    const bool is_pool = op == REF_AVERAGE_POOL2D;
+    if (!ref_has_weights(op) && op != REF_MEAN && !is_pool)
         return;
     inquiry self = {judged, options, finding, trial_focus(finding), .sums = any_sum};
-    const ref_terms terms = ref_element_terms(call, self.focus);
-    learn_from(&self, finding);
-    read_accumulator(&self, accumulator_of(call, &terms));
     fprintf(out, EXPLAIN_LABEL, "at fault");
-    if (self.answers_vary && self.sums.min > self.sums.max) {
-        fprintf(out, "the requantization: no one accumulator gives its answers at %zu scales\n",
-                self.answers);
-    } else if (self.sums.min <= self.sums.max && self.wrong >= FEWEST_WRONG &&
-               (scales_rightly(&self, true) || scales_rightly(&self, false))) {
-        fprintf(out, "the accumulator: its answers at %zu scales are right for %.0f", self.answers,
-                self.sums.min + terms.bias);
-        if (self.sums.max > self.sums.min)
-            fprintf(out, "..%.0f", self.sums.max + terms.bias);
-        fprintf(out, ", not for %.0f\n", terms.sum + terms.bias);
-    } else {
-        fprintf(out,
-                "cannot tell: %zu answers at other scales do not settle which stage is wrong\n",
-                self.answers - 1);
-    }
+    if (!(is_pool ? settle_by_whole_averages : settle_by_scales)(out, &self))
+        fputs("cannot tell: further questions did not settle which stage is wrong\n", out);
 }
