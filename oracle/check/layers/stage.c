@@ -21,6 +21,8 @@ typedef struct inquiry {
     const trial *finding;
     size_t focus, answers, wrong;
     ref_interval sums; /* those that give every answer so far; the bias is not part of them */
+    ref_interval wrong_ratios;
+    double last_ratio;
     bool answers_vary;
     rng random;
 } inquiry;
@@ -48,8 +50,15 @@ static void learn_from(inquiry *self, const trial *answered) {
     const double y = ref_get(&answered->actual.y, self->focus);
     self->sums = (ref_interval){first_reaching(&answered->call, terms, self->sums, y),
                                 first_reaching(&answered->call, terms, self->sums, y + 1) - 1};
-    self->answers++;
-    self->wrong += y != ref_get(&answered->expected.y, self->focus);
+    const double ratio = terms.scale * terms.w_scale / terms.out_scale;
+    const bool is_new = ratio != self->last_ratio; /* flags may leave no other */
+    self->last_ratio = ratio;
+    self->answers += is_new;
+    if (is_new && y != ref_get(&answered->expected.y, self->focus)) {
+        self->wrong++;
+        self->wrong_ratios = (ref_interval){fmin(self->wrong_ratios.min, ratio),
+                                            fmax(self->wrong_ratios.max, ratio)};
+    }
     self->answers_vary |= y != ref_get(&self->finding->actual.y, self->focus);
 }
 
@@ -156,7 +165,8 @@ static bool settle_by_scales(FILE *out, inquiry *self) {
                     self->answers);
         return self->answers_vary;
     }
-    if (self->wrong < FEWEST_WRONG || !(scales_rightly(self, true) || scales_rightly(self, false)))
+    if (self->wrong < FEWEST_WRONG || self->wrong_ratios.max < 2 * self->wrong_ratios.min ||
+        !(scales_rightly(self, true) || scales_rightly(self, false)))
         return false;
     fprintf(out, "the accumulator: its answers at %zu scales are right for %.0f", self->answers,
             self->sums.min + terms.bias);
@@ -214,7 +224,9 @@ void explain_stage(FILE *out, target *judged, const generator_options *options,
     const bool is_pool = op == REF_AVERAGE_POOL2D;
     if (!ref_has_weights(op) && op != REF_MEAN && !is_pool)
         return;
-    inquiry self = {judged, options, finding, trial_focus(finding), .sums = any_sum};
+    inquiry self = {judged,          options,
+                    finding,         trial_focus(finding),
+                    .sums = any_sum, .wrong_ratios = {INFINITY, 0}};
     fprintf(out, EXPLAIN_LABEL, "at fault");
     if (!(is_pool ? settle_by_whole_averages : settle_by_scales)(out, &self))
         fputs("cannot tell: further questions did not settle which stage is wrong\n", out);
