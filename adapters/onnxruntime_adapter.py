@@ -1,11 +1,16 @@
 """ONNX Runtime's CPU kernels and its offline quantizer, for `exactq check --command`."""
 
+import argparse
 import ctypes
 import math
+import os
+import sys
+from typing import Any
 
 import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
+from onnx_layers import CONTRIB, NODES, TO_NHWC
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 from onnxruntime.quantization import quant_utils
 from protocol import (
@@ -60,17 +65,18 @@ def read(value: onnxruntime.OrtValue) -> Array:
     return np.asarray(unpacked, np.float64 if is_float else np.int64)
 
 
-def run(op: str, inputs: list[Array], outputs: list[str], **attributes: int) -> list[Array]:
+def run(op: str, inputs: list[Array], outputs: list[str], **attributes: Any) -> list[Array]:
     """Runs a model of one node, whose outputs have the given types."""
     constants = [numpy_helper.from_array(array, f"x{i}") for i, array in enumerate(inputs)]
     results = [
         helper.make_tensor_value_info(f"y{i}", TYPES[kind], None) for i, kind in enumerate(outputs)
     ]
-    node = helper.make_node(op, [x.name for x in constants], [y.name for y in results])
+    domain, _, name = op.rpartition(".")
+    node = helper.make_node(name, [x.name for x in constants], [y.name for y in results], domain=domain)
     node.attribute.extend(helper.make_attribute(*item) for item in attributes.items())
     model = helper.make_model(
         helper.make_graph([node], op, [], results, constants),
-        opset_imports=[helper.make_opsetid("", OPSET)],
+        opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid(CONTRIB, 1)],
         ir_version=IR_VERSION,
     )
     options = onnxruntime.SessionOptions()
@@ -175,6 +181,19 @@ def dynamic_quantize(case: Case) -> Result:
     return {"y": y, "scale": scale.item(), "zero_point": zero_point.item()}
 
 
+def layer(case: Case) -> Result:
+    require(case["in"] in ("i8", "u8"), "8 bits")
+    require_no_clamp(case)
+    node = NODES[case["op"]](case)
+    y = run(node.operator, node.inputs, [case["out"]], **node.attributes)[0]
+    return {"y": y.transpose(TO_NHWC) if node.is_nchw else y}
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cpu", help="run under qemu-x86_64 as this model, such as Haswell")
+    if cpu := parser.parse_args().cpu:
+        os.execvp("qemu-x86_64", ["qemu-x86_64", "-cpu", cpu, sys.executable, __file__])
     ops = (quantize, dequantize, requantize, choose_params, dynamic_quantize)
-    serve(f"ONNX Runtime {onnxruntime.__version__}", {op.__name__: op for op in ops}, EXTRA_KEYS)
+    by_name = {op.__name__: op for op in ops} | dict.fromkeys(NODES, layer)
+    serve(f"ONNX Runtime {onnxruntime.__version__}", by_name, EXTRA_KEYS)

@@ -29,6 +29,7 @@ from scripts.common import (
 
 ADAPTERS = ROOT / "adapters"
 RECORDED = ROOT / "corpus/recorded"
+OUTCOMES = ("agrees", "differs", "raises")
 # An answer outside the domain is not judged, so it must not be recorded.
 FEW_AND_SMALL = ["--cases", "20", "--max-elements", "20", "--inside-only"]
 
@@ -50,7 +51,8 @@ def install(name: str) -> Path:
 def check(launcher: Path, line: str, *options: str, **environment: str) -> Json | None:
     """The report, or None if the set-up is broken."""
     flags, _, adapter_flags = line.partition(" -- ")
-    command = [str(EXACTQ), "check", *flags.split(), *options, "--json"]
+    words = [word for word in flags.split() if word != "--inside-only" or word not in options]
+    command = [str(EXACTQ), "check", *words, *options, "--json"]
     command += ["--timeout", "120", "--shrink-seconds", "120"]
     command += ["--save", str(launcher.parent / "findings.jsonl")]
     command += ["--command", f"{shlex.quote(str(launcher))} {adapter_flags}".strip()]
@@ -80,13 +82,17 @@ def status_of(expected: str, name: str, line: str, report: Json | None) -> int:
     return 0 if outcome == expected else 2 if outcome == "broken" else 1
 
 
+def options_of(plan: Json, expected: str, line: str) -> list[str]:
+    count = "runtime_cases" if "--as" in line.split() else "cases"
+    return ["--cases", str(plan[count])] if expected == "agrees" else []
+
+
 def run_checks(name: str, launcher: Path, plan: Json) -> list[int]:
-    options = {"agrees": ["--cases", str(plan["cases"])], "differs": [], "raises": []}
-    if unknown := plan.keys() - {"cases", *options}:
+    if unknown := plan.keys() - {"cases", "runtime_cases", *OUTCOMES}:
         raise SetupError(f"checks.toml: {name} has the unknown key `{min(unknown)}`")
     return [
-        status_of(expected, name, line, check(launcher, line, *options[expected]))
-        for expected in options
+        status_of(expected, name, line, check(launcher, line, *options_of(plan, expected, line)))
+        for expected in OUTCOMES
         for line in plan.get(expected, [])
     ]
 
