@@ -70,7 +70,7 @@ static const ref_runtime litert_xnnpack_arm = {
     &litert_optimized_arm};
 
 static const ref_runtime onnxruntime = {
-    "onnxruntime", "ONNX Runtime, on x86-64",
+    "onnxruntime", "ONNX Runtime, on x86-64. It has no quantized sub or tanh, so tflite stands in",
     RULES({MODEL_OPS | OP(CHOOSE_PARAMS) | OP(DYNAMIC_QUANTIZE), "onnx", NULL},
           {OP(SUB) | OP(TANH), "tflite", NULL}),
     NULL};

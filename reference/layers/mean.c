@@ -148,23 +148,23 @@ static bool sums_fit(const ref_call *call, const ref_terms *terms) {
                             true);
 }
 
-static bool xnnpack_holds(const ref_call *call, const ref_terms *terms) {
-    return ref_ratio_is_within(terms, 0x1p-8, 256) && sums_fit(call, terms);
+bool ref_mean_onnx_holds(const ref_call *call, const ref_terms *terms) {
+    const number n = from_double(fmax(terms->count, 1));
+    ref_terms for_the_sum = *terms;
+    for_the_sum.out_scale = to_double(f32(multiply(n, from_double(terms->out_scale))));
+    return ref_ratio_is_within(&for_the_sum, 0x1p-32, 256) && sums_fit(call, terms);
 }
 
 static bool onnx_holds(const ref_call *call, const ref_terms *terms) {
-    const double ratio = ref_rough_ratio(call, terms) / fmax(terms->count, 1);
-    return is_over_an_image(call) && ratio >= 0x1p-31 && ratio < 255 && sums_fit(call, terms);
+    return is_over_an_image(call) && ref_mean_onnx_holds(call, terms);
 }
 
 #define SUMS_FIT                                                                                   \
     LAYER_SCALES "; abs(S) + n * abs(z) fits i32, also when it is shifted left and rescaled"
 
 static const ref_domain tflite_domain = {SUMS_FIT, ref_layer_bounds, sums_fit};
-static const ref_domain xnnpack_domain = {"that of tflite, and 2^-8 <= s / so < 256",
-                                          ref_layer_bounds, xnnpack_holds};
 static const ref_domain onnx_domain = {
-    "that of tflite; the axes are 1 and 2 of four, and 2^-31 <= s / (n * so) < 255",
+    "that of tflite; the axes are 1 and 2 of four, and 2^-32 <= f32(s / f32(n * so)) < 256",
     ref_layer_bounds, onnx_holds};
 
 #define IN_FIXED_POINT                                                                             \
@@ -197,13 +197,13 @@ static const ref_variant variants[] = {
      {"rne(f32(f32(f32(S) * r) + f32(zo - f32(f32(n * z) * r)))), where r = f32(f32(s / so) * "
       "f32(1 / n))",
       xnnpack, NULL},
-     &xnnpack_domain,
+     &tflite_domain,
      NULL,
      LITERT_XNNPACK " on x86-64"},
     {"xnnpack-arm",
      SAME_BYTES,
      {"rne(fma(f32(S), r, fma(-f32(n * z), r, zo))), with xnnpack's r", xnnpack_arm, NULL},
-     &xnnpack_domain,
+     &tflite_domain,
      NULL,
      LITERT_XNNPACK " on Arm"},
     {"onnx",

@@ -5,5 +5,6 @@
 #include "layers/layers.h"
 
 number ref_mean_onnx(const operands *e);
+bool ref_mean_onnx_holds(const ref_call *call, const ref_terms *terms);
 
 #endif

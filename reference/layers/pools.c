@@ -78,9 +78,10 @@ static bool tflite_holds(const ref_call *call, const ref_terms *terms) {
     return keeps_its_scale(call, terms) && fits_i32(fabs(terms->sum) + terms->count);
 }
 
+/* An average of d is at most 255, so below this ratio the result fits i32. */
 static bool onnx_holds(const ref_call *call, const ref_terms *terms) {
-    (void)call;
-    return ref_ratio_is_within(terms, 0x1p-8, 256);
+    return is_global(call) ? ref_mean_onnx_holds(call, terms)
+                           : ref_ratio_is_within(terms, 0, 0x1p22);
 }
 
 #define SAME_SCALE LAYER_SCALES "; so = s and zo = z"
@@ -88,8 +89,9 @@ static bool onnx_holds(const ref_call *call, const ref_terms *terms) {
 static const ref_domain max_domain = {SAME_SCALE, ref_layer_bounds, keeps_its_scale};
 static const ref_domain tflite_domain = {SAME_SCALE "; abs(S) + n fits i32", ref_layer_bounds,
                                          tflite_holds};
-static const ref_domain onnx_domain = {LAYER_SCALES "; 2^-8 <= s / so < 256", ref_layer_bounds,
-                                       onnx_holds};
+static const ref_domain onnx_domain = {
+    LAYER_SCALES "; s / so < 2^22, but a window that is a mean has its limits", ref_layer_bounds,
+    onnx_holds};
 static const ref_extras onnx_extras = {.gather = gather_in_f32};
 
 static const ref_variant average_variants[] = {
