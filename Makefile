@@ -56,7 +56,7 @@ report: ## Write build/report/index.html and summary.json; QUICK=1 checks only i
 	$(call build,all,$(TEST_PACKAGES))
 	@scripts/run report $(if $(filter-out 0 false no off,$(QUICK)),--quick)
 
-frameworks: ## Install ONNX Runtime, PyTorch, TFLite, TOSA and TVM under build/, and check them
+frameworks: ## Install ONNX Runtime, PyTorch, TFLite, tflite-micro, TOSA and TVM under build/, and check them
 	$(call build,all,adapters/packages.txt)
 	@scripts/run frameworks
 

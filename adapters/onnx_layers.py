@@ -40,6 +40,12 @@ def sliding(case: Case) -> dict[str, int | list[int]]:
     }
 
 
+def pooling(case: Case) -> dict[str, int | list[int]]:
+    sides = np.repeat(case["window"], 2)
+    require(bool(np.all(layers.padding_of(case) < sides)), "less padding than the window")
+    return sliding(case)
+
+
 def fully_connected(case: Case) -> Node:
     x = input_of(case).reshape(-1, case["shape"][-1])
     w = [layers.w_of(case), *layers.w_parameters(case), layers.bias_of(case)]
@@ -64,12 +70,12 @@ def two_operands(case: Case) -> Node:
 
 
 def average_pool2d(case: Case) -> Node:
-    attributes = sliding(case) | {"channels_last": 1}
+    attributes = pooling(case) | {"channels_last": 1}
     return Node(f"{CONTRIB}.QLinearAveragePool", around(case, input_of(case)), attributes)
 
 
 def max_pool2d(case: Case) -> Node:
-    return Node("MaxPool", [input_of(case).transpose(TO_NCHW)], sliding(case), is_nchw=True)
+    return Node("MaxPool", [input_of(case).transpose(TO_NCHW)], pooling(case), is_nchw=True)
 
 
 def mean(case: Case) -> Node:

@@ -72,7 +72,9 @@ def run(op: str, inputs: list[Array], outputs: list[str], **attributes: Any) -> 
         helper.make_tensor_value_info(f"y{i}", TYPES[kind], None) for i, kind in enumerate(outputs)
     ]
     domain, _, name = op.rpartition(".")
-    node = helper.make_node(name, [x.name for x in constants], [y.name for y in results], domain=domain)
+    node = helper.make_node(
+        name, [x.name for x in constants], [y.name for y in results], domain=domain
+    )
     node.attribute.extend(helper.make_attribute(*item) for item in attributes.items())
     model = helper.make_model(
         helper.make_graph([node], op, [], results, constants),

@@ -1,5 +1,6 @@
 """The reference against other people's code: three C libraries, and recorded frameworks."""
 
+import json
 import platform
 import re
 
@@ -12,6 +13,20 @@ XNNPACK = ("--kernel", BUILD / "adapters/xnnpack.so")
 GEMMLOWP = ("--kernel", BUILD / "adapters/gemmlowp.so")
 ONEDNN = ("--kernel", BUILD / "adapters/onednn.so")
 PLANS = read_toml(SOURCE / "adapters/checks.toml")
+LAYERS = {
+    "fully_connected",
+    "conv2d",
+    "depthwise_conv2d",
+    "add",
+    "sub",
+    "mul",
+    "average_pool2d",
+    "max_pool2d",
+    "mean",
+    "softmax",
+    "logistic",
+    "tanh",
+}
 RECORDINGS = sorted((SOURCE / "corpus/recorded").glob("*.jsonl"))
 
 needs_xnnpack = pytest.mark.skipif(platform.machine() == "s390x", reason="Debian has none here")
@@ -62,7 +77,10 @@ def test_the_recorded_answers_of_frameworks(exactq):
         name for name, plan in PLANS.items() if "agrees" in plan
     }
     report = exactq.json(0, "replay --target native", *RECORDINGS)
-    assert report["passed"] >= sum(len(file.read_text().splitlines()) for file in RECORDINGS)
+    lines = [line for file in RECORDINGS for line in file.read_text().splitlines()]
+    passed = {target["name"]: target["passed"] for target in report["targets"]}
+    assert passed["reference"] == len(lines)
+    assert passed["native"] >= sum(json.loads(line)["op"] not in LAYERS for line in lines)
 
 
 def test_the_page_of_findings_lists_what_make_frameworks_expects():
@@ -71,4 +89,4 @@ def test_the_page_of_findings_lists_what_make_frameworks_expects():
     expected = [
         line for plan in PLANS.values() for line in plan.get("differs", []) + plan.get("raises", [])
     ]
-    assert sorted(line for line in listed if "--dialect" in line) == sorted(expected)
+    assert sorted(line for line in listed if re.search("--dialect|--as ", line)) == sorted(expected)
