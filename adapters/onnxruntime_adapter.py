@@ -130,7 +130,7 @@ def requantize(case: Case) -> Result:
     scale, w_scales, bias = as_convolution(case)
     data = [tensor([0], out, [1, 1, 1, 1]), tensor([scale], "f32", []), tensor([0], out, [])]
     ones = np.ones([bias.size, 1, 1, 1], np.int8)
-    weights = [ones, w_scales.astype(np.float32), np.zeros(bias.size, np.int8)]
+    weights: list[Array] = [ones, w_scales.astype(np.float32), np.zeros(bias.size, np.int8)]
     output = [tensor([case["out_scale"]], "f32", []), tensor([case["out_zero_point"]], out, [])]
     return {"y": run("QLinearConv", [*data, *weights, *output, bias], [out])[0]}
 
