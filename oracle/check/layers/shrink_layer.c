@@ -26,7 +26,8 @@ static double wrong_accumulator(const shrinker *self) {
 static bool try_with_accumulator(shrinker *self, const ref_call *call, size_t output) {
     ref_call candidate = call_copy(call);
     set_accumulators(&candidate, output, wrong_accumulator(self));
-    if (memcmp(candidate.bias.data, call->bias.data, ref_bytes(call->bias.type, call->bias.count)))
+    if (memcmp(candidate.bias.data, call->bias.data,
+               ref_bytes(call->bias.type, call->bias.count)) != 0)
         return shrinker_try(self, candidate);
     call_free(&candidate);
     return false;
