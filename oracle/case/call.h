@@ -2,8 +2,8 @@
 #ifndef ORACLE_CASE_CALL_H
 #define ORACLE_CASE_CALL_H
 
-#include "case/message.h"
 #include "reference.h"
+#include "system/message.h"
 
 /* For messages: the dialect's name, or "none". */
 const char *dialect_name(const ref_variant *variant);

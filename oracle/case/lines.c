@@ -1,7 +1,7 @@
 #include "case/lines.h"
 
 #include "case/json.h"
-#include "files/files.h"
+#include "system/files.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -6,12 +6,17 @@ enum { FREE_SKIPS = 8, MOST_SKIPS_IN_A_ROW = 3000 };
 
 enum { SHORTEST_CONVINCING = 16, MOST_LONGER_SKIPS = 16 };
 
+/* Copies of one value count as one element, and zeros of either sign as none. */
 static size_t varied_length(const ref_call *call) {
     const ref_tensor *x = &call->x;
     for (size_t i = 1; i < x->count; i++)
-        if (ref_load_bits(x->type, x->data, i) != ref_load_bits(x->type, x->data, 0))
+        if (ref_get(x, i) != ref_get(x, 0))
             return x->count;
-    return x->count > 0 || !x->data;
+    for (ref_field slot = x->data ? REF_X : 0; slot <= REF_X; slot++)
+        if (call->slots[slot].count && ref_field_of(slot)->role != REF_ROLE_CLAMP &&
+            ref_value(call, slot, 0) != 0)
+            return 1;
+    return 0;
 }
 
 void lengths_add(length_record *self, const ref_call *call, bool skipped) {
@@ -23,6 +28,8 @@ void lengths_add(length_record *self, const ref_call *call, bool skipped) {
 }
 
 bool lengths_suffice(const length_record *self, message *error) {
+    if (self->longest == 0 && self->longer_skipped >= MOST_LONGER_SKIPS)
+        return message_fail(error, "next to nothing was judged: the target answered only zeros");
     return self->longest >= SHORTEST_CONVINCING || self->longer_skipped < MOST_LONGER_SKIPS ||
            message_fail(
                error,

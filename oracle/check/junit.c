@@ -1,5 +1,5 @@
 #include "check/search.h"
-#include "files/files.h"
+#include "system/files.h"
 
 #include <libxml/chvalid.h>
 #include <libxml/parserInternals.h>

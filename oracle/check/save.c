@@ -33,13 +33,27 @@ static void close_text(FILE *out) {
         out_of_memory();
 }
 
+static bool holds_other_text(const char *path, const char *text) {
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return false;
+    int byte = 0;
+    while ((byte = fgetc(file)) != EOF && *text && byte == (unsigned char)*text)
+        text++;
+    fclose(file);
+    return byte != EOF || *text;
+}
+
 static bool save_lines(const char *lines, ref_op op, const char *path, saved_case *saved,
                        message *error) {
-    if (path)
-        snprintf(saved->path, sizeof saved->path, "%s", path);
-    else
+    snprintf(saved->path, sizeof saved->path, "%s", path ? path : "");
+    /* A person may have edited the file that an earlier run saved for the same finding. */
+    for (uint64_t name = fnv1a(lines) >> 16; !path; name++) {
         snprintf(saved->path, sizeof saved->path, "exactq-%s-%012" PRIx64 ".jsonl", ref_op_name(op),
-                 fnv1a(lines) >> 16);
+                 name);
+        if (!holds_other_text(saved->path, lines))
+            break;
+    }
     FILE *file = fopen(path ? path : saved->path, path ? "a+" : "w+");
     bool written = file && fprintf(file, "%s%s", lacks_last_newline(file) ? "\n" : "", lines) > 0;
     written &= file && fclose(file) == 0;

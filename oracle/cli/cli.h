@@ -4,9 +4,9 @@
 #define ORACLE_CLI_CLI_H
 
 #include "case/json.h"
-#include "files/files.h"
 #include "generate/generate.h"
 #include "npy/npy.h"
+#include "system/files.h"
 #include "target/target.h"
 
 #include <popt.h>
@@ -49,9 +49,9 @@ typedef struct command {
     const char *example;   /* whole command lines */
     size_t min_arguments, max_arguments;
     unsigned takes;
-    const struct poptOption *options;    /* its own, each with val 0; or NULL */
-    int (*run)(const invocation *given); /* returns the exit status */
-    void (*after_refusal)(void);         /* or NULL; follows any exit status of 2 */
+    const struct poptOption *options;               /* its own, each with val 0; or NULL */
+    int (*run)(const invocation *given);            /* returns the exit status */
+    void (*after_refusal)(const invocation *given); /* or NULL; follows any exit status of 2 */
 } command;
 
 /* Prints "exactq: ..." on standard error, and returns EXIT_BAD_INPUT. Under --json, it also puts

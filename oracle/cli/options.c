@@ -227,7 +227,7 @@ int cli_run_command(const command *chosen, int argc, const char **argv) {
     else
         status = valid ? check_and_run(chosen) : cli_fail("%s", error.text);
     if (status == EXIT_BAD_INPUT && chosen->after_refusal && declare_inputs(&error))
-        chosen->after_refusal();
+        chosen->after_refusal(&given);
     poptFreeContext(context);
     free((void *)words);
     return status;

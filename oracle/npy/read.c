@@ -1,5 +1,5 @@
-#include "files/files.h"
 #include "npy/npy.h"
+#include "system/files.h"
 
 #include <errno.h>
 #include <math.h>

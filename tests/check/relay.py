@@ -46,6 +46,8 @@ def deviate(case, answer):
     values = [float(v) for v in case.get("x", [case.get("min"), case.get("max")])]
     if values and not any(values) and "zeros" in FAULT:
         return deviate_on_zeros(case, answer)
+    if FAULT == "skips_all_but_0" and any(values):
+        return {"skip": "not zero"}
     if FAULT == "refuses_ending_at_zero" and values[0] <= -1 and values[1] == 0:
         return {"error": "assertion failed"}
     if FAULT == "refuses_negative_ranges" and values[0] < values[1] < 0:

@@ -8,12 +8,13 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from helpers import BUILD, EXACTQ
+from helpers import BUILD, EXACTQ, SOURCE
 from subjects import C_ZOO, QUANTIZE, assert_replays_both_ways
 
 CHECK = f"check {QUANTIZE}"
 CALLING = ("--kernel", BUILD / "tests/check/calling.so")
 EVAL = f"{shlex.quote(str(EXACTQ))} eval -"
+REFUSES = """while read -r case; do echo '{"error":"no"}'; done"""
 CASE = {"op": "quantize", "dialect": "onnx", "in": "f32", "out": "i32", "shape": [1], "scale": 1}
 
 
@@ -82,6 +83,19 @@ def test_skipping_all_but_single_elements_is_no_pass(exactq, job):
     exactq.json(0, f"{flags} 1 --command", command)
 
 
+@pytest.mark.parametrize(
+    "job",
+    [
+        "check choose_params --dialect one",
+        "check dynamic_quantize --dialect onnx --per-tensor --max-elements 40",
+        "identify choose_params",
+    ],
+)
+def test_answering_only_zeros_is_no_pass(exactq, job):
+    command = shlex.join([sys.executable, str(SOURCE / "tests/check/relay.py"), "skips_all_but_0"])
+    assert "only zeros" in exactq.json(2, f"{job} --cases 20 --command", command)["error"]
+
+
 def test_identify_counts_what_it_rules_out_by(exactq, monkeypatch):
     monkeypatch.setenv("FAULT", "convert_before_clamp")
     done = exactq.run("identify quantize --cases 300", *C_ZOO)
@@ -146,6 +160,36 @@ def test_junit_of_a_killed_run_is_an_error(exactq):
     words = [EXACTQ, *CHECK.split(), "--junit", "out.xml", "--command", "kill -KILL $PPID"]
     subprocess.run(words, cwd=exactq.folder, check=False)
     assert "did not finish" in junit_error(exactq)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--junit f --bogus --scale f",
+        "--junit=f --scael=./f",
+        "--kernal f --junit f",
+        "--kernel a --kernel f --junit f",
+        "--cases x --save f --junit f",
+    ],
+)
+def test_the_report_of_a_bad_flag_replaces_no_input(exactq, flags):
+    (exactq.folder / "f").write_text("mine")
+    exactq.json(2, f"{CHECK} {flags}")
+    assert (exactq.folder / "f").read_text() == "mine"
+
+
+def test_a_saved_finding_that_was_edited_is_kept(exactq):
+    def saved():
+        found = exactq.json(1, f"{CHECK} --in f32 --out i8", "--command", REFUSES)
+        return exactq.folder / found["saved"]
+
+    first = saved()
+    case = first.read_text()
+    assert saved() == first
+    edited = case.replace("{", '{"note":"mine",', 1)
+    first.write_text(edited)
+    assert saved().read_text() == case
+    assert first.read_text() == edited
 
 
 @pytest.mark.parametrize("flags", ["--save f --junit ./f", "--save link", "--junit link"])

@@ -50,6 +50,28 @@ def test_a_missing_file_or_anchor_is_noticed(tmp_path):
     assert broken_links(page) == ["page.md#c", "gone.md"]
 
 
+def test_the_oracles_folders_include_only_those_before_them():
+    page = (SOURCE / "docs/internals.md").read_text()
+    order = re.findall(r"`(\w+)`", re.search(r"before it in this order:([^.]*)", page)[1])
+    oracle = SOURCE / "oracle"
+    assert sorted(order) == sorted(path.name for path in oracle.iterdir() if path.is_dir())
+    for place, folder in enumerate(order):
+        for source in (oracle / folder).rglob("*.[ch]"):
+            included = re.findall(r'#include "(?:\.\./)*(\w+)/', source.read_text())
+            assert not set(included) & set(order[place + 1 :]), source
+
+
+def test_an_op_lists_only_the_fields_that_some_dialect_takes():
+    sections = (SOURCE / "docs/reference/ops.md").read_text().replace("\\", "").split("\n## ")
+
+    def ops_with(field):
+        return {text.split()[0] for text in sections if f"| `{field}` |" in text}
+
+    assert ops_with("block") == {"quantize", "dequantize"}
+    assert ops_with("saturate") == {"quantize", "dynamic_quantize"}
+    assert {"quantize", "dequantize"} & ops_with("out_min") == {"quantize"}
+
+
 @pytest.mark.parametrize("name", ["1-getting-started.md", "4-tensor-files.md"])
 def test_the_guide_shows_what_its_commands_print(name, tmp_path):
     """A line of `...` stands for any lines."""

@@ -167,11 +167,18 @@ static bool replace_old_report(message *error) {
             junit_write(junit_path, &(search){0}, "the run did not finish", error));
 }
 
-static void after_refusal(void) {
+/* The flags were not all understood, so any word but the report's own name may be an input. */
+static void after_refusal(const invocation *given) {
     message ignored;
     if (has_started)
         return;
-    output_declare("--save", save_path, &ignored);
+    for (const char *const *word = given->words; *word; word++) {
+        const char *equals = **word == '-' ? strchr(*word, '=') : NULL;
+        if (strcmp(*word, "--junit") == 0 && word[1])
+            word++;
+        else if (strncmp(*word, "--junit=", strlen("--junit=")) != 0)
+            input_declare(equals ? equals + 1 : *word, &ignored);
+    }
     replace_old_report(&ignored);
 }
 

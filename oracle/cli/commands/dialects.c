@@ -48,7 +48,7 @@ static message types_of(ref_op op, const ref_variant *variant, json_t *list) {
         if (!in && !out)
             continue;
         json_t *ins = list_types(in, i > 0 ? "; " : "", &text);
-        json_t *outs = list_types(out, in ? " to " : "to ", &text);
+        json_t *outs = list_types(out, in ? " to " : i > 0 ? ", " : "to ", &text);
         json_array_append_new(list, json_pack("{s:o, s:o}", "in", ins, "out", outs));
     }
     return *text.text ? text : (message){"none"};
@@ -75,7 +75,28 @@ static void print_escaped(const char *before, const char *text, const char *afte
     fputs(after, stdout);
 }
 
-static void print_fields(const char *verb, const ref_use *uses, ref_field end) {
+/* A clamp needs an integer output, and `saturate` a float8. */
+static bool suits_output(ref_field field, const ref_type_info *out) {
+    if (field == REF_SATURATE)
+        return !out->is_integer && out->bits == 8;
+    return ref_field_of(field)->role != REF_ROLE_CLAMP || out->is_integer;
+}
+
+/* An op's record also names fields that it only refuses, by name, or that change nothing. */
+static bool some_dialect_takes(ref_op op, ref_field field) {
+    const ref_op_info *info = ref_op_of(op);
+    ref_call call = {.op = op, .variant = info->variants};
+    for (; call.variant < info->variants + info->variant_count; call.variant++)
+        for (call.in = REF_NO_TYPE; call.in < REF_TYPE_COUNT; call.in++)
+            for (call.out = REF_NO_TYPE; call.out < REF_TYPE_COUNT; call.out++)
+                if (ref_takes(&call, field) && ref_takes_types(&call) &&
+                    suits_output(field, ref_type_of(call.out)))
+                    return true;
+    return false;
+}
+
+static void print_fields(ref_op op, bool of_result) {
+    const ref_use *uses = of_result ? ref_op_of(op)->gives : ref_op_of(op)->takes;
     static const char *const needs[] = {[REF_REQUIRED] = "always",
                                         [REF_DEFAULTED] = "0 if left out",
                                         [REF_OPTIONAL] = "optional",
@@ -83,9 +104,10 @@ static void print_fields(const char *verb, const ref_use *uses, ref_field end) {
     static const char *const grains[] = {[REF_SINGLE] = "",
                                          [REF_EACH_CHANNEL] = ", one for each channel",
                                          [REF_EACH_ELEMENT] = ", one for each element"};
-    printf("\n| It %s | When | Meaning |\n| --- | --- | --- |\n", verb);
-    for (ref_field field = 0; field < end; field++) {
-        if (uses[field].need == REF_UNUSED)
+    printf("\n| It %s | When | Meaning |\n| --- | --- | --- |\n", of_result ? "gives" : "takes");
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
+        if (of_result ? !ref_is_slot(field) || !ref_op_gives(op, field)
+                      : !some_dialect_takes(op, field))
             continue;
         printf("| `%s` | %s%s", ref_field_of(field)->name, needs[uses[field].need],
                grains[uses[field].grain]);
@@ -100,8 +122,8 @@ static void describe(ref_op op, json_t *list, bool as_text) {
     if (as_markdown) {
         print_escaped("\n## ", info->name, "\n");
         print_escaped("\n", info->summary, "\n");
-        print_fields("takes", info->takes, REF_FIELD_COUNT);
-        print_fields("gives", info->gives, REF_SLOT_COUNT);
+        print_fields(op, false);
+        print_fields(op, true);
         puts("\n| Dialect | Types | Also takes | Formula | Domain | Upstream |\n| --- | --- | --- "
              "| --- | --- | --- |");
     }

@@ -1,9 +1,9 @@
 /* The files that this process reads and writes. No output may be an input or another output, by
  * any name or link, and the outputs are replaced all together or not at all. */
-#ifndef ORACLE_FILES_FILES_H
-#define ORACLE_FILES_FILES_H
+#ifndef ORACLE_SYSTEM_FILES_H
+#define ORACLE_SYSTEM_FILES_H
 
-#include "case/message.h"
+#include "system/message.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "case/message.h"
+#include "system/message.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Messages for people, and the few helpers that every part of the oracle needs. Running out of
  * memory exits with 2. */
-#ifndef ORACLE_CASE_MESSAGE_H
-#define ORACLE_CASE_MESSAGE_H
+#ifndef ORACLE_SYSTEM_MESSAGE_H
+#define ORACLE_SYSTEM_MESSAGE_H
 
 #include <stdbool.h>
 #include <stddef.h>

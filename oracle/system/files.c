@@ -1,4 +1,4 @@
-#include "files/files.h"
+#include "system/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

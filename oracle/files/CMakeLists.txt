@@ -1,1 +1,0 @@
-target_sources(oracle PRIVATE files.c)

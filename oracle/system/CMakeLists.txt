@@ -1,0 +1,1 @@
+target_sources(oracle PRIVATE files.c message.c)
