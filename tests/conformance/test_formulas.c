@@ -83,6 +83,17 @@ static void offset_beyond_int32(rng *random, ref_call *call) {
     }
 }
 
+/* A line then has more parameters than the library's table on the stack holds. */
+static void put_blocks_across_long_lines(rng *random, ref_call *call) {
+    ref_call old = *call;
+    old.shape = (ref_shape){2, {5, 257 + rng_below(random, 40)}};
+    old.layout = REF_PER_AXIS;
+    old.axis = 0;
+    old.block = 2;
+    *call = call_like(&old);
+    call_free(&old);
+}
+
 static void switch_saturation_off(rng *random, ref_call *call) {
     (void)random;
     call->no_saturate = true;
@@ -195,6 +206,8 @@ static void quantize_one_clamped_to_the_least_values(void **state) {
 /* Verifies: LAYOUT-2 */
 static void quantize_in_blocks(void **state) {
     CONFORM(.op = REF_QUANTIZE, .dialects = {"onnx"}, .wanted = has_blocks, .calls = 150);
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"onnx"}, .in_types = SET(F32), .out_types = SET(I8),
+            .adjust = put_blocks_across_long_lines, .calls = 5);
 }
 
 /* Verifies: LAYOUT-3 */

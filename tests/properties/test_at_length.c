@@ -7,7 +7,7 @@
 static void every_f16_and_bf16_quantizes_to_every_type(void **state) {
     (void)state;
     assert_int_equal(expect_every_value(calls_of(REF_BIT(REF_QUANTIZE), SIZE_MAX), 2),
-                     2 * (14 + 4));
+                     2 * (14 + 4) + 2 * 2 + 1);
 }
 
 // Verifies: RESCALE-1, RESCALE-2, RESCALE-3, RESCALE-4, REQUANT-1, REQUANT-2, REQUANT-3, REQUANT-4
@@ -16,7 +16,7 @@ static void every_16_bit_integer_rescales_and_requantizes(void **state) {
     support within = calls_of(REF_BIT(REF_RESCALE) | REF_BIT(REF_REQUANTIZE), SIZE_MAX);
     within.in_types = REF_BIT(REF_I16) | REF_BIT(REF_U16);
     within.out_types = REF_BIT(REF_I16);
-    assert_int_equal(expect_every_value(within, 2), 16 * 2);
+    assert_int_equal(expect_every_value(within, 2), 17 * 2);
 }
 
 /* Streaming stores start at 32 MiB. The tensor repeats a short one that the reference answers. */

@@ -9,7 +9,7 @@ static void every_f16_and_bf16_quantizes(void **state) {
     support within = calls_of(REF_BIT(REF_QUANTIZE), SIZE_MAX);
     within.out_types = REF_BIT(REF_I16) | REF_BIT(REF_U8) | REF_BIT(REF_I4) |
                        REF_BIT(REF_F8E4M3FN) | REF_BIT(REF_F4E2M1);
-    assert_int_equal(expect_every_value(within, 1), 2 * 6);
+    assert_int_equal(expect_every_value(within, 1), 2 * 6 + 2);
 }
 
 // Verifies: DEQUANT-1, DEQUANT-2, DEQUANT-3, RULE-6
@@ -17,7 +17,7 @@ static void every_value_of_8_bits_or_fewer_dequantizes(void **state) {
     (void)state;
     support within = calls_of(REF_BIT(REF_DEQUANTIZE), SIZE_MAX);
     within.in_types &= ~(ref_set)WIDE_INTEGERS;
-    assert_int_equal(expect_every_value(within, 1), 11 * 3 + 5 * 2);
+    assert_int_equal(expect_every_value(within, 1), 11 * 3 + 5 * 2 + 2 * 2 + 1);
 }
 
 // Verifies: DEQUANT-1
@@ -35,7 +35,7 @@ static void every_byte_rescales_and_requantizes(void **state) {
     (void)state;
     support within = calls_of(REF_BIT(REF_RESCALE) | REF_BIT(REF_REQUANTIZE), SIZE_MAX);
     within.in_types = REF_BIT(REF_I8) | REF_BIT(REF_U8);
-    assert_int_equal(expect_every_value(within, 1), 16 * 2 * 5 + 2);
+    assert_int_equal(expect_every_value(within, 1), 17 * 2 * 5 + 2);
 }
 
 int main(void) {

@@ -43,22 +43,24 @@ static void is_monotone(rng *random, ref_call *call) {
     (void)random;
     call->no_saturate = false; /* or overflow would give NaN */
     sort_input(call);
+    const double sign = copysign(1, ref_value_or_default(call, REF_SCALE));
     for (target **judged = targets; *judged; judged++) {
         ref_result result = answer_of(*judged, call, NULL);
         for (size_t i = 1; i < ref_element_count(call); i++)
-            if (!(ref_get(&result.y, i - 1) <= ref_get(&result.y, i)))
-                fail_msg("%s: %s falls at x = %a", (*judged)->kernel, dialect_name(call->variant),
-                         ref_get(&call->x, i));
+            if (!(sign * ref_get(&result.y, i - 1) <= sign * ref_get(&result.y, i)))
+                fail_msg("%s: %s turns back at x = %a", (*judged)->kernel,
+                         dialect_name(call->variant), ref_get(&call->x, i));
         result_free(&result);
     }
 }
 
 // Verifies: RULE-1, RULE-2, RULE-4
-static void output_never_falls_as_x_rises(void **state) {
+static void output_follows_x_in_the_scales_direction(void **state) {
     (void)state;
     support within = calls_of(ELEMENTWISE & ~REF_BIT(REF_DEQUANTIZE), 300);
     within.per_channel = false;
     support_exclude(&within, REF_BLOCK);
+    support_exclude(&within, REF_PRECISION); /* P(s) may be 0 or infinite, which gives NaNs */
     for_generated_calls(within, 25, is_monotone);
 }
 
@@ -156,7 +158,7 @@ static void one_unaligned_call_in_place_equals_a_plan(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_dialect_gives_the_reference_bits),
-        cmocka_unit_test(output_never_falls_as_x_rises),
+        cmocka_unit_test(output_follows_x_in_the_scales_direction),
         cmocka_unit_test(per_channel_equals_per_tensor_slice_by_slice),
         cmocka_unit_test(any_split_of_the_range_gives_the_same_bytes),
         cmocka_unit_test(the_floating_point_mode_changes_nothing),
