@@ -53,7 +53,7 @@ static int choice(const operands *e, ref_step which) {
 
 static number to_integer(const operands *e, number v) {
     const number signed_half = less(v, integer(0)) ? negate(half()) : half();
-    switch (choice(e, REF_ROUNDING)) {
+    switch ((ref_rounding)choice(e, REF_ROUNDING)) {
     case REF_TIES_AWAY:
         return step(e, "n = rha(v)", rha(v));
     case REF_TIES_UP:
@@ -66,6 +66,8 @@ static number to_integer(const operands *e, number v) {
         return step(e, "n = trunc(f32(v +- 1/2))", round_towards_zero(f32(add(v, signed_half))));
     case REF_HALF_FLOOR:
         return step(e, "n = floor(f32(v + 1/2))", round_down(f32(add(v, half()))));
+    case REF_TIES_EVEN:
+        break;
     }
     return step(e, "n = rne(v)", rne(v));
 }

@@ -151,7 +151,7 @@ static bool sum_fits(const ref_call *call, const ref_terms *terms) {
 
 static bool product_fits(const ref_call *call, const ref_terms *terms) {
     (void)call;
-    const double rounded = round((float)(terms->x * (float)(1 / terms->scale)));
+    const double rounded = roundf((float)(terms->x * (float)(1 / terms->scale)));
     return fits_i32(rounded) && fits_i32(rounded + terms->zero_point);
 }
 

@@ -21,12 +21,10 @@ static const char *const notation[] = {
     "\"Its rescale\" is rescale in the same dialect, and a \"split\" is split_multiplier.",
     "In a layer, e = w - zw has the scale sw, W = f64(s * sw / so) and N = f32(f32(s * sw) / so).",
     "R(n, r) is rescale of n by the split of r, as tflite except in tflite-single and neon-double.",
-    "With an i64 bias R is tflite-16x8. R16 is neon-double in whole groups of 16 along the last "
-    "axis.",
+    "With an i64 bias R is tflite-16x8. R16 is neon-double in whole groups of 16 of a row.",
     "fma(a, b, c) = f32(a * b + c). sat() holds a value to i32. bits is the output type's width.",
     "EXP(a, f) and INV(a) are gemmlowp's 2^31 * exp(a / 2^f) and 2^30 / (1 + a / 2^31).",
-    "A recipe, such as scale=reciprocal,round=away,zero=before, goes wherever a dialect's name "
-    "does.",
+    "A recipe, such as scale=reciprocal,round=away,zero=before, may stand for a dialect's name.",
     "A step that it leaves out has its first choice. Only a scaling that multiplies can be fused.",
     "The upstream is the code that defines a dialect. The domain is where it promises a result.",
     "No domain holds a NaN that would have to become a number. exactq has a result everywhere."};
@@ -55,7 +53,7 @@ static message types_of(ref_op op, const ref_variant *variant, json_t *list) {
         if (!in && !out)
             continue;
         json_t *ins = list_types(in, i > 0 ? "; " : "", &text);
-        json_t *outs = list_types(out, in ? " to " : "to ", &text);
+        json_t *outs = list_types(out, in ? " to " : i > 0 ? ", " : "to ", &text);
         json_array_append_new(list, json_pack("{s:o, s:o}", "in", ins, "out", outs));
     }
     return *text.text ? text : (message){"none"};
@@ -82,7 +80,28 @@ static void print_escaped(const char *before, const char *text, const char *afte
     fputs(after, stdout);
 }
 
-static void print_fields(const char *verb, const ref_use *uses, ref_field end) {
+/* A clamp needs an integer output, and `saturate` a float8. */
+static bool suits_output(ref_field field, const ref_type_info *out) {
+    if (field == REF_SATURATE)
+        return !out->is_integer && out->bits == 8;
+    return ref_field_of(field)->role != REF_ROLE_CLAMP || out->is_integer;
+}
+
+/* An op's record also names fields that it only refuses, by name, or that change nothing. */
+static bool some_dialect_takes(ref_op op, ref_field field) {
+    const ref_op_info *info = ref_op_of(op);
+    ref_call call = {.op = op, .variant = info->variants};
+    for (; call.variant < info->variants + info->variant_count; call.variant++)
+        for (call.in = REF_NO_TYPE; call.in < REF_TYPE_COUNT; call.in++)
+            for (call.out = REF_NO_TYPE; call.out < REF_TYPE_COUNT; call.out++)
+                if (ref_takes(&call, field) && ref_takes_types(&call) &&
+                    suits_output(field, ref_type_of(call.out)))
+                    return true;
+    return false;
+}
+
+static void print_fields(ref_op op, bool of_result) {
+    const ref_use *uses = of_result ? ref_op_of(op)->gives : ref_op_of(op)->takes;
     static const char *const needs[] = {[REF_REQUIRED] = "always",
                                         [REF_DEFAULTED] = "0 if left out",
                                         [REF_OPTIONAL] = "optional",
@@ -95,9 +114,10 @@ static void print_fields(const char *verb, const ref_use *uses, ref_field end) {
                                          [REF_EACH_OUTPUT] = ", one for each output",
                                          [REF_EACH_CHANNEL] = ", one for each channel",
                                          [REF_EACH_ELEMENT] = ", one for each element"};
-    printf("\n| It %s | When | Meaning |\n| --- | --- | --- |\n", verb);
-    for (ref_field field = 0; field < end; field++) {
-        if (uses[field].need == REF_UNUSED)
+    printf("\n| It %s | When | Meaning |\n| --- | --- | --- |\n", of_result ? "gives" : "takes");
+    for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
+        if (of_result ? !ref_is_slot(field) || !ref_op_gives(op, field)
+                      : !some_dialect_takes(op, field))
             continue;
         printf("| `%s` | %s%s", ref_field_of(field)->name, needs[uses[field].need],
                grains[uses[field].grain]);
@@ -112,8 +132,8 @@ static void describe(ref_op op, json_t *list, bool as_text) {
     if (as_markdown) {
         print_escaped("\n## ", info->name, "\n");
         print_escaped("\n", info->summary, "\n");
-        print_fields("takes", info->takes, REF_FIELD_COUNT);
-        print_fields("gives", info->gives, REF_SLOT_COUNT);
+        print_fields(op, false);
+        print_fields(op, true);
         puts("\n| Dialect | Types | Also takes | Formula | Domain | Upstream |\n| --- | --- | --- "
              "| --- | --- | --- |");
     }

@@ -16,7 +16,7 @@ enum {
     REF_BY_MULTIPLYING,
     REF_BY_RATIO
 };
-enum {
+typedef enum ref_rounding {
     REF_TIES_EVEN,
     REF_TIES_AWAY,
     REF_TIES_UP,
@@ -24,7 +24,7 @@ enum {
     REF_TRUNCATE,
     REF_HALF_TRUNCATE,
     REF_HALF_FLOOR
-};
+} ref_rounding;
 enum { REF_ZERO_AFTER, REF_ZERO_BEFORE, REF_ZERO_FUSED, REF_ZERO_BEFORE_IN_F64 };
 
 typedef struct ref_choice {
