@@ -96,7 +96,6 @@ static void test_long_integers_are_floats_too(void **state) {
     case_free(&item);
 }
 
-/* Verifies: REFUSE-6, REFUSE-16, REFUSE-17, REFUSE-18, REFUSE-19 */
 /* A line, and how its error starts. */
 static const char *const bad[][2] = {
     {"{'op':", "not valid JSON"},
@@ -182,6 +181,7 @@ static const char *const bad[][2] = {
      "x:"},
 };
 
+/* Verifies: REFUSE-6, REFUSE-16, REFUSE-17, REFUSE-18, REFUSE-19 */
 static void test_errors_start_with_the_field(void **state) {
     (void)state;
     for (size_t i = 0; i < sizeof bad / sizeof bad[0]; i++) {
