@@ -9,9 +9,12 @@
  * The product has 48 bits, so it is exact. Knuth's two-sum then gives the exact error of the sum,
  * since nothing here overflows or underflows an f64. If the error and the sum differ in sign, the
  * sum was rounded away from zero, and the cut value is the one before it. With an infinity or a NaN
- * the error is a NaN, and the sum stays as it is. */
+ * the error is a NaN, and the sum stays as it is.
+ *
+ * Doubling and halving b changes nothing, and keeps compilers for s390x from MDEBR, which qemu 7.2
+ * gets wrong. */
 INLINE vf64 odd_multiply_add(vf32 a, vf32 b, vf32 c, int half) {
-    const vf64 product = f64_from_f32(a, half) * f64_from_f32(b, half);
+    const vf64 product = f64_from_f32(a, half) * (f64_from_f32(b, half) * 2 * 0.5);
     const vf64 addend = f64_from_f32(c, half);
     const vf64 sum = product + addend;
     const vf64 addend_part = sum - product;
