@@ -81,6 +81,8 @@ void print_run_summary(const tensor_run *run) {
         printf("NaN inputs: %zu\n", run->nans);
     if (run->measured > 0)
         printf("error: max %.6g, rms %.6g\n", run->max_error, rms_error(run));
+    if (run->differing > 0 && !run->runner->third_party)
+        puts("If their file follows another dialect, exactq identify can name it.");
     if (run->compare)
         printf("%s: %zu of %zu differ%s\n", run->compare, run->differing, count,
                run->runner->third_party ? " from that kernel's result, not the reference's" : "");

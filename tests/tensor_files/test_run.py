@@ -235,7 +235,9 @@ def test_a_mismatch_is_explained():
     assert (seen["differing"], seen["first_differing"]) == (1, 599 * 500 + 7)
     explanation = run(compare).stdout
     assert "2.5" in explanation
-    assert "tflite" in explanation
+    # One value is too little to name their dialect by.
+    assert "tflite" not in explanation
+    assert "exactq identify" in explanation
 
 
 def test_outside_the_domain_is_told_apart():

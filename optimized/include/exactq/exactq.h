@@ -226,14 +226,16 @@ EXACTQ_API exactq_status exactq_apply(const exactq_desc *desc, const void *x, vo
 
 /* exactq_apply with a second operand `w`, which must be NULL unless the op is binary. A `w` of one
  * value or one row is repeated. `y` may be `x`, or a `w` of x's shape, and must not overlap them in
- * any other way. Parameters are per tensor, and rows are dense.
+ * any other way.
  *
  *   Dialect                 Ops             Types
  *   TFLITE, TFLITE_SINGLE   add, sub, mul   i8, u8, i16
  *   TFLITE_LEGACY           mul             i8, u8, i16
  *   XNNPACK                 add, sub, mul   i8, u8
  *   XNNPACK_RNDNU           mul             i8, u8
- *   ONNX, ONNX_ARM          add, mul        i8, u8 */
+ *   ONNX, ONNX_ARM          add, mul        i8, u8
+ *
+ * Parameters are per tensor, and rows are dense. */
 EXACTQ_API exactq_status exactq_apply_binary(const exactq_desc *desc, const void *x, const void *w,
                                              void *y);
 
@@ -273,9 +275,11 @@ EXACTQ_API exactq_status exactq_run(const exactq_plan *plan, const void *x, void
 EXACTQ_API exactq_status exactq_run_range(const exactq_plan *plan, const void *x, void *y,
                                           size_t begin, size_t end);
 
-/* Those two, with `w` as for exactq_apply_binary. It too points at its element 0. */
+/* exactq_run, with `w` as for exactq_apply_binary. */
 EXACTQ_API exactq_status exactq_run_binary(const exactq_plan *plan, const void *x, const void *w,
                                            void *y);
+
+/* exactq_run_range, with `w` as for exactq_apply_binary. It too points at its element 0. */
 EXACTQ_API exactq_status exactq_run_binary_range(const exactq_plan *plan, const void *x,
                                                  const void *w, void *y, size_t begin, size_t end);
 
