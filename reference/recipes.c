@@ -51,6 +51,10 @@ static int choice(const operands *e, ref_step which) {
     return ref_recipe_choices(e->call->variant)[which];
 }
 
+/* Without its `default`, the switch has a branch that no test can take. A new rounding that has no
+ * case still does not compile. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wswitch-enum"
 static number to_integer(const operands *e, number v) {
     const number signed_half = less(v, integer(0)) ? negate(half()) : half();
     switch ((ref_rounding)choice(e, REF_ROUNDING)) {
@@ -67,10 +71,11 @@ static number to_integer(const operands *e, number v) {
     case REF_HALF_FLOOR:
         return step(e, "n = floor(f32(v + 1/2))", round_down(f32(add(v, half()))));
     case REF_TIES_EVEN:
-        break;
+    default:
+        return step(e, "n = rne(v)", rne(v));
     }
-    return step(e, "n = rne(v)", rne(v));
 }
+#pragma GCC diagnostic pop
 
 /* `exact` is the last product or quotient of the scaling, before it is rounded. */
 static number finish(const operands *e, number exact, number z) {
