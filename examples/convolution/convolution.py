@@ -30,7 +30,7 @@ def convolve(case: dict[str, Any]) -> list[int]:
     columns = range(-left, width + right - wide + 1, across)
     y = []
     for image, row, column in itertools.product(range(images), rows, columns):
-        patch = []
+        patch: list[int] = []
         for i, j in itertools.product(range(row, row + tall), range(column, column + wide)):
             start = ((image * height + i) * width + j) * depth
             is_inside = 0 <= i < height and 0 <= j < width

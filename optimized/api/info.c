@@ -1,6 +1,7 @@
 #include "exactq/exactq.h"
 #include "plan/dialects.h"
 
+// NOLINTNEXTLINE(readability-function-size): a table, in which a missing row is a build error
 const char *exactq_status_message(exactq_status status) {
     switch (status) {
     case EXACTQ_OK:

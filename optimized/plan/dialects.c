@@ -125,6 +125,7 @@ static const chooser one_floored_choosers[] = {
             FIXED_##rounding)
 #define DIALECT(NAME, ...) ROW(dialect_info, EXACTQ_##NAME, .name = #NAME, __VA_ARGS__)
 
+// NOLINTNEXTLINE(readability-function-size): a table, in which a missing row is a build error
 const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
     // clang-format off
     switch (dialect) {

@@ -33,7 +33,10 @@ static layer_dim join_weights(const ref_call *call, layer_dim *depth) {
     if (call->op != REF_DEPTHWISE_CONV2D)
         return (layer_dim){.size = channels, .w = place(&call->w_shape, 0), .channel_stride = 1};
     const layer_dim multiplier = {
-        .size = channels / depth->size, .w = depth->w, .channel_stride = 1};
+        // NOLINTNEXTLINE(*.DivideZero): an accepted layer has an input channel
+        .size = channels / depth->size,
+        .w = depth->w,
+        .channel_stride = 1};
     depth->w.stride = depth->channel_stride = multiplier.size;
     return multiplier;
 }
@@ -77,6 +80,7 @@ static void pick(ref_tensor *tensor, size_t size, size_t stride, const size_t *s
     tensor->data = allocate(ref_bytes(old.type, tensor->count), 1);
     for (size_t i = 0; i < tensor->count; i++) {
         const size_t source =
+            // NOLINTNEXTLINE(*.DivideZero): a length of 0 leaves no elements
             (i / stride / length * size + sources[i / stride % length]) * stride + i % stride;
         ref_store_bits(old.type, tensor->data, i, ref_load_bits(old.type, old.data, source));
     }

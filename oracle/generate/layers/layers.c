@@ -10,6 +10,7 @@ size_t aim_room(rng *random, const generator_options *options) {
 }
 
 static size_t take(size_t *room, size_t size) {
+    // NOLINTNEXTLINE(*.DivideZero): every size is at least 1
     *room = *room > size ? *room / size : 1;
     return size;
 }
