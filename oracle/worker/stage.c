@@ -90,10 +90,12 @@ exactq_call stage_call(stage *self) {
             continue;
         const void **array = array_in(&call, member);
         const size_t width = storage_width(member->stored);
-        const bool reads_one =
-            !self->adapter && call.desc.w_scale && array == (const void **)&call.desc.scale;
-        *array = stage_input(self, (buffer_id)(BUFFER_MEMBERS + i), *array,
-                             (reads_one ? 1 : array_length(&call, member)) * width, width);
+        size_t length = array_length(&call, member);
+        /* Beside a w_scale, the library may read only the first scale. */
+        if (length > 1 && !self->adapter && call.desc.w_scale &&
+            array == (const void **)&call.desc.scale)
+            length = 1;
+        *array = stage_input(self, (buffer_id)(BUFFER_MEMBERS + i), *array, length * width, width);
     }
     return call;
 }
