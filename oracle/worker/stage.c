@@ -174,7 +174,9 @@ void stage_execute(stage *self, const job *task, answer *reply) {
         platform_watch_crashes(); /* only now, after a fuzzer or test runner has set its own */
     self->task = *task;
     self->reply = reply;
-    self->own_float_state = float_state_read();
+    /* A program linked with -ffast-math starts out flushing to zero, which would spoil answers. */
+    self->own_float_state = float_state_of(&(modifiers){0});
+    float_state_write(self->own_float_state);
     crash event = platform_catch_crash(run_backend, self);
     if (event.signal) {
         float_state_write(self->own_float_state);

@@ -37,11 +37,14 @@ def test_bochs_rounds_f16_ties_wrongly(probe):
 
 
 def without_f16_results(arguments):
-    if arguments == ["dequantize", "--dialect", "onnx"]:
-        return [[*arguments, "--out", out] for out in ("f32", "bf16")]
-    if arguments == ["quantize", "--dialect", "onnx"]:  # the quotient of f16 input is an f16
-        return [[*arguments, "--in", source] for source in ("f64", "f32", "bf16")]
-    return [arguments]
+    """Splits a check into those whose types never make the kernel round to f16."""
+    parts = {
+        "dequantize --dialect onnx": ["--out f32", "--out bf16"],
+        "dequantize --dialect pytorch": ["--out f32", "--out bf16"],
+        "dequantize --dialect xnnpack": ["--out f32"],
+        "quantize --dialect onnx": ["--in f64", "--precision f32", "--precision bf16"],
+    }
+    return [[*arguments, *flags.split()] for flags in parts.get(" ".join(arguments), [""])]
 
 
 @pytest.fixture(scope="module")

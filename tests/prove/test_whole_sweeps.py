@@ -18,7 +18,7 @@ def test_the_shortcut_is_wrong_nowhere_else(exactq):
     "job",
     [
         "quantize --dialect pytorch --out i32 --scale 0.1 --zero-point 16777217",
-        "dequantize --dialect onnx --in i32 --scale 0.1 --zero-point -5",
+        "dequantize --dialect onnx --in i32 --scale 0.1 --zero-point -5 --everywhere",
         "requantize --dialect tvm-upward-f32 --out i32 --scale 1 --out-scale 6",
     ],
 )
