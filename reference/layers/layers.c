@@ -47,7 +47,9 @@ ref_interval ref_layer_bounds(const ref_call *call, ref_field slot) {
     const ref_role role = ref_field_of(slot)->role;
     if (role == REF_ROLE_SCALE)
         return (ref_interval){0x1p-60, 0x1p60};
-    return role == REF_ROLE_ZERO_POINT && call->in == REF_I16 ? (ref_interval){0, 0} : ANY_VALUE;
+    if (role == REF_ROLE_ZERO_POINT && call->in == REF_I16)
+        return (ref_interval){0, 0};
+    return ANY_VALUE;
 }
 
 /* The margins cover the dialects' ways of rounding the ratio, and the product. */

@@ -25,7 +25,9 @@ static number neon_double(const operands *e) {
 }
 
 static number tflite_optimized(const operands *e) {
-    return e->call->in == REF_I8 && in_whole_group(e, 8) ? neon_double(e) : tflite(e);
+    if (e->call->in == REF_I8 && in_whole_group(e, 8))
+        return neon_double(e);
+    return tflite(e);
 }
 
 static number tflite_legacy(const operands *e) {
@@ -75,8 +77,9 @@ static number rndnu16(const operands *e) {
 static ref_interval symmetric_i8_weights(const ref_call *call, ref_field slot) {
     if (call->w_type == REF_I8 && slot == REF_W)
         return (ref_interval){-127, 127};
-    return call->w_type == REF_I8 && slot == REF_W_ZERO_POINT ? (ref_interval){0, 0}
-                                                              : ref_layer_bounds(call, slot);
+    if (call->w_type == REF_I8 && slot == REF_W_ZERO_POINT)
+        return (ref_interval){0, 0};
+    return ref_layer_bounds(call, slot);
 }
 
 static bool has_usual_weights(const ref_call *call) {

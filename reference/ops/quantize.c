@@ -127,14 +127,15 @@ static ref_interval invertible_scales(const ref_call *call, ref_field slot) {
 }
 
 static ref_interval onnx_scales(const ref_call *call, ref_field slot) {
-    return slot == REF_SCALE && call->scale_type != REF_E8M0
-               ? ref_invertible_range_of(ref_division_type(call))
-               : ANY_VALUE;
+    if (slot == REF_SCALE && call->scale_type != REF_E8M0)
+        return ref_invertible_range_of(ref_division_type(call));
+    return ANY_VALUE;
 }
 
 static ref_interval xnnpack_scales(const ref_call *call, ref_field slot) {
-    return slot == REF_SCALE && call->in == REF_F16 ? XNNPACK_F16_SCALES
-                                                    : invertible_scales(call, slot);
+    if (slot == REF_SCALE && call->in == REF_F16)
+        return XNNPACK_F16_SCALES;
+    return invertible_scales(call, slot);
 }
 
 /* XNNPACK flushes subnormals by design. */

@@ -17,7 +17,9 @@ static number neon_double(const operands *e) {
 }
 
 static number tflite_optimized(const operands *e) {
-    return e->call->layout == REF_PER_TENSOR && in_whole_group(e, 16) ? neon_double(e) : tflite(e);
+    if (e->call->layout == REF_PER_TENSOR && in_whole_group(e, 16))
+        return neon_double(e);
+    return tflite(e);
 }
 
 static number tflite_single(const operands *e) {

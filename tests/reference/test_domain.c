@@ -157,6 +157,11 @@ static void tosa_has_zero_points_only_for_bytes_and_u16(void **state) {
     assert_false(tosa_takes(REF_U16, 0, 1));
     assert_false(tosa_takes(REF_I16, 1, 0));
     assert_false(tosa_takes(REF_I32, 0, 1));
+    assert_true(
+        holds(REF_RESCALE, "tosa-double", REF_U16, REF_I8, (ref_terms){.out_zero_point = 1}));
+    assert_true(holds(REF_RESCALE, "tosa-double", REF_I8, REF_U16, (ref_terms){.zero_point = 1}));
+    assert_false(
+        holds(REF_RESCALE, "tosa-double", REF_I8, REF_U16, (ref_terms){.out_zero_point = 1}));
 }
 
 static bool halves_64_bits(int32_t shift, double x) {
