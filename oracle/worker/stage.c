@@ -145,6 +145,11 @@ static void report_crash(stage *self, crash event) {
 
 /* Running ------------------------------------------------------------------------------------ */
 
+/* Not the program's first state: one linked with -ffast-math starts out flushing to zero. */
+static void reset_float_state(void) {
+    float_state_write(float_state_of(&(modifiers){0}));
+}
+
 void stage_enter(stage *self) {
     float_state_write(float_state_of(&self->task.how));
     self->float_state = float_state_read();
@@ -152,7 +157,7 @@ void stage_enter(stage *self) {
 
 void stage_leave(stage *self) {
     uint64_t after = float_state_read();
-    float_state_write(self->own_float_state);
+    reset_float_state();
     const char *fault = float_state_fault(self->float_state, after);
     if (fault)
         answer_set(self->reply, OUTCOME_FAILED, "%s: the register went from %#llx to %#llx", fault,
@@ -174,12 +179,10 @@ void stage_execute(stage *self, const job *task, answer *reply) {
         platform_watch_crashes(); /* only now, after a fuzzer or test runner has set its own */
     self->task = *task;
     self->reply = reply;
-    /* A program linked with -ffast-math starts out flushing to zero, which would spoil answers. */
-    self->own_float_state = float_state_of(&(modifiers){0});
-    float_state_write(self->own_float_state);
+    reset_float_state();
     crash event = platform_catch_crash(run_backend, self);
     if (event.signal) {
-        float_state_write(self->own_float_state);
+        reset_float_state();
         report_crash(self, event);
     }
     for (buffer_id id = 0; id < BUFFER_COUNT; id++)

@@ -47,7 +47,7 @@ struct stage {
     job task;
     answer *reply;
     staged_buffer buffers[BUFFER_COUNT];
-    uint64_t own_float_state, float_state;
+    uint64_t float_state;
 };
 
 backend run_library, run_adapter;

@@ -2,6 +2,7 @@
 #include "worker/sweep/sweep.h"
 
 #include "worker/arena.h"
+#include "worker/job.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,10 +24,6 @@ typedef struct span_position {
 
 static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
-}
-
-static size_t bytes_for(uint32_t bits, size_t count) {
-    return (count * bits + 7) / 8;
 }
 
 static uint32_t load(const void *tensor, uint32_t bits, size_t index) {
@@ -179,7 +176,7 @@ static bool is_right(const sweep_request *request, const batch *work, const uint
 static void compare(const sweep_request *request, const batch *work, const void *y, tally *total) {
     const rotation *turns = &request->rotation;
     total->inputs += work->count;
-    if (bytes_equal(work->expected, y, bytes_for(request->out_bits, request->batch)))
+    if (bytes_equal(work->expected, y, packed_bytes(request->out_bits, request->batch)))
         return;
     for (size_t i = 0; i < request->batch && !(turns->calls && total->differing); i++) {
         const uint32_t key =
@@ -195,16 +192,16 @@ static sweep_end try_batch(const sweep_request *request, const batch *work,
                            const sweep_kernel *kernel, tally *total) {
     const uint8_t *expected = (const uint8_t *)work->expected;
     uint8_t *y = kernel->y;
-    const size_t bytes = bytes_for(request->out_bits, request->batch);
+    const size_t bytes = packed_bytes(request->out_bits, request->batch);
 #pragma GCC unroll 4
     for (size_t i = 0; i < bytes; i++)
         y[i] = (uint8_t)~expected[i];
     pack(work->x, request->in_bits, work->inputs, request->batch);
-    memcpy(kernel->x, work->x, bytes_for(request->in_bits, request->batch));
+    memcpy(kernel->x, work->x, packed_bytes(request->in_bits, request->batch));
     if (!kernel->run(kernel->context))
         return SWEEP_GAVE_UP;
     if (kernel->x != kernel->y &&
-        !bytes_equal(kernel->x, work->x, bytes_for(request->in_bits, request->batch)))
+        !bytes_equal(kernel->x, work->x, packed_bytes(request->in_bits, request->batch)))
         return SWEEP_CHANGED_INPUT;
     compare(request, work, kernel->y, total);
     return SWEEP_DONE;
