@@ -2,7 +2,9 @@
 
 import json
 import os
+import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
@@ -36,3 +38,7 @@ def ops_and_dialects():
 def assert_check_passes(arguments, target, cases, program=EXACTQ, **environment):
     options = ["--target", target, "--cases", cases, "--json", "--save", os.devnull]
     assert json.loads(run(program, "check", *arguments, *options, **environment))["cases"] == cases
+
+
+def python_zoo(fault):
+    return "--command", shlex.join([sys.executable, str(SOURCE / "tests/check/zoo.py"), fault])

@@ -1,19 +1,12 @@
 /* A kernel for onnx quantize, dequantize and requantize that takes signed and typed scales, an
  * epilogue and negative axes. FAULT names one mistake for it to make, as in zoo.c. */
+#include "../fault.h"
+
 #include <exactq/adapter.h>
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *fault = "";
-
-__attribute__((constructor)) static void choose_fault(void) {
-    const char *wanted = getenv("FAULT");
-    fault = wanted ? wanted : fault;
-}
-
-#define HAS(name) (*fault && strcmp(fault, #name) == 0)
 
 static float round_to_bf16(float value) {
     uint32_t bits = 0;

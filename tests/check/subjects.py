@@ -14,10 +14,6 @@ SCALES = ("--kernel", BUILD / "tests/check/scales.so")
 QUANTIZE = "quantize --dialect onnx"
 
 
-def python_zoo(fault):
-    return "--command", shlex.join([sys.executable, str(SOURCE / "tests/check/zoo.py"), fault])
-
-
 def relay(fault):
     script = str(SOURCE / "tests/check/relay.py")
     return "--command", shlex.join(["env", f"EXACTQ_BUILD={BUILD}", sys.executable, script, fault])

@@ -7,7 +7,8 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from subjects import C_ZOO, QUANTIZE, python_zoo, sent
+from helpers import python_zoo
+from subjects import C_ZOO, QUANTIZE, sent
 
 CHECK = f"check {QUANTIZE}"
 

@@ -1,8 +1,8 @@
 """`exactq check` finds subtle faults with no hints, and shrinks each to near its least size."""
 
 import pytest
-from helpers import BUILD
-from subjects import C_ZOO, QUANTIZE, assert_found_and_shrunk, python_zoo
+from helpers import BUILD, python_zoo
+from subjects import C_ZOO, QUANTIZE, assert_found_and_shrunk
 
 DEQUANTIZE = "dequantize --dialect onnx"
 DYNAMIC = "dynamic_quantize --dialect onnx"

@@ -1,7 +1,8 @@
 """Faults that need long tensors or rare parameters, and full runs on right commands."""
 
 import pytest
-from subjects import QUANTIZE, assert_found_and_shrunk, python_zoo
+from helpers import python_zoo
+from subjects import QUANTIZE, assert_found_and_shrunk
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,10 @@
 /* A plain kernel for onnx quantize and dequantize and tflite-single requantize and rescale. The
  * environment variable FAULT names one subtle mistake for it to make. */
+#include "../fault.h"
+
 #include <exactq/adapter.h>
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-static const char *fault = "";
-
-__attribute__((constructor)) static void choose_fault(void) {
-    const char *wanted = getenv("FAULT");
-    fault = wanted ? wanted : fault;
-}
-
-#define HAS(name) (*fault && strcmp(fault, #name) == 0)
 
 static size_t channel_of(const exactq_call *call, size_t i) {
     if (HAS(last_axis_always))

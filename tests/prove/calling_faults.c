@@ -1,19 +1,12 @@
 /* onnx quantize from f32 or f16, right on every value but for the fault that the variable FAULT
  * names. Each depends on where a value lies, or on how and when the kernel is called. */
+#include "../fault.h"
+
 #include <exactq/adapter.h>
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *fault = "";
-
-__attribute__((constructor)) static void choose_fault(void) {
-    const char *wanted = getenv("FAULT");
-    fault = wanted ? wanted : fault;
-}
-
-#define HAS(name) (strcmp(fault, #name) == 0)
 
 static void break_a_rule(const exactq_call *call) {
     const volatile uint8_t *x = call->x;

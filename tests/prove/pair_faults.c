@@ -1,18 +1,8 @@
 /* xnnpack's add, sub and mul of i8, right on every pair but for the fault that the variable FAULT
  * names. */
+#include "../fault.h"
+
 #include <exactq/adapter.h>
-
-#include <stdlib.h>
-#include <string.h>
-
-static const char *fault = "";
-
-__attribute__((constructor)) static void choose_fault(void) {
-    const char *wanted = getenv("FAULT");
-    fault = wanted ? wanted : fault;
-}
-
-#define HAS(name) (strcmp(fault, #name) == 0)
 
 static size_t w_count(const exactq_call *call) {
     return call->desc.w_rank ? call->desc.w_shape[call->desc.w_rank - 1] : 1;

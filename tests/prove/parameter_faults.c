@@ -1,19 +1,10 @@
 /* Kernels that are right but for the fault that the variable FAULT names. Each mistreats one
  * parameter, or takes a liberty with zeros or subnormals. */
+#include "../fault.h"
+
 #include <exactq/adapter.h>
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-static const char *fault = "";
-
-__attribute__((constructor)) static void choose_fault(void) {
-    const char *wanted = getenv("FAULT");
-    fault = wanted ? wanted : fault;
-}
-
-#define HAS(name) (strcmp(fault, #name) == 0)
 
 /* Gives one element the result that a call of its own would, with the first channel's parameters.
  */

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import BUILD
+from replays import assert_replays_both_ways
 
 KERNEL = ("--kernel", BUILD / "tests/prove/pair_faults.so")
 SUB = "prove sub --dialect xnnpack --scale 0.02 --w-scale 0.03 --out-scale 0.05 --zero-point 3"
@@ -15,14 +16,6 @@ COMMAND = (
     "--command",
     shlex.join([sys.executable, str(Path(__file__).parent / "pair_command.py")]),
 )
-
-
-def assert_replays_both_ways(exactq, monkeypatch, report):
-    replay = shlex.split(report["replay"])[1:]
-    assert report["repeatable"] and not report["proved"]
-    assert exactq.run("", *replay).returncode == 1
-    monkeypatch.delenv("FAULT")
-    assert exactq.run("", *replay).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,9 @@
 
 import json
 import shlex
-import sys
 
 import pytest
-from helpers import BUILD, SOURCE
+from helpers import BUILD, python_zoo
 
 QUANTIZE = {"op": "quantize", "dialect": "onnx", "in": "f32", "out": "i8", "scale": [0.5]}
 DEQUANTIZE = QUANTIZE | {"op": "dequantize", "in": "i8", "out": "f32", "scale": [0.1]}
@@ -82,10 +81,6 @@ def prove(exactq, line, *subject):
     report = exactq.json(1, "prove --sets - --sample", *subject, text=json.dumps(line))
     assert exactq.run("", *shlex.split(report["replay"])[1:]).returncode == 1
     return report["saved"]
-
-
-def python_zoo(fault):
-    return "--command", shlex.join([sys.executable, str(SOURCE / "tests/check/zoo.py"), fault])
 
 
 @pytest.mark.parametrize("fault", C_FAULTS)

@@ -1,24 +1,16 @@
 """`exactq prove` on kernels that are right on every value when it comes in ascending order."""
 
 import json
-import shlex
 
 import pytest
 from helpers import BUILD
+from replays import assert_replays_both_ways
 
 KERNEL = ("--kernel", BUILD / "tests/prove/calling_faults.so")
 ZOO = ("--kernel", BUILD / "tests/check/zoo.so")
 JOB = "prove quantize --dialect onnx --in f16 --jobs 1"
 ONE_SCALE = "--scale 0.25"
 TWO_SCALES = "--scale 0.25,0.04"
-
-
-def assert_replays_both_ways(exactq, monkeypatch, report):
-    replay = shlex.split(report["replay"])[1:]
-    assert report["repeatable"] and not report["proved"]
-    assert exactq.run("", *replay).returncode == 1
-    monkeypatch.delenv("FAULT")
-    assert exactq.run("", *replay).returncode == 0
 
 
 @pytest.mark.parametrize(

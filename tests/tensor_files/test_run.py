@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import EXACTQ
+from saved import assert_saved
 
 QUANTIZE = "quantize x.npy -o y.npy --dialect onnx --scale 0.5"
 X = (np.arange(24, dtype=np.float32).reshape(2, 3, 4) - 12) * 6.25
@@ -30,12 +31,6 @@ def summary(words, status=0):
     done = run(words + " --json")
     assert done.returncode == status, done.stderr
     return json.loads(done.stdout)
-
-
-def expect_saved(expected, path="y.npy"):
-    saved = np.load(path)
-    assert (saved.dtype, saved.shape) == (expected.dtype, expected.shape)
-    assert saved.tobytes() == expected.tobytes()
 
 
 def expect_refused(words, cause, **options):
@@ -64,7 +59,7 @@ def test_every_way_of_saving(version, dtype, order):
     with Path("x.npy").open("wb") as file:
         np.lib.format.write_array(file, X.astype(dtype, order=order), version)
     assert summary(QUANTIZE)["saturated"] == 3
-    expect_saved(quantized(X))
+    assert_saved(quantized(X))
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (3, 0, 2), (1,) * 8])
@@ -72,7 +67,7 @@ def test_degenerate_shapes(shape):
     x = np.full(shape, 3, np.float32)
     np.save("x.npy", x)
     assert summary(QUANTIZE)["elements"] == x.size
-    expect_saved(quantized(x))
+    assert_saved(quantized(x))
 
 
 def test_an_empty_tensor_has_its_parameters_checked():
@@ -83,22 +78,22 @@ def test_an_empty_tensor_has_its_parameters_checked():
 def test_float64_is_rounded_unless_asked_for():
     np.save("x.npy", [1.25 + 2**-40, 1.0])
     assert "float64 was rounded to f32, which changed 1 value" in run(QUANTIZE).stdout
-    expect_saved(np.int8([2, 2]))
+    assert_saved(np.int8([2, 2]))
     assert "rounded" not in run(QUANTIZE + " --in f64").stdout
-    expect_saved(np.int8([3, 2]))
+    assert_saved(np.int8([3, 2]))
 
 
 def test_float16_is_widened_for_a_dialect_that_lacks_it():
     np.save("x.npy", np.float16([1.25]))
     assert summary(QUANTIZE.replace("onnx", "tflite"))["in"] == "f32"
-    expect_saved(np.int8([3]))
+    assert_saved(np.int8([3]))
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u1", ">i2", "u2", "i4", ">u4", "i8", ">u8"])
 def test_every_integer_dtype(dtype):
     np.save("x.npy", np.array([0, 5, 127], dtype))
     summary("dequantize x.npy -o y.npy --dialect tvm --scale 0.5 --zero-point 1")
-    expect_saved(np.float32([-0.5, 2, 63]))
+    assert_saved(np.float32([-0.5, 2, 63]))
 
 
 def test_rescale_and_requantize_take_negative_flags():
@@ -107,9 +102,9 @@ def test_rescale_and_requantize_take_negative_flags():
     common = " x.npy -o y.npy --dialect tflite --axis -1 --zero-point -4,-4 --out-zero-point -3"
     fixed_point = " --multiplier 1073741824,1073741824 --shift -1,-2"
     assert summary("rescale" + common + fixed_point)["saturated"] == 1
-    expect_saved(expected)
+    assert_saved(expected)
     summary("requantize" + common + " --scale 2,1 --out-scale 8")
-    expect_saved(expected)
+    assert_saved(expected)
 
 
 @pytest.mark.parametrize("axis", [0, 1, 2])
@@ -124,7 +119,7 @@ def test_channels_and_statistics_across_pieces(axis):
     seen = summary(f"{QUANTIZE.replace('0.5', 's.npy')} --zero-point z.npy --axis {axis}")
     numbers = np.where(np.isnan(x), np.float32(0), x)
     y = quantized(numbers, scale, zero_point)
-    expect_saved(y)
+    assert_saved(y)
     assert seen["saturated"] == np.sum(np.rint(numbers / scale) + zero_point != y)
     assert seen["nans"] == 1
     error = np.abs((y - zero_point) * np.float64(scale) - x)[np.isfinite(x)]
@@ -141,9 +136,9 @@ def test_packed_blocks_there_and_back():
     summary("quantize x.npy -o y.npy --out i4" + blocks)
     spread = np.repeat(scale, 32, axis=1)[:, :499]
     y = quantized(x, spread, low=-8, high=7)
-    expect_saved(y)
+    assert_saved(y)
     summary("dequantize y.npy -o back.npy --in i4" + blocks)
-    expect_saved(y * spread, "back.npy")
+    assert_saved(y * spread, "back.npy")
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -154,7 +149,7 @@ def test_blocks_that_span_pieces_read_their_parameters_again(order):
     for name, array in {"x": x, "s": scale, "z": zero_point}.items():
         np.save(name, np.asarray(array, order=order))
     summary(f"{QUANTIZE.replace('0.5', 's.npy')} --zero-point z.npy --axis 0 --block 2")
-    expect_saved(quantized(x, scale[[0, 0, 1]], zero_point[[0, 0, 1]]))
+    assert_saved(quantized(x, scale[[0, 0, 1]], zero_point[[0, 0, 1]]))
 
 
 @pytest.mark.parametrize(
@@ -172,26 +167,26 @@ def test_a_late_bad_parameter_leaves_no_output(name, value, cause):
 def test_float8_is_written_as_values_and_read_as_values_or_bits():
     np.save("x.npy", np.float32([0.5, -1000]))
     assert summary(QUANTIZE + " --out f8e4m3fn")["saturated"] == 1
-    expect_saved(np.float32([1, -448]))
+    assert_saved(np.float32([1, -448]))
     bits = np.uint8([0x38, 0xFE])
     for stored in (np.load("y.npy"), bits, bits.view("i1"), bits.view("V1")):
         np.save("x.npy", stored)
         summary("dequantize x.npy -o y.npy --dialect onnx --in f8e4m3fn --out f16 --scale 2")
-        expect_saved(np.float16([2, -896]))
+        assert_saved(np.float16([2, -896]))
 
 
 @pytest.mark.parametrize("dtype", ["i2", "u2", "V2"])
 def test_bfloat16_is_read_as_bits(dtype):
     np.save("x.npy", np.uint16([0x3FC0, 0xC000]).view(dtype))
     assert summary(QUANTIZE + " --in bf16")["rounded_inputs"] == 0
-    expect_saved(np.int8([3, -4]))
+    assert_saved(np.int8([3, -4]))
 
 
 def test_packed_bytes_are_not_taken_for_single_values():
     dequantize = "dequantize x.npy -o y.npy --dialect onnx --scale 1 --in "
     np.save("x.npy", np.uint8([0x07, 0x0E, 0xFE]).view("V1"))
     summary(dequantize + "i4")
-    expect_saved(np.float32([7, -2, -2]))
+    assert_saved(np.float32([7, -2, -2]))
     expect_refused(dequantize + "u4", "byte 2 is 0xfe")
     np.save("x.npy", np.uint8([0x21]))
     expect_refused(dequantize + "f4e2m1", "unpack")
@@ -216,7 +211,7 @@ def test_dynamic_quantize_agrees_with_eval(dialect):
     case = {"op": "dynamic_quantize", "dialect": dialect, "in": "f32", "out": "u8", "axis": 0}
     line = json.dumps({**case, "shape": x.shape, "x": x.ravel().tolist()})
     expected = json.loads(subprocess.check_output([EXACTQ, "eval", "-"], input=line, text=True))
-    expect_saved(np.uint8(expected.pop("y")).reshape(x.shape))
+    assert_saved(np.uint8(expected.pop("y")).reshape(x.shape))
     for field, values in expected.items():
         assert seen[field] == np.load(f"p.{field}.npy").tolist() == values
 
@@ -351,5 +346,5 @@ def test_a_replaced_file_keeps_its_link_and_permissions():
     Path("real.npy").touch(mode=0o600)
     Path("y.npy").symlink_to("real.npy")
     summary(QUANTIZE)
-    expect_saved(quantized(X), "real.npy")
+    assert_saved(quantized(X), "real.npy")
     assert Path("real.npy").stat().st_mode & 0o777 == 0o600

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from saved import assert_saved
 
 HALVES = np.linspace(-12, 12, 4001).astype(np.float16)
 QUANTIZE = "run quantize x.npy -o y.npy --dialect"
@@ -17,12 +18,6 @@ def _in_the_scratch_folder(tmp_path, monkeypatch):
 def save(**arrays):
     for name, array in arrays.items():
         np.save(name, array)
-
-
-def assert_saved(expected, path="y.npy"):
-    saved = np.load(path)
-    assert (saved.dtype, saved.shape) == (expected.dtype, expected.shape)
-    assert saved.tobytes() == expected.tobytes()
 
 
 def to_i8(steps):
