@@ -34,3 +34,17 @@ function(exactq_script_test name)
   exactq_register_test(${name} ${ARG_LONG} ${EXACTQ_PYTHON} -m pytest -q -p no:cacheprovider
                        ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
 endfunction()
+
+# exactq_package_test(NAME [LONG]) runs test_NAME.py, which uses the Python package, among the
+# packages of tests/requirements.txt. A LONG one has those of tests/requirements-long.txt.
+function(exactq_package_test name)
+  cmake_parse_arguments(ARG LONG "" "" ${ARGN})
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME suite)
+  set(environment python)
+  if(ARG_LONG)
+    set(environment python-long)
+  endif()
+  set(EXACTQ_PYTHON ${PROJECT_BINARY_DIR}/${environment}/bin/python)
+  exactq_script_test(${name} ${ARGN})
+  set_tests_properties(${suite}/${name} PROPERTIES FIXTURES_REQUIRED ${environment})
+endfunction()

@@ -7,7 +7,7 @@ from pathlib import Path
 from scripts.common import ROOT, Json, attempt
 
 TESTED = ["CMakeLists.txt", "cmake", "reference", "optimized", "oracle", "fuzz", "tests", "corpus"]
-TESTED += ["scripts/fuzz", "scripts/planted"]
+TESTED += ["scripts/fuzz", "scripts/planted", "python"]
 
 
 def files_in(folder: Path) -> list[Path]:

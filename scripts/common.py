@@ -107,6 +107,8 @@ def python_with(requirements: Path, folder: Path, *pip_options: str, shared: boo
     """Gives a virtual environment's Python. A `shared` one also sees the system's packages."""
     python, installed = folder / "bin/python", folder / "requirements.txt"
     wanted = requirements.read_text()
+    for included in re.findall(r"^-r (.*)", wanted, re.MULTILINE):
+        wanted += (requirements.parent / included).read_text()
     if not (python.exists() and installed.exists() and installed.read_text() == wanted):
         print(f"installing {requirements.name} in {folder}", file=sys.stderr)
         sys.stderr.writelines(line for line in wanted.splitlines(True) if line.startswith("#"))

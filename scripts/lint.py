@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scripts.common import BUILD, ROOT, SetupError, in_parallel, is_set, python_with
+from scripts.environment import tests_python
 from scripts.targets import ARCHITECTURES, HOST, toolchain_option
 
 WORK = BUILD / "lint"
@@ -73,13 +74,17 @@ def python_commands(files: list[Path], fix: bool) -> Iterator[Command]:
     yield [TOOLS / "ruff", "check", "--quiet", *(["--fix"] if fix else []), *files]
     # The adapters are programs of their own, which import their neighbours.
     typed = [file for file in files if file.parts[0] != "tests"]
-    groups = {"package": [file for file in typed if file.parts[0] == "scripts" and file.suffix]}
-    for file in (file for file in typed if file not in groups["package"]):
-        groups.setdefault(str(file.parent), []).append(file)
+    groups: dict[str, list[Path]] = {}
+    for file in typed:
+        in_package = file.parts[0] in ("python", "scripts") and file.suffix
+        groups.setdefault(
+            f"{file.parts[0]}-package" if in_package else str(file.parent), []
+        ).append(file)
     for name, modules in groups.items():
-        options = ["--scripts-are-modules", "--no-error-summary"]
-        if modules:
-            yield [TOOLS / "mypy", *options, "--cache-dir", WORK / "mypy" / name, *modules]
+        options: Command = ["--scripts-are-modules", "--no-error-summary"]
+        if name == "python-package":
+            options = [*options, "--python-executable", tests_python()]
+        yield [TOOLS / "mypy", *options, "--cache-dir", WORK / "mypy" / name, *modules]
 
 
 def passes(command: Command) -> bool:

@@ -1,8 +1,10 @@
 import json
+import os
 import subprocess
+import sys
 
 import pytest
-from helpers import EXACTQ
+from helpers import BUILD, EXACTQ, SOURCE
 
 
 class Exactq:
@@ -10,11 +12,12 @@ class Exactq:
 
     path = EXACTQ
 
-    def __init__(self, folder):
+    def __init__(self, folder, command=(EXACTQ,)):
         self.folder = folder
+        self.command = command
 
     def run(self, words, *more, text=None):
-        command = [self.path, *words.split(), *map(str, more)]
+        command = [*self.command, *words.split(), *map(str, more)]
         return subprocess.run(
             command, input=text, capture_output=True, text=True, cwd=self.folder, check=False
         )
@@ -28,3 +31,11 @@ class Exactq:
 @pytest.fixture
 def exactq(tmp_path):
     return Exactq(tmp_path)
+
+
+@pytest.fixture
+def exactq_package(tmp_path, monkeypatch):
+    """The command as the Python package gives it."""
+    monkeypatch.setenv("PYTHONPATH", str(SOURCE / "python"), prepend=os.pathsep)
+    monkeypatch.setenv("EXACTQ_BUILD", str(BUILD))
+    return Exactq(tmp_path, (sys.executable, "-m", "exactq"))
