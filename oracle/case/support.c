@@ -44,6 +44,24 @@ void support_bound(support *set, ref_field field, ref_interval bounds) {
     *own = (ref_interval){fmax(own->min, bounds.min), fmin(own->max, bounds.max)};
 }
 
+size_t support_fit_length(const support *set, size_t length) {
+    const size_t multiple = set->length_multiple ? set->length_multiple : 1;
+    const size_t least = length > set->min_length ? length : set->min_length;
+    return (least + multiple - 1) / multiple * multiple;
+}
+
+bool support_has_length(const support *set, const ref_shape *shape) {
+    const size_t length = shape->rank ? shape->dims[shape->rank - 1] : 1;
+    return length == support_fit_length(set, length);
+}
+
+void support_shorten(support *set, size_t elements) {
+    const size_t few_rows = 4 * support_fit_length(set, 1);
+    const size_t most = elements > few_rows ? elements : few_rows;
+    if (most < set->max_elements)
+        set->max_elements = most;
+}
+
 bool support_allows(const support *set, ref_field field) {
     return !set->fields[field].is_excluded;
 }
@@ -113,6 +131,8 @@ const char *support_objection(const support *set, const ref_call *call) {
         return "axis";
     if (ref_element_count(call) > set->max_elements)
         return "shape";
+    if (!support_has_length(set, &call->shape))
+        return "last dimension";
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
         if (!satisfies(&set->fields[field], call, field))
             return ref_field_of(field)->name;

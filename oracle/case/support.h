@@ -37,6 +37,7 @@ typedef struct support {
     bool per_tensor, per_channel;
     bool shuns_extra_types; /* those of ref_extras */
     size_t max_elements;
+    size_t min_length, length_multiple; /* of the last dimension; 0 for any */
     constraint fields[REF_FIELD_COUNT];
 } support;
 
@@ -45,6 +46,13 @@ support support_everything(void);
 /* Each leaves fewer calls in the set. A field takes its partner along. */
 void support_exclude(support *set, ref_field field);
 void support_bound(support *set, ref_field field, ref_interval bounds);
+
+/* Keeps to about this many elements, or to a few rows if the shortest is longer. */
+void support_shorten(support *set, size_t elements);
+
+/* The least last dimension, from `length` on, that the set has. */
+size_t support_fit_length(const support *set, size_t length);
+bool support_has_length(const support *set, const ref_shape *shape);
 
 bool support_allows(const support *set, ref_field field);
 bool support_has_variant(const support *set, const ref_variant *variant);

@@ -114,8 +114,8 @@ static void keep_explanations(diagnosis *self, const trial *finding) {
 static bool ask_afresh(diagnosis *self, const generator_options *options) {
     case_source cases = {.options = *options};
     support *within = &cases.options.within;
-    if (within->max_elements > FRESH_ELEMENTS && !support_channel_count(within))
-        within->max_elements = FRESH_ELEMENTS;
+    if (!support_channel_count(within))
+        support_shorten(within, FRESH_ELEMENTS);
     ref_call call;
     message ignored;
     bool can_go_on = true;

@@ -55,7 +55,8 @@ static void print_wrong_runs(FILE *out, const trial *copies) {
  * has elements, for a fault that needs that length. */
 static void explain_position(FILE *out, target *judged, const generator_options *options,
                              const trial *finding) {
-    const size_t counts[] = {PROBE_COPIES, finding->call.x.count};
+    const size_t counts[] = {support_fit_length(&options->within, PROBE_COPIES),
+                             finding->call.x.count};
     size_t all_wrong = 0, all_right = 0;
     bool is_mixed = false;
     for (size_t i = 0; i < 2 && !is_mixed; i++) {

@@ -33,7 +33,8 @@ static bool spread_one_element(rng *random, const generator_options *options, re
         return false;
     const ref_terms terms = ref_element_terms(call, focus);
     const size_t most = options->within.max_elements;
-    ref_call copies = call_with_terms(call, &terms, most < COPIES ? most : COPIES);
+    const size_t length = support_fit_length(&options->within, COPIES);
+    ref_call copies = call_with_terms(call, &terms, most < length ? most : length);
     if (!options_allow(options, &copies)) {
         call_free(&copies);
         copies = call_copy(call);
@@ -107,8 +108,8 @@ json_t *look_outside_domain(const search *passed) {
     support_exclude(&options.within, REF_LAYOUT);
     case_source drafts = passed->source;
     drafts.options = options;
-    if (options.within.max_elements > DRAFT_ELEMENTS && !support_channel_count(&options.within))
-        drafts.options.within.max_elements = DRAFT_ELEMENTS;
+    if (!support_channel_count(&options.within))
+        support_shorten(&drafts.options.within, DRAFT_ELEMENTS);
     listing crashes = {.items = json_array()}, varying = {.items = json_array()};
     size_t sent = 0, failures = 0;
     double lost_seconds = 0;

@@ -41,7 +41,7 @@ static void spread_the_focus(shrinker *self) {
 /* Cutting can get stuck where a fresh small case would not. */
 static bool start_afresh(shrinker *self) {
     generator_options small = *self->options;
-    small.within.max_elements = SMALL_CASE;
+    support_shorten(&small.within, SMALL_CASE);
     small.within.in_types = REF_BIT(self->best->call.in);
     small.within.out_types = REF_BIT(self->best->call.out);
     ref_call candidate;

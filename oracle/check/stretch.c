@@ -9,6 +9,9 @@
  * 2^16 elements. That period shares no factor with 4, so those tensors get each way in turn too. */
 enum { PERIOD = 32, PATIENCE = 48, GIANT_PERIOD = 9 };
 
+/* Only a kernel's least length could make a tensor longer than this. */
+enum { MOST_ELEMENTS = 1 << 20 };
+
 /* A script can take 0.2 ms for each output of a layer, and must not seem to hang. */
 enum { MOST_OUTPUTS_OF_A_COMMAND = 10000 };
 
@@ -68,14 +71,16 @@ static void end_with_an_extreme(rng *random, ref_call *call) {
 
 /* New channels copy old ones, which keeps them valid. They do so in random order, since a channel
  * counter that wraps could hide behind a repeating one. */
-static ref_call filled(rng *random, bool inside_domain, const ref_call *from, ref_call pattern) {
+static ref_call filled(rng *random, const generator_options *options, const ref_call *from,
+                       ref_call pattern) {
     ref_call call = call_like(&pattern);
     const size_t old_channels = ref_channel_count(from);
     for (size_t i = old_channels; i < ref_channel_count(&call); i++)
         call_copy_channel(&call, i, from, rng_below(random, old_channels));
-    generate_values(random, inside_domain, &call);
+    generate_values(random, options->inside_domain, &call);
     if (ref_op_of(call.op)->reduce && rng_percent(random, 70))
         end_with_an_extreme(random, &call);
+    generate_within_bounds(random, options, &call);
     return call;
 }
 
@@ -112,10 +117,13 @@ bool stretch_next(stretcher *self, rng *random, const generator_options *options
     self->waited -= PERIOD;
     if (!suits)
         return false;
-    const ref_call pattern = stretched_pattern(random, answered, dimension, turn);
-    if (ref_element_count(&pattern) > options->within.max_elements)
+    ref_call pattern = stretched_pattern(random, answered, dimension, turn);
+    size_t *length = &pattern.shape.dims[pattern.shape.rank - 1];
+    *length = support_fit_length(&options->within, *length);
+    if (ref_element_count(&pattern) > options->within.max_elements ||
+        ref_element_count(&pattern) > MOST_ELEMENTS)
         return false;
-    *stretched = filled(random, options->inside_domain, answered, pattern);
+    *stretched = filled(random, options, answered, pattern);
     if (options_allow(options, stretched))
         return true;
     call_free(stretched);

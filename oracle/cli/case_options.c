@@ -9,6 +9,7 @@ static long long cases = 3000;
 static long long seed = 1;
 static long long max_elements = LLONG_MAX;
 static double min_scale = NAN, max_scale = INFINITY;
+static double min_x = -INFINITY, max_x = INFINITY;
 static int min_shift = INT_MIN, max_shift = INT_MAX;
 static int per_tensor, per_channel, blocks, clamps, epilogues, scale_types;
 static char *timeout;
@@ -30,6 +31,8 @@ struct poptOption case_option_table[] = {
     {"scale-types", 0, POPT_ARG_NONE, &scale_types, 0,
      "send scale_type and precision to a --command too", NULL},
     {"max-elements", 0, POPT_ARG_LONGLONG, &max_elements, 0, "no larger tensors", "N"},
+    {"min-x", 0, POPT_ARG_DOUBLE, &min_x, 0, "no smaller inputs", "X"},
+    {"max-x", 0, POPT_ARG_DOUBLE, &max_x, 0, "no larger inputs", "X"},
     {"min-scale", 0, POPT_ARG_DOUBLE, &min_scale, 0, "no smaller scales; 0 rules out negative ones",
      "X"},
     {"max-scale", 0, POPT_ARG_DOUBLE, &max_scale, 0, "no larger scales, of either sign", "X"},
@@ -72,6 +75,8 @@ static const char *flaw_in_flags(const constraint *fixed) {
         return "max-elements: must be at least 1";
     if (min_scale > max_scale || isnan(max_scale))
         return "min-scale: must not be above max-scale";
+    if (!(min_x <= max_x))
+        return "min-x: must not be above max-x";
     if (min_shift > max_shift)
         return "min-shift: must not be above max-shift";
     if (timeout && !is_positive_number(timeout))
@@ -112,6 +117,8 @@ static bool narrow_field(generator_options *options, ref_field field, const cons
                       (ref_interval){isnan(min_scale) ? mirrored : min_scale, max_scale});
     if (info->role == REF_ROLE_SHIFT)
         support_bound(within, field, (ref_interval){min_shift, max_shift});
+    if (field == REF_X)
+        support_bound(within, field, (ref_interval){min_x, max_x});
     if (fixed->count == 0)
         return true;
     if (field == REF_IN || field == REF_OUT) {

@@ -92,8 +92,12 @@ void cli_set_type(field_flags *fields, ref_field side, ref_type type);
  * the lists. */
 field_flags cli_default_types(const field_flags *given, ref_op op);
 
-/* The same, but first takes the types from a file of inputs, and one of answers or NULL. It fails
- * if a file leaves its type in doubt. */
+/* Gives the flags that were left out what a kernel's declaration fixes: a type, if it lacks the
+ * usual one, and its clamp. They borrow from `declared`. */
+void cli_adopt_declaration(field_flags *fields, ref_op op, const support *declared);
+
+/* The same as cli_default_types, but first takes the types from a file of inputs, and one of
+ * answers or NULL. It fails if a file leaves its type in doubt. */
 bool cli_infer_types(field_flags *fields, ref_op op, const npy_reader *x, const npy_reader *y,
                      message *error);
 

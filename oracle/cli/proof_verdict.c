@@ -135,11 +135,13 @@ static void print_second_operand(const scan *plan) {
 static void print_claim(const verdict *ruling, const scan *plan, totals sum) {
     if (ruling->is_proved)
         printf("Proved: with these parameters, every input value%s%s gives the %s's bits.\n"
-               "So do the values beside %s, in every lane and every tail up to %d.\n",
+               "So do the values beside %s, in every lane and every tail up to %d%s.\n",
                plan->shard_count > 1 ? " of this shard" : "",
                sum.outside > 0 ? " inside the domain" : "",
                plan->model_inputs ? "model" : "reference",
-               has_pairs(plan) ? "a step of each output" : "each step", LANES);
+               has_pairs(plan) ? "a step of each output" : "each step", LANES,
+               support_fit_length(&ruling->how->subject->supports, 1) > 1 ? " that the kernel takes"
+                                                                          : "");
     else if (plan->end != SCAN_COMPLETE)
         printf("%s before the last input, so nothing is proved.\n",
                plan->end == SCAN_INTERRUPTED ? "Interrupted" : "Stopped");
@@ -152,7 +154,11 @@ static void print_claim(const verdict *ruling, const scan *plan, totals sum) {
     print_model_note(plan);
     if (sum.skipped_sets > 0)
         printf("Skipped, and so not proved: %zu of the parameter sets.\n", sum.skipped_sets);
-    if (sum.outside > 0)
+    if (sum.outside > 0 && proof_is_bounded(ruling->how))
+        printf("Not judged: %s inputs outside the dialect's domain, or the bounds that the kernel "
+               "declares for x.\n",
+               describe_count(sum.outside).text);
+    else if (sum.outside > 0)
         printf("Not judged: %s inputs outside the dialect's domain, of which %s did not get the "
                "reference's answer (--everywhere judges them).\n",
                describe_count(sum.outside).text, describe_count(sum.outside_differing).text);

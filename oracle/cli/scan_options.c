@@ -68,8 +68,10 @@ static bool read_pair_flags(const field_flags *given, ref_op op, ref_call *call,
     return cli_fields_to_shaped_call(&fields, op, &(ref_shape){1, {1}}, call, error);
 }
 
-static bool read_flags(const invocation *given, set_list *sets, message *error) {
-    const constraint *flags = given->fields.given;
+static bool read_flags(const invocation *given, const support *declared, set_list *sets,
+                       message *error) {
+    field_flags fields = given->fields;
+    const constraint *flags = fields.given;
     ref_call call = {0};
     if (given->argument_count == 0)
         return message_fail(error, "name an op, or give --sets");
@@ -79,10 +81,12 @@ static bool read_flags(const invocation *given, set_list *sets, message *error) 
         return message_fail(error, "--block: must not be negative");
     if (!cli_op_with_dialect(given, &call.op, &call.variant, error))
         return false;
-    const field_flags typed = cli_default_types(&given->fields, call.op);
+    if (declared)
+        cli_adopt_declaration(&fields, call.op, declared);
+    const field_flags typed = cli_default_types(&fields, call.op);
     if (!can_sweep(call.op, cli_type(&typed, REF_IN), error) ||
-        !(takes_pairs(call.op) ? read_pair_flags : cli_fields_to_call)(&given->fields, call.op,
-                                                                       &call, error))
+        !(takes_pairs(call.op) ? read_pair_flags : cli_fields_to_call)(&fields, call.op, &call,
+                                                                       error))
         return false;
     const size_t channels = ref_channel_count(&call);
     call.layout = REF_PER_TENSOR;
@@ -94,9 +98,10 @@ static bool read_flags(const invocation *given, set_list *sets, message *error) 
     return added;
 }
 
-bool read_scan(const invocation *given, scan *plan, message *error) {
+bool read_scan(const invocation *given, const support *declared, scan *plan, message *error) {
     return read_shard(plan, error) && read_jobs(plan, error) &&
-           (sets_file ? read_file : read_flags)(given, &plan->sets, error);
+           (sets_file ? read_file(given, &plan->sets, error)
+                      : read_flags(given, declared, &plan->sets, error));
 }
 
 bool check_sets(scan *plan, const parameter_set *sets, message *error) {

@@ -11,8 +11,9 @@ enum { EXIT_INTERRUPTED = 130 };
 extern struct poptOption scan_options[];
 extern int scan_everywhere;
 
-/* Sets the plan's sets, shard and jobs. Free the sets in any event. */
-bool read_scan(const invocation *given, scan *plan, message *error);
+/* Sets the plan's sets, shard and jobs. Free the sets in any event. `declared` is what the
+ * kernel takes, or NULL. */
+bool read_scan(const invocation *given, const support *declared, scan *plan, message *error);
 
 /* Checks the plan's sets, or the same sets in another dialect. Their parameters must be in its
  * domain, and each integer model must match MPFR. */

@@ -98,6 +98,26 @@ field_flags cli_default_types(const field_flags *given, ref_op op) {
     return typed;
 }
 
+/* The usual type if it is declared, and else the first declared one that the dialect takes. */
+static void adopt_type(field_flags *fields, ref_op op, ref_field side, ref_set declared) {
+    const field_flags usual = cli_default_types(fields, op);
+    const ref_type in = cli_type(&usual, REF_IN), out = cli_type(&usual, REF_OUT);
+    if (cli_type(fields, side) || ref_set_has(declared, cli_type(&usual, side)))
+        return;
+    for (ref_type type = REF_FIRST_TYPE; type < REF_TYPE_COUNT && !cli_type(fields, side); type++)
+        if (ref_set_has(declared, type) &&
+            takes_types(fields, op, side == REF_IN ? type : in, side == REF_IN ? out : type, true))
+            cli_set_type(fields, side, type);
+}
+
+void cli_adopt_declaration(field_flags *fields, ref_op op, const support *declared) {
+    adopt_type(fields, op, REF_IN, declared->in_types);
+    adopt_type(fields, op, REF_OUT, declared->out_types);
+    for (ref_field slot = REF_OUT_MIN; slot <= REF_OUT_MAX; slot++)
+        if (!fields->given[slot].count && declared->fields[slot].count)
+            fields->given[slot] = declared->fields[slot];
+}
+
 /* NumPy's astype(int) gives int64, and its rint a float, whatever type the kernel had. */
 static bool infer_out(field_flags *fields, ref_op op, const npy_reader *y, message *error) {
     const ref_type in = cli_type(fields, REF_IN);

@@ -137,22 +137,40 @@ static bool channels_in_domain(const ref_call *call) {
     return true;
 }
 
+/* Lengthens the last dimension to one that is wanted, unless that makes the tensor far larger. In a
+ * layer, other attributes depend on it, so its shape is drawn again instead. */
+static bool fit_length(const support *within, ref_call *call) {
+    if (support_has_length(within, &call->shape))
+        return true;
+    if (ref_is_layer(call->op) || call->shape.rank == 0)
+        return false;
+    const size_t most = 2 * ref_element_count(call) + 16 * support_fit_length(within, 1);
+    size_t *length = &call->shape.dims[call->shape.rank - 1];
+    *length = support_fit_length(within, *length);
+    return ref_element_count(call) <= most;
+}
+
 /* Completes a call that has its types. If it will not do, `cause` may be told why. */
 static bool attempt(rng *random, const generator_options *options, ref_call *call, message *cause) {
     static const char outside[] = "the parameters lie outside the dialect's domain";
     strategy_of(call->op)->attributes(random, options, call);
+    if (!fit_length(&options->within, call))
+        return false;
     aim_options(random, &options->within, call);
     if (!call_check_attributes(call, cause) ||
         ref_element_count(call) > options->within.max_elements)
         return false;
     call_allocate(call);
     generate_params(random, options, call);
-    if (!call_check(call, 0, cause) || !is_wanted(options, call) ||
-        (options->inside_domain && ref_channel_count(call) == 0))
+    if (!call_check(call, 0, cause))
+        return false;
+    generate_within_bounds(random, options, call); /* they may leave out the zeros that it has */
+    if (!is_wanted(options, call) || (options->inside_domain && ref_channel_count(call) == 0))
         return false;
     if (options->inside_domain && !channels_in_domain(call))
         return message_fail(cause, outside);
     generate_values(random, options->inside_domain, call);
+    generate_within_bounds(random, options, call);
     generate_solution(random, options, call);
     if (options->inside_domain && !ref_call_in_domain(call))
         return message_fail(cause, outside);

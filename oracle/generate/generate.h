@@ -27,6 +27,9 @@ void generate_params(rng *random, const generator_options *options, ref_call *ca
 /* Fills the data of an allocated call with values aimed at its own parameters. */
 void generate_values(rng *random, bool inside_domain, ref_call *call);
 
+/* Replaces the values of `x` and `w` that lie outside the options' bounds. */
+void generate_within_bounds(rng *random, const generator_options *options, ref_call *call);
+
 /* Moves a layer's bias or a scale, so that the values that it has land on ties. */
 void generate_solution(rng *random, const generator_options *options, ref_call *call);
 

@@ -138,11 +138,13 @@ static void try_every_length(position_pass *self, ref_call tensor, bool thorough
     tensor.shape = unit_shape(tensor.shape.rank);
     if (tensor.layout != REF_PER_TENSOR)
         tensor.shape.dims[ref_axis_of(&tensor)] = self->turns.row_count;
-    const size_t limit = self->how->subject->supports.max_elements / self->turns.row_count;
-    const size_t longest = least(2 * (size_t)LANES, limit);
-    for (size_t length = 1; length <= longest && is_clean(self); length++) {
+    const support *takes = &self->how->subject->supports;
+    const size_t limit = takes->max_elements / self->turns.row_count;
+    const size_t vector = support_fit_length(takes, LANES), longest = least(2 * vector, limit);
+    for (size_t length = support_fit_length(takes, 1); length <= longest && is_clean(self);
+         length = support_fit_length(takes, length + 1)) {
         tensor.shape.dims[free_dimension(&tensor)] = length;
-        const bool everywhere = length == least(LANES, longest) || (thorough && length < LANES);
+        const bool everywhere = length == least(vector, longest) || (thorough && length < LANES);
         try_shape(self, tensor, everywhere ? SIZE_MAX : 0);
     }
 }
@@ -166,6 +168,10 @@ static void try_whole_tensor(position_pass *self, ref_call tensor, bool has_shap
         for (size_t d = 0; d < sized.shape.rank && i > 0; d++)
             sized.shape.dims[d] = d == axis ? whole_blocks : other;
         sized.shape.dims[along] = (along == axis ? sized.shape.dims[along] : 1) * lengths[i];
+        if (axis != sized.shape.rank - 1) {
+            size_t *last = &sized.shape.dims[sized.shape.rank - 1];
+            *last = support_fit_length(&self->how->subject->supports, *last);
+        }
         const size_t count = ref_element_count(&sized);
         if (count <= limit && (i == 0 || count <= MOST_ELEMENTS + 128 * channels))
             try_shape(self, sized, effort);

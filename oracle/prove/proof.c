@@ -1,5 +1,6 @@
 #include "prove/proof.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,9 +23,11 @@ ref_call proof_tensor(const proof *how, const parameter_set *set) {
 static ref_call batch_call(const proof *how, const parameter_set *set, size_t most) {
     ref_call batch = proof_tensor(how, set);
     const size_t last = batch.shape.rank - 1;
-    const size_t limit = how->subject->supports.max_elements;
-    most = most < limit ? most : limit;
+    const support *takes = &how->subject->supports;
+    const size_t limit = takes->max_elements;
     most = most < input_count(&batch) ? most : (size_t)input_count(&batch);
+    most = support_fit_length(takes, most < limit ? most : limit);
+    most -= most > limit && most > takes->length_multiple ? takes->length_multiple : 0;
     if (takes_pairs(batch.op))
         return call_of_sets(set_for_length(set, most).call, set, 1);
     if (!set->has_shape && (batch.layout == REF_PER_TENSOR || ref_axis_of(&batch) != last))
@@ -182,8 +185,50 @@ static uint32_t in_domain(const parameter_set *set, uint32_t key) {
     return ref_element_in_domain(&set->call, &terms);
 }
 
+static bool is_declared(const proof *how, const parameter_set *set, uint32_t key) {
+    const ref_interval bounds = how->subject->supports.fields[REF_X].bounds;
+    return !proof_is_bounded(how) || takes_pairs(set->call.op) ||
+           ref_contains(bounds, key_value(set->call.in, key));
+}
+
+bool proof_is_bounded(const proof *how) {
+    const ref_interval bounds = how->subject->supports.fields[REF_X].bounds;
+    return isfinite(bounds.min) || isfinite(bounds.max);
+}
+
 bool proof_judges(const proof *how, const parameter_set *set, uint32_t key) {
-    return !how->subject->third_party || how->everywhere || in_domain(set, key);
+    return is_declared(how, set, key) &&
+           (!how->subject->third_party || how->everywhere || in_domain(set, key));
+}
+
+/* The first key of the piece whose value is not below `bound`, or else the one after it. A piece
+ * holds only NaNs, or none. */
+static uint64_t first_key_from(ref_type type, key_range piece, double bound) {
+    uint64_t low = piece.first, high = (uint64_t)piece.last + 1;
+    while (low < high) {
+        const uint64_t middle = (low + high) / 2;
+        if (key_value(type, (uint32_t)middle) >= bound)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* Leaves out the inputs that the kernel does not declare, and counts them. False if none is left.
+ */
+static bool keep_declared(const proof *how, const parameter_set *set, key_range *piece,
+                          set_result *found) {
+    if (!proof_is_bounded(how) || takes_pairs(set->call.op))
+        return true;
+    const ref_interval bounds = how->subject->supports.fields[REF_X].bounds;
+    const uint64_t first = first_key_from(set->call.in, *piece, bounds.min);
+    const uint64_t end =
+        isinf(bounds.max) ? (uint64_t)piece->last + 1
+                          : first_key_from(set->call.in, *piece, nextafter(bounds.max, INFINITY));
+    found->outside += range_size(*piece) - (end - first);
+    *piece = (key_range){(uint32_t)first, (uint32_t)(end - 1)};
+    return first < end;
 }
 
 static void try_by_domain(const proof *how, const parameter_set *set, const ref_call *batch,
@@ -204,6 +249,8 @@ void proof_sweep(const proof *how, const parameter_set *set, key_range keys, set
     key_range pieces[MAX_PIECES];
     const size_t count = cut_into_pieces(set, keys, pieces);
     for (size_t i = 0; i < count && found->ending == OUTCOME_ANSWERED; i++) {
+        if (!keep_declared(how, set, &pieces[i], found))
+            continue;
         if (!how->subject->third_party || how->everywhere)
             try_piece(how, set, &batch, pieces[i], true, found);
         else

@@ -43,6 +43,9 @@ void proof_reproduce(const proof *how, const parameter_set *set, key_range keys,
 
 bool proof_judges(const proof *how, const parameter_set *set, uint32_t key);
 
+/* Whether the kernel declares bounds on `x`. The inputs beyond them are not sent. */
+bool proof_is_bounded(const proof *how);
+
 /* The set's call. If it was given no layout, it has one that the target takes. */
 ref_call proof_tensor(const proof *how, const parameter_set *set);
 

@@ -46,8 +46,9 @@ static entry_point entry_point_of(ref_op op) {
         TENSOR_OP(TANH)
         OWN_JOB(SPLIT_MULTIPLIER)
         OWN_JOB(CHOOSE_PARAMS)
-        OWN_JOB(DYNAMIC_QUANTIZE)
         OWN_JOB(MIN_MAX)
+    case REF_DYNAMIC_QUANTIZE:
+        return (entry_point){JOB_DYNAMIC_QUANTIZE, EXACTQ_DYNAMIC_QUANTIZE};
     case REF_OP_COUNT:
         break;
     }
@@ -213,6 +214,31 @@ static void declare_dialects(uint64_t declared, support *set) {
     }
 }
 
+static void declare_limits(const exactq_adapter *adapter, support *set) {
+    if (adapter->max_elements)
+        set->max_elements = adapter->max_elements;
+    set->min_length = adapter->min_length;
+    set->length_multiple = adapter->length_multiple;
+    const exactq_limits limits[REF_SLOT_COUNT] = {[REF_SCALE] = adapter->scale,
+                                                  [REF_W_SCALE] = adapter->scale,
+                                                  [REF_OUT_SCALE] = adapter->scale,
+                                                  [REF_ZERO_POINT] = adapter->zero_point,
+                                                  [REF_W_ZERO_POINT] = adapter->w_zero_point,
+                                                  [REF_OUT_ZERO_POINT] = adapter->out_zero_point,
+                                                  [REF_MULTIPLIER] = adapter->multiplier,
+                                                  [REF_SHIFT] = adapter->shift,
+                                                  [REF_X] = adapter->x,
+                                                  [REF_W] = adapter->w};
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
+        if (limits[slot].limited)
+            support_bound(set, slot, (ref_interval){limits[slot].min, limits[slot].max});
+    if (!adapter->clamp.limited)
+        return;
+    const ref_interval clamp = {adapter->clamp.min, adapter->clamp.max};
+    set->fields[REF_OUT_MIN] = (constraint){false, clamp, 1, &adapter->clamp.min};
+    set->fields[REF_OUT_MAX] = (constraint){false, clamp, 1, &adapter->clamp.max};
+}
+
 support support_from_adapter(const exactq_adapter *adapter) {
     support set = support_everything();
     for (ref_op op = 0; op < REF_OP_COUNT; op++)
@@ -231,7 +257,8 @@ support support_from_adapter(const exactq_adapter *adapter) {
         [REF_W_SCALE] = EXACTQ_TAKES_W_SCALE,       [REF_BIAS] = EXACTQ_TAKES_BIAS,
         [REF_SCALE_TYPE] = EXACTQ_TAKES_SCALE_TYPE, [REF_PRECISION] = EXACTQ_TAKES_PRECISION,
         [REF_STRIDE] = EXACTQ_TAKES_STRIDE,         [REF_DILATION] = EXACTQ_TAKES_DILATION,
-        [REF_PADDING] = EXACTQ_TAKES_PADDING,       [REF_BETA] = EXACTQ_TAKES_BETA};
+        [REF_PADDING] = EXACTQ_TAKES_PADDING,       [REF_BETA] = EXACTQ_TAKES_BETA,
+        [REF_SYMMETRIC] = EXACTQ_TAKES_SYMMETRIC};
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++)
         if (needs[field] & ~takes)
             support_exclude(&set, field);
@@ -241,19 +268,10 @@ support support_from_adapter(const exactq_adapter *adapter) {
         set.broadcasts = REF_BIT(BROADCAST_NONE) |
                          (takes & EXACTQ_TAKES_VALUE_BROADCAST ? REF_BIT(BROADCAST_VALUE) : 0) |
                          (takes & EXACTQ_TAKES_ROW_BROADCAST ? REF_BIT(BROADCAST_ROW) : 0);
-    if (adapter->max_elements)
-        set.max_elements = adapter->max_elements;
-    const exactq_limits limits[REF_SLOT_COUNT] = {[REF_SCALE] = adapter->scale,
-                                                  [REF_W_SCALE] = adapter->scale,
-                                                  [REF_OUT_SCALE] = adapter->scale,
-                                                  [REF_ZERO_POINT] = adapter->zero_point,
-                                                  [REF_W_ZERO_POINT] = adapter->w_zero_point,
-                                                  [REF_OUT_ZERO_POINT] = adapter->out_zero_point,
-                                                  [REF_MULTIPLIER] = adapter->multiplier,
-                                                  [REF_SHIFT] = adapter->shift};
-    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
-        if (limits[slot].limited)
-            support_bound(&set, slot, (ref_interval){limits[slot].min, limits[slot].max});
+    /* An adapter gets a named layout as its axis, which would change what a chooser does. */
+    if (ref_set_has(set.ops, REF_DYNAMIC_QUANTIZE))
+        support_exclude(&set, REF_LAYOUT);
+    declare_limits(adapter, &set);
     return set;
 }
 

@@ -20,6 +20,7 @@ support library_support(void);
 exactq_call bind_call(const ref_call *call, exactq_isa isa);
 void bound_call_free(exactq_call *bound);
 
+/* The set borrows from `adapter`. */
 support support_from_adapter(const exactq_adapter *adapter);
 
 /* A target that runs jobs, in this process or in a worker. */

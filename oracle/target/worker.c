@@ -13,6 +13,7 @@ typedef struct worker_target {
     launch start;
     process child;
     wire request, response;
+    exactq_adapter adapter; /* as it was declared */
     char name[PATH_MAX];
 } worker_target;
 
@@ -154,7 +155,8 @@ target *open_worker(const char *name, exactq_isa isa, launch start, message *err
         return NULL;
     }
     base->third_party = hello.has_adapter;
+    self->adapter = hello.adapter;
     if (hello.has_adapter)
-        base->supports = support_from_adapter(&hello.adapter);
+        base->supports = support_from_adapter(&self->adapter);
     return base;
 }

@@ -37,6 +37,13 @@ size_t job_result_count(const job *task) {
     return task->kind == JOB_TENSOR || task->kind == JOB_SWEEP ? 0 : task->call.desc.param_count;
 }
 
+derived derived_from(const exactq_params *params) {
+    return (derived){.scale = params->scale,
+                     .zero_point = params->zero_point,
+                     .nudged_min = params->nudged_min,
+                     .nudged_max = params->nudged_max};
+}
+
 void answer_set(answer *reply, outcome ending, const char *format, ...) {
     if (reply->outcome != OUTCOME_ANSWERED)
         return;

@@ -43,6 +43,8 @@ typedef struct derived {
     DERIVED(DERIVED_MEMBER)
 } derived;
 
+derived derived_from(const exactq_params *params);
+
 enum { ANSWER_WHY_SIZE = 256 };
 
 typedef struct answer {

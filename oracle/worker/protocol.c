@@ -28,6 +28,11 @@ void protocol_greeting(wire *frame, greeting *hello) {
     wire_size(frame, &adapter->max_elements);
     WIRE_FIELD(frame, adapter->w_types);
     limits(frame, &adapter->w_zero_point);
+    limits(frame, &adapter->x);
+    limits(frame, &adapter->w);
+    limits(frame, &adapter->clamp);
+    wire_size(frame, &adapter->min_length);
+    wire_size(frame, &adapter->length_multiple);
 }
 
 static void job_modifiers(wire *frame, modifiers *how) {

@@ -1,6 +1,7 @@
 /* The backend that calls a user's kernel, asking of it only what its adapter declares. */
 #include "worker/stage.h"
 
+#include <stdalign.h>
 #include <string.h>
 
 static void drop_undeclared_modifiers(modifiers *how, uint32_t takes) {
@@ -66,6 +67,14 @@ void run_adapter(stage *self) {
     /* No one fill differs from every right answer, so an unwritten output needs two to show. */
     if (self->task.how.guard_before && data.y != data.x)
         memset(data.y, (uint8_t)~STAGE_FILL, job_y_bytes(&self->task));
-    if (run_adapted_call(&adapted) && adapted.call.y_count)
+    const size_t choices = job_result_count(&self->task);
+    if (choices)
+        adapted.call.chosen = stage_output(self, BUFFER_PARAMS, choices * sizeof(exactq_params),
+                                           alignof(exactq_params));
+    if (!run_adapted_call(&adapted))
+        return;
+    if (adapted.call.y_count)
         memcpy(self->reply->y, data.y, job_y_bytes(&self->task));
+    for (size_t i = 0; i < choices; i++)
+        self->reply->params[i] = derived_from(&adapted.call.chosen[i]);
 }

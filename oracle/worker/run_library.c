@@ -237,13 +237,6 @@ static void run_lookup(stage *self) {
         copy_out(self->reply->y, call.data.y, job_y_bytes(&self->task));
 }
 
-static derived derived_from(const exactq_params *params) {
-    return (derived){.scale = params->scale,
-                     .zero_point = params->zero_point,
-                     .nudged_min = params->nudged_min,
-                     .nudged_max = params->nudged_max};
-}
-
 static void run_split_multiplier(stage *self) {
     int32_t *split = stage_output(self, BUFFER_PARAMS, 2 * sizeof *split, sizeof *split);
     stage_enter(self);

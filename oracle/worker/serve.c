@@ -5,7 +5,7 @@
 #include <stdalign.h>
 #include <stdio.h>
 
-enum { MAX_DECLARED_BYTES = 4096 };
+enum { MAX_DECLARED_BYTES = 4096, MAX_DECLARED_LENGTH = 4096 };
 
 #define BITS(first, last) (2 * EXACTQ_BIT(last) - EXACTQ_BIT(first))
 
@@ -23,7 +23,10 @@ static const char *limits_problem(const exactq_adapter *adapter) {
                   {adapter->out_zero_point, "out_zero_point: min is above max"},
                   {adapter->w_zero_point, "w_zero_point: min is above max"},
                   {adapter->multiplier, "multiplier: min is above max"},
-                  {adapter->shift, "shift: min is above max"}};
+                  {adapter->shift, "shift: min is above max"},
+                  {adapter->x, "x: min is above max"},
+                  {adapter->w, "w: min is above max"},
+                  {adapter->clamp, "clamp: min is above max"}};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         if (fields[i].limits.limited && !(fields[i].limits.min <= fields[i].limits.max))
             return fields[i].problem;
@@ -37,7 +40,7 @@ static const char *adapter_problem(const exactq_adapter *adapter) {
     if (!adapter->run)
         return "run: it is NULL";
     const uint64_t ops =
-        BITS(EXACTQ_QUANTIZE, EXACTQ_MUL) | BITS(EXACTQ_FULLY_CONNECTED, EXACTQ_TANH);
+        BITS(EXACTQ_QUANTIZE, EXACTQ_MUL) | BITS(EXACTQ_FULLY_CONNECTED, EXACTQ_DYNAMIC_QUANTIZE);
     if (!adapter->ops || (adapter->ops & ~ops))
         return "ops: give a set such as EXACTQ_BIT(EXACTQ_QUANTIZE)";
     /* No enumerator is 0, so that bit shows a forgotten EXACTQ_BIT. */
@@ -54,6 +57,8 @@ static const char *adapter_problem(const exactq_adapter *adapter) {
         return "over_read: the most is 4096";
     if (adapter->alignment > MAX_DECLARED_BYTES || (adapter->alignment & (adapter->alignment - 1)))
         return "alignment: give a power of two up to 4096";
+    if (adapter->min_length > MAX_DECLARED_LENGTH || adapter->length_multiple > MAX_DECLARED_LENGTH)
+        return "min_length, length_multiple: the most is 4096";
     return limits_problem(adapter);
 }
 

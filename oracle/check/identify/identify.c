@@ -185,9 +185,8 @@ bool identify(identification *self, message *error) {
     support *within = &self->source.options.within;
     if (!ask_broadly(self, error))
         return false;
-    if (within->max_elements > DRAFT_ELEMENTS && within->per_tensor &&
-        !within->fields[REF_AXIS].count && !within->fields[REF_BLOCK].count)
-        within->max_elements = DRAFT_ELEMENTS;
+    if (within->per_tensor && !within->fields[REF_AXIS].count && !within->fields[REF_BLOCK].count)
+        support_shorten(within, DRAFT_ELEMENTS);
     if (!ask_pointedly(self, error))
         return false;
     const size_t fewest = self->cases / 2 < FEWEST_COMPARED ? self->cases / 2 : FEWEST_COMPARED;

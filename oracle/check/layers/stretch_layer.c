@@ -85,6 +85,7 @@ bool stretch_layer(rng *random, const generator_options *options, const ref_call
         if (stretched->x.count <= options->within.max_elements &&
             is_affordable(stretched, most_outputs)) {
             generate_values(random, options->inside_domain, stretched);
+            generate_within_bounds(random, options, stretched);
             generate_solution(random, options, stretched);
             if (options_allow(options, stretched))
                 return true;

@@ -132,7 +132,7 @@ static int compare(const invocation *given, scan *plan) {
 static int run(const invocation *given) {
     message error;
     scan plan = {.chunk_size = SWEEP_CHUNK, .max_ranges = MAX_RANGES, .examine = examine};
-    const bool ready = read_scan(given, &plan, &error) && read_against(&plan, &error) &&
+    const bool ready = read_scan(given, NULL, &plan, &error) && read_against(&plan, &error) &&
                        check_sets(&plan, ours, &error) && check_sets(&plan, theirs, &error);
     const int status = ready ? compare(given, &plan) : cli_fail("%s", error.text);
     scan_free_results(&plan);

@@ -104,12 +104,11 @@ static int run(const invocation *given) {
                  .open = open_subject,
                  .close = close_subject,
                  .examine = sweep};
-    const bool ready = output_declare("--save", save_path, &error) &&
-                       read_scan(given, &plan, &error) &&
-                       check_sets(&plan, plan.sets.items, &error) && open_subject(&error);
+    const bool ready = output_declare("--save", save_path, &error) && open_subject(&error) &&
+                       read_scan(given, &how.subject->supports, &plan, &error) &&
+                       check_sets(&plan, plan.sets.items, &error);
     const int status = ready ? prove(&plan) : cli_fail("%s", error.text);
-    if (ready)
-        close_subject();
+    close_subject();
     scan_free_results(&plan);
     sets_free(&plan.sets);
     return status;

@@ -27,6 +27,10 @@ static bool give_params(const field_flags *fields, size_t first, ref_call *piece
 
 static bool describe(ref_op op, field_flags fields) {
     const npy_reader *x = &state.x, *theirs = state.compare ? &state.theirs : NULL;
+    support declared = state.runner->supports;
+    declared.in_types = UINT64_MAX; /* the files say what they hold */
+    declared.out_types |= theirs ? UINT64_MAX : 0;
+    cli_adopt_declaration(&fields, op, &declared);
     if (!cli_infer_types(&fields, op, x, theirs, error) ||
         !cli_fields_to_outline(&fields, op, &x->shape, &state.asked, error))
         return false;
@@ -67,7 +71,7 @@ static bool run_pieces(const field_flags *fields) {
     return going && (!state.compare || comparison_is_conclusive(&state));
 }
 
-static bool declare_outputs(void) {
+static bool declare_saved_params(void) {
     for (ref_field slot = 0; state.save_params && slot < REF_X; slot++) {
         if (!ref_gives(&state.asked, slot))
             continue;
@@ -78,7 +82,7 @@ static bool declare_outputs(void) {
         if (!output_declare("--save-params", path, error))
             return false;
     }
-    return output_declare("-o", state.output, error);
+    return true;
 }
 
 /* If the tensor goes to standard output, all text goes to standard error from here on. */
@@ -104,22 +108,22 @@ static bool save_params(void) {
 }
 
 /* What libexactq has no kernels for runs on the reference, unless a target is named. */
-static bool open_runner(const invocation *given) {
+static bool open_runner(const invocation *given, ref_op op, const ref_variant *variant) {
     state.runner = cli_open_target(given, error);
-    if (!state.runner ||
-        target_has_kernels(state.runner, state.asked.op, state.asked.variant, error))
+    if (!state.runner || target_has_kernels(state.runner, op, variant, error))
         return state.runner != NULL;
     target_close(state.runner);
     state.runner = given->target ? NULL : target_open("reference", error);
     return state.runner != NULL;
 }
 
-static bool run_on_files(const invocation *given, ref_op op) {
+static bool run_on_files(const invocation *given, ref_op op, const ref_variant *variant) {
     if (!npy_open(&state.x, given->arguments[1], error) ||
         (state.compare && !npy_open(&state.theirs, state.compare, error)) ||
-        !describe(op, given->fields) || !declare_outputs())
+        !output_declare("-o", state.output, error) || !open_runner(given, op, variant) ||
+        !describe(op, given->fields) || !declare_saved_params())
         return false;
-    if (!open_runner(given) || (op == REF_DYNAMIC_QUANTIZE && !dynamic_choose(&state)) ||
+    if ((op == REF_DYNAMIC_QUANTIZE && !dynamic_choose(&state)) ||
         (state.output && !create_output()) || !run_pieces(&given->fields) || !save_params() ||
         !outputs_commit(error))
         return false;
@@ -148,9 +152,9 @@ static int run(const invocation *given) {
     if (state.save_params && !ref_op_gives(op, REF_SCALE))
         return cli_fail("--save-params: only dynamic_quantize chooses parameters");
     state.notes = given->json ? stderr : stdout;
-    const int status = !run_on_files(given, op) ? cli_fail("%s", error->text)
-                       : state.differing > 0    ? EXIT_MISMATCH
-                                                : EXIT_AGREE;
+    const int status = !run_on_files(given, op, variant) ? cli_fail("%s", error->text)
+                       : state.differing > 0             ? EXIT_MISMATCH
+                                                         : EXIT_AGREE;
     if (state.runner)
         target_close(state.runner);
     return status;

@@ -8,7 +8,7 @@
 
 #include <exactq/exactq.h>
 
-#define EXACTQ_ADAPTER_VERSION 3
+#define EXACTQ_ADAPTER_VERSION 4
 
 /* A set of one op, dialect or type. Join sets with |. */
 #define EXACTQ_BIT(enumerator) (UINT64_C(1) << (enumerator))
@@ -30,7 +30,8 @@ enum {
     EXACTQ_MEAN,
     EXACTQ_SOFTMAX,
     EXACTQ_LOGISTIC,
-    EXACTQ_TANH
+    EXACTQ_TANH,
+    EXACTQ_DYNAMIC_QUANTIZE
 };
 
 /* One call, which stays within what the adapter declares. */
@@ -59,6 +60,9 @@ typedef struct exactq_call {
     size_t axis_count;
     int32_t axes[EXACTQ_MAX_RANK]; /* of mean */
     float beta;                    /* of softmax */
+
+    /* In dynamic_quantize, the kernel writes here the parameters that it chose for each channel. */
+    exactq_params *chosen;
 } exactq_call;
 
 typedef struct exactq_limits {
@@ -85,7 +89,8 @@ enum {
     EXACTQ_TAKES_I64_BIAS = 1 << 15,
     EXACTQ_TAKES_VALUE_BROADCAST = 1 << 16, /* in add, sub and mul, `w` may be one value, */
     EXACTQ_TAKES_ROW_BROADCAST = 1 << 17,   /* or one row, */
-    EXACTQ_TAKES_ANY_BROADCAST = 1 << 18    /* or both shapes may be any that NumPy takes */
+    EXACTQ_TAKES_ANY_BROADCAST = 1 << 18,   /* or both shapes may be any that NumPy takes */
+    EXACTQ_TAKES_SYMMETRIC = 1 << 19        /* in dynamic_quantize, `desc.symmetric` may be set */
 };
 
 typedef struct exactq_adapter {
@@ -103,6 +108,9 @@ typedef struct exactq_adapter {
     size_t alignment; /* of `x`, `w` and `y`, a power of two up to 4096; 0: an element's */
     uint64_t w_types; /* a set of EXACTQ_BIT, which a layer with weights must give */
     exactq_limits w_zero_point;
+    exactq_limits x, w;  /* the values of the tensors */
+    exactq_limits clamp; /* the kernel always clamps to this, as some do to -127..127 */
+    size_t min_length, length_multiple; /* of the last dimension of `x` */
 } exactq_adapter;
 
 EXACTQ_API extern const exactq_adapter exactq_kernel;
