@@ -1,6 +1,5 @@
 #include "check/save.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,18 +18,6 @@ static bool lacks_last_newline(FILE *file) {
     const bool lacks = fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n';
     fseek(file, 0, SEEK_END);
     return lacks;
-}
-
-static FILE *open_text(char **text, size_t *length) {
-    FILE *out = open_memstream(text, length);
-    if (!out)
-        out_of_memory();
-    return out;
-}
-
-static void close_text(FILE *out) {
-    if (ferror(out) || fclose(out) != 0)
-        out_of_memory();
 }
 
 static bool holds_other_text(const char *path, const char *text) {
@@ -62,24 +49,6 @@ static bool save_lines(const char *lines, ref_op op, const char *path, saved_cas
     return written;
 }
 
-void print_shell_word(FILE *out, const char *word) {
-    bool is_plain = *word != '\0';
-    for (const char *c = word; *c; c++)
-        is_plain &= isalnum((unsigned char)*c) || strchr("+,-./:=_", *c);
-    if (is_plain) {
-        fputs(word, out);
-        return;
-    }
-    fputc('\'', out);
-    for (const char *c = word; *c; c++) {
-        if (*c == '\'')
-            fputs("'\\''", out);
-        else
-            fputc(*c, out);
-    }
-    fputc('\'', out);
-}
-
 void print_target_settings(FILE *out) {
     static const char *const starts[] = {"EXACTQ_LAUNCHER_", "EXACTQ_EMULATOR_", "EXACTQ_WORKERS="};
     const char *before = "env ";
@@ -104,8 +73,17 @@ static char *replay_command(const char *path, const target *judged, const call_h
     print_shell_word(out, program_invocation_name);
     fputs(path[0] == '-' ? " replay ./" : " replay ", out);
     print_shell_word(out, path);
-    fprintf(out, " %s ", judged->flag ? judged->flag : "--target");
-    print_shell_word(out, judged->name);
+    if (judged->built) {
+        fprintf(out, " %s", judged->built->options);
+    } else {
+        fprintf(out, " %s ", judged->flag ? judged->flag : "--target");
+        print_shell_word(out, judged->name);
+    }
+    const char *bits = getenv("EXACTQ_VECTOR_BITS");
+    if (judged->vector_bits && bits && *bits) {
+        fputs(" --vector-bits ", out);
+        print_shell_word(out, bits);
+    }
     const char *timeout = getenv("EXACTQ_TIMEOUT");
     if (timeout && *timeout) {
         fputs(" --timeout ", out);
@@ -133,7 +111,13 @@ bool save_trial_after(const call_history *earlier, const trial *finding, const t
     FILE *out = open_text(&lines, &length);
     for (size_t i = 0; i < earlier->count; i++)
         json_write_line(out, case_to_json(&earlier->calls[i]));
-    json_write_line(out, trial_to_json(finding));
+    json_t *item = trial_to_json(finding);
+    if (judged->built) {
+        message note;
+        message_set(&note, "found in %s%s", judged->name, judged->emulated ? " (emulated)" : "");
+        json_object_set_new(item, "note", json_string(note.text));
+    }
+    json_write_line(out, item);
     close_text(out);
     /* Other cases before it would change the kernel's state, so a sequence gets its own file. */
     if (earlier->count && path && access(path, F_OK) == 0)

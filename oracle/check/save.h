@@ -4,6 +4,7 @@
 
 #include "case/json.h"
 #include "check/history.h"
+#include "system/programs.h"
 
 #include <limits.h>
 
@@ -20,8 +21,6 @@ json_t *trial_to_json(const trial *finding);
  * overwritten. On failure `replay` is NULL. */
 bool save_trial_after(const call_history *earlier, const trial *finding, const target *judged,
                       const char *path, saved_case *saved, message *error);
-
-void print_shell_word(FILE *out, const char *word);
 
 /* Prints `env NAME=VALUE ... ` for the variables that choose what a target runs, if any are set. */
 void print_target_settings(FILE *out);

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "case/names.h"
+#include "cli/source_options.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ json_t *cli_json_text(const char *text) {
 }
 
 target *cli_open_target(const invocation *given, message *error) {
+    if (has_sources())
+        return open_sources(error);
     if (given->kernel)
         return target_open_kernel(given->kernel, error);
     if (given->command)

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "case/names.h"
+#include "cli/source_options.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -45,6 +46,8 @@ static const struct poptOption target_options[] = {
      "FILE.so"},
     {"command", 0, POPT_ARG_STRING, (void *)&given.command, 0,
      "a program that acts as `exactq eval -`", "CMD"},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)source_option_table, 0, NULL, NULL},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)run_option_table, 0, NULL, NULL},
     POPT_TABLEEND};
 
 static struct poptOption include(const struct poptOption *table, bool wanted, const char *title) {
@@ -128,7 +131,8 @@ static bool take_option(option_list *list, size_t index, const char *text, messa
     list->was_given[index] = true;
     if (type == POPT_ARG_NONE)
         return true;
-    if (text[strspn(text, " \t\r\n")] == '\0')
+    /* A script's --cflags "$CFLAGS" may well hold none. */
+    if (text[strspn(text, " \t\r\n")] == '\0' && strcmp(entry->longName, "cflags") != 0)
         return message_fail(error, "--%s: its value is empty", entry->longName);
     if (entry->val)
         return cli_set_field(&given.fields, entry->val - 1, text, error);
@@ -188,7 +192,7 @@ static bool declare_inputs(message *error) {
         free(path);
         rest = word + length + (word[length] != '\0');
     }
-    return !given.kernel || input_declare(given.kernel, error);
+    return declare_sources(error) && (!given.kernel || input_declare(given.kernel, error));
 }
 
 /* Sets the dialect that the runtime uses for the op, with the attributes that flags give. */
@@ -225,7 +229,9 @@ static int check_and_run(const command *chosen) {
     message error;
     if (runtime_name && !resolve_runtime(&error))
         return cli_fail("%s", error.text);
-    return declare_inputs(&error) ? chosen->run(&given) : cli_fail("%s", error.text);
+    if (!declare_inputs(&error) || !check_source_options(&given, &error))
+        return cli_fail("%s", error.text);
+    return finish_sources(&given, chosen->run(&given));
 }
 
 int cli_run_command(const command *chosen, int argc, const char **argv) {
@@ -234,7 +240,8 @@ int cli_run_command(const command *chosen, int argc, const char **argv) {
         include(chosen->options, chosen->options != NULL, NULL),
         include(json_options, chosen->takes & TAKES_JSON, NULL),
         include(help_options, true, NULL),
-        include(target_options, chosen->takes & TAKES_TARGET, "What runs, at most one of:"),
+        include(target_options, chosen->takes & TAKES_TARGET,
+                "What runs: libexactq or your --source on a --target, a --kernel, or a --command:"),
         include(cli_field_options(), chosen->takes & TAKES_FIELDS,
                 "A case's fields. A LIST is numbers with commas between them, or a .npy file:"),
         POPT_TABLEEND};

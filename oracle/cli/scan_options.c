@@ -1,7 +1,8 @@
 #include "cli/scan_options.h"
 
+#include "system/programs.h"
+
 #include <ctype.h>
-#include <sched.h>
 #include <stdlib.h>
 
 enum { MAX_JOBS = 512, MAX_SHARDS = 1 << 20 };
@@ -37,9 +38,7 @@ static bool read_shard(scan *plan, message *error) {
 static bool read_jobs(scan *plan, message *error) {
     if (jobs < 0 || jobs > MAX_JOBS)
         return message_fail(error, "--jobs: must be from 1 to %d", MAX_JOBS);
-    cpu_set_t allowed; /* a batch system grants only some of the machine's cores */
-    const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    plan->jobs = (size_t)(jobs ? jobs : cores);
+    plan->jobs = jobs ? (size_t)jobs : core_count();
     return true;
 }
 

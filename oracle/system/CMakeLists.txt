@@ -1,1 +1,1 @@
-target_sources(oracle PRIVATE files.c message.c)
+target_sources(oracle PRIVATE files.c message.c programs.c)

@@ -234,3 +234,16 @@ bool outputs_commit(message *error) {
     sigprocmask(SIG_SETMASK, &earlier, NULL);
     return replaced;
 }
+
+bool make_folders(const char *path) {
+    char *partial = copy_text(path);
+    for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(partial, ACCESSPERMS);
+        *slash = '/';
+    }
+    free(partial);
+    struct stat status;
+    return mkdir(path, ACCESSPERMS) == 0 ||
+           (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+}

@@ -26,4 +26,7 @@ bool output_is_stdout(const char *path);
 /* Closes the open outputs, and puts all of them in place, or none. */
 bool outputs_commit(message *error);
 
+/* Makes a folder and those above it, as `mkdir -p` does. On failure, errno has the cause. */
+bool make_folders(const char *path);
+
 #endif

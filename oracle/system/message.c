@@ -32,6 +32,29 @@ char *copy_text(const char *text) {
     return memcpy(allocate(bytes, 1), text, bytes);
 }
 
+char *format_text(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        out_of_memory();
+    return text;
+}
+
+FILE *open_text(char **text, size_t *length) {
+    FILE *out = open_memstream(text, length);
+    if (!out)
+        out_of_memory();
+    return out;
+}
+
+void close_text(FILE *out) {
+    if (ferror(out) || fclose(out) != 0)
+        out_of_memory();
+}
+
 double seconds_now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);

@@ -1,5 +1,7 @@
 #include "target/route.h"
 
+#include "system/programs.h"
+#include "target/table.h"
 #include "target_table.inc"
 
 #include <ctype.h>
@@ -8,48 +10,18 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A row of cmake/targets.ini. */
-typedef struct isa_row {
-    const char *name, *architecture;
-    const char *emulator; /* empty if none has the ISA */
-    const char *emulator_package, *packages, *command;
-} isa_row;
-
-#define ROW(name, architecture, emulator, emulator_package, packages)                              \
-    {name, architecture, emulator, emulator_package, packages, "exec " emulator " \"$1\""},
-
-static const isa_row *row_of(exactq_isa isa) {
-    static const isa_row rows[] = {EACH_ISA(ROW)};
-    static const isa_row portable = {.architecture = HOST_ARCHITECTURE, .emulator = ""};
-    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
-        if (strcmp(rows[i].name, exactq_isa_name(isa)) == 0)
-            return &rows[i];
-    return &portable;
-}
-
 /* The value of, say, EXACTQ_LAUNCHER_NEON; NULL if it is not set or is empty. */
-static const char *setting(const char *prefix, exactq_isa isa) {
+static const char *setting(const char *prefix, const char *target) {
     char name[64];
-    (void)snprintf(name, sizeof name, "%s%s", prefix, exactq_isa_name(isa));
+    (void)snprintf(name, sizeof name, "%s%s", prefix, target);
     for (char *letter = name; *letter; letter++)
-        *letter = (char)toupper((unsigned char)*letter);
-    const char *value = isa == EXACTQ_ISA_BEST ? NULL : getenv(name);
+        *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
+    const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
 
 static bool is_program(char path[PATH_MAX], int length) {
     return length < PATH_MAX && access(path, X_OK) == 0;
-}
-
-static bool is_on_path(const char *program) {
-    for (const char *folders = getenv("PATH"); folders && *folders;) {
-        size_t length = strcspn(folders, ":");
-        char path[PATH_MAX];
-        if (is_program(path, snprintf(path, PATH_MAX, "%.*s/%s", (int)length, folders, program)))
-            return true;
-        folders += length + (folders[length] == ':');
-    }
-    return false;
 }
 
 static bool find_worker(const char *flavour, const char *on, char path[PATH_MAX]) {
@@ -70,19 +42,19 @@ static bool find_worker(const char *flavour, const char *on, char path[PATH_MAX]
     return false;
 }
 
-static void find_emulation(route *way, exactq_isa isa, bool has_worker) {
-    const isa_row *row = row_of(isa);
-    if (!*row->emulator || strcmp(row->architecture, HOST_ARCHITECTURE) == 0) {
+static void find_emulation(route *way, const target_row *row, bool has_worker) {
+    if (!*row->emulator || (row->is_host_architecture && row->has_kernels)) {
         way->cpu_lacks_it = true;
-        message_set(&way->why_not, "this CPU lacks %s", exactq_isa_name(isa));
+        message_set(&way->why_not, "this CPU lacks %s", row->name);
         return;
     }
     way->emulated = true;
     way->command = row->command;
     message program;
     message_set(&program, "%.*s", (int)strcspn(row->emulator, " "), row->emulator);
+    char *emulator = program_find(program.text);
     const char *chosen = getenv("EXACTQ_WORKERS");
-    if (!is_on_path(program.text))
+    if (!emulator)
         message_set(&way->why_not, "%s is missing: install %s", program.text,
                     row->emulator_package);
     else if (has_worker)
@@ -93,16 +65,19 @@ static void find_emulation(route *way, exactq_isa isa, bool has_worker) {
     else
         message_set(&way->why_not, "the %s worker is not built: install %s, then build again",
                     row->architecture, row->packages);
+    free(emulator);
 }
 
-route route_find(exactq_isa isa, const char *flavour, const char *program) {
+route route_find(const char *name, exactq_isa isa, const char *flavour, const char *program) {
+    const target_row *row = target_row_named(name);
+    const bool is_best = row->has_kernels && isa == EXACTQ_ISA_BEST;
     route way = {0};
-    const char *emulator = setting("EXACTQ_EMULATOR_", isa);
-    const char *launcher = emulator ? emulator : setting("EXACTQ_LAUNCHER_", isa);
-    bool is_native = !launcher && (isa == EXACTQ_ISA_BEST || exactq_isa_available(isa));
+    const char *emulator = is_best ? NULL : setting("EXACTQ_EMULATOR_", name);
+    const char *launcher = is_best || emulator ? emulator : setting("EXACTQ_LAUNCHER_", name);
+    const bool is_native = is_best || (!launcher && row->has_kernels && exactq_isa_available(isa));
     if (program)
         (void)snprintf(way.worker, sizeof way.worker, "%s", program);
-    else if (!is_native && !find_worker(flavour, row_of(isa)->architecture, way.worker))
+    else if (!is_native && !find_worker(flavour, row->architecture, way.worker))
         way.worker[0] = '\0';
 
     if (is_native) {
@@ -115,7 +90,9 @@ route route_find(exactq_isa isa, const char *flavour, const char *program) {
         way.over_link = true;
         way.command = launcher;
     } else {
-        find_emulation(&way, isa, way.worker[0] != '\0');
+        find_emulation(&way, row, way.worker[0] != '\0' || !row->has_kernels);
     }
+    if (way.command && *row->vector_bits && strstr(way.command, "VECTOR_BITS"))
+        way.vector_bits = row->vector_bits;
     return way;
 }

@@ -12,10 +12,11 @@ typedef struct route {
     message why_not;
     const char *command; /* starts `worker`; NULL to run in this process */
     char worker[PATH_MAX];
-    bool over_link; /* the command is the user's, and may lead to another machine */
+    bool over_link;          /* the command is the user's, and may lead to another machine */
+    const char *vector_bits; /* the lengths that the command takes as $VECTOR_BITS, or NULL */
 } route;
 
 /* Uses the worker `program` if one is given, and otherwise looks for one of the flavour. */
-route route_find(exactq_isa isa, const char *flavour, const char *program);
+route route_find(const char *name, exactq_isa isa, const char *flavour, const char *program);
 
 #endif

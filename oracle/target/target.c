@@ -2,7 +2,7 @@
 
 #include "case/names.h"
 #include "target/kinds.h"
-#include "target/route.h"
+#include "target/table.h"
 #include "target/translate.h"
 
 #include <errno.h>
@@ -10,19 +10,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The reference comes first. Each later index stands for the ISA one below it, "best" included. */
+/* The reference comes first. Each later index stands for the ISA one below it, "best" included.
+ * Last come the ISAs for which libexactq has no kernels. */
 enum { REFERENCE_INDEX, NATIVE_INDEX };
 
 static const char *const plain_flavour = "gcc";
 
+static size_t library_end(void) {
+    exactq_isa isa = EXACTQ_ISA_SCALAR;
+    while (exactq_isa_name(isa))
+        isa++;
+    return NATIVE_INDEX + (size_t)isa;
+}
+
 static exactq_isa isa_at(size_t index) {
-    return (exactq_isa)(index - NATIVE_INDEX);
+    return index < library_end() ? (exactq_isa)(index - NATIVE_INDEX) : EXACTQ_ISA_BEST;
 }
 
 static const char *name_at(size_t index) {
     if (index <= NATIVE_INDEX)
         return index == REFERENCE_INDEX ? "reference" : "native";
-    return exactq_isa_name(isa_at(index));
+    if (index < library_end())
+        return exactq_isa_name(isa_at(index));
+    const target_row *row = target_row_without_kernels(index - library_end());
+    return row ? row->name : NULL;
 }
 
 size_t target_count(void) {
@@ -35,16 +46,18 @@ size_t target_count(void) {
 target_listing target_describe(size_t index) {
     if (index == REFERENCE_INDEX)
         return (target_listing){.name = name_at(index), .available = true};
-    route way = route_find(isa_at(index), plain_flavour, NULL);
+    route way = route_find(name_at(index), isa_at(index), plain_flavour, NULL);
     return (target_listing){.name = name_at(index),
-                            .is_isa = index > NATIVE_INDEX,
+                            .is_isa = index > NATIVE_INDEX && index < library_end(),
+                            .lacks_kernels = index >= library_end(),
+                            .vector_bits = way.vector_bits,
                             .emulated = way.emulated,
                             .available = way.available,
                             .cpu_lacks_it = way.cpu_lacks_it,
                             .why_not = way.why_not};
 }
 
-static bool list_names(const char *list, const char *name) {
+bool list_names(const char *list, const char *name) {
     while (list && *list) {
         size_t length = strcspn(list, ", \t\n");
         if (length == strlen(name) && strncmp(list, name, length) == 0)
@@ -58,7 +71,7 @@ bool target_is_required(const target_listing *listing) {
     const char *ci = getenv("CI");
     bool in_ci = ci && *ci && strcmp(ci, "false") != 0 && strcmp(ci, "0") != 0;
     return list_names(getenv("REQUIRE_TARGETS"), listing->name) ||
-           (in_ci && !listing->cpu_lacks_it);
+           (in_ci && !listing->cpu_lacks_it && !*target_row_named(listing->name)->optional);
 }
 
 static int find_index(const char *name, message *error) {
@@ -71,6 +84,21 @@ static int find_index(const char *name, message *error) {
     return index;
 }
 
+const char *target_name_of(const char *typed, message *error) {
+    const int index = find_index(typed, error);
+    return index < 0 ? NULL : name_at((size_t)index);
+}
+
+target *open_routed(const char *name, exactq_isa isa, const route *way, const char *command,
+                    message *error) {
+    target *self = open_worker(name, isa, launch_command(command, way->worker), error);
+    if (self) {
+        self->emulated = way->emulated;
+        self->over_link = way->over_link;
+    }
+    return self;
+}
+
 static target *open_named(const char *name, const char *flavour, const char *program,
                           message *error) {
     const int found = find_index(name, error);
@@ -81,20 +109,21 @@ static target *open_named(const char *name, const char *flavour, const char *pro
         message_set(error, "target: the reference does not run in a worker");
         return program ? NULL : open_reference();
     }
-    route way = route_find(isa_at(index), flavour, program);
+    if (index >= library_end() && !program) {
+        message_set(error, "target: libexactq has no kernels for %s; give your own with --source",
+                    name_at(index));
+        return NULL;
+    }
+    route way = route_find(name_at(index), isa_at(index), flavour, program);
     if (!way.available) {
         message_set(error, "target %s cannot run here: %s", name, way.why_not.text);
         return NULL;
     }
     if (!way.command)
         return open_in_process(name_at(index), isa_at(index));
-    target *self =
-        open_worker(name_at(index), isa_at(index), launch_command(way.command, way.worker), error);
-    if (self) {
-        self->emulated = way.emulated;
-        self->over_link = way.over_link;
-    }
-    return self;
+    if (way.vector_bits)
+        return open_at_each_length(name_at(index), isa_at(index), &way, error);
+    return open_routed(name_at(index), isa_at(index), &way, way.command, error);
 }
 
 target *target_open(const char *name, message *error) {
@@ -149,7 +178,7 @@ bool target_skips(const target *self, const ref_call *call, message *why) {
 outcome target_run(target *self, const ref_call *call, const modifiers *how, ref_result *result,
                    message *why) {
     static const modifiers plain;
-    self->kernel[0] = '\0';
+    self->kernel[0] = why->text[0] = '\0';
     self->seen = (feedback){0};
     if (!target_has_kernels(self, call->op, call->variant, why))
         return OUTCOME_BROKEN;

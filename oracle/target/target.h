@@ -14,9 +14,19 @@ typedef struct target target;
 struct sweep_request;
 struct tally;
 
+/* How a kernel was built from a user's sources. */
+typedef struct kernel_origin {
+    const char *options;  /* that name it on a command line, quoted for a shell */
+    struct json_t *facts; /* an object: the target, sources, compiler and flags */
+    bool
+        counts_coverage; /* its worker must be let exit, even after a failure, to save the counts */
+} kernel_origin;
+
 struct target {
     const char *name;
-    const char *flag; /* the option that takes `name`; NULL for --target */
+    const char *flag;           /* the option that takes `name`; NULL for --target */
+    const kernel_origin *built; /* or NULL */
+    const char *vector_bits;    /* the lengths that each call runs at, as "128, 256"; or NULL */
     bool emulated;
     bool over_link;   /* a user's launcher stands between us and the kernel */
     bool ignores_how; /* a command cannot be called in different ways */
@@ -38,7 +48,9 @@ struct target {
 /* The named targets: reference, native, and each ISA. */
 typedef struct target_listing {
     const char *name;
-    bool is_isa;
+    bool is_isa;             /* one of libexactq's */
+    bool lacks_kernels;      /* an ISA for users' kernels only */
+    const char *vector_bits; /* with spaces between them, or NULL */
     bool emulated;
     bool available;
     bool cpu_lacks_it; /* "not run", as opposed to a missing toolchain or emulator */
@@ -49,8 +61,11 @@ size_t target_count(void);
 target_listing target_describe(size_t index);
 
 /* Whether its absence fails a run over all targets: REQUIRE_TARGETS names it, or CI is set and a
- * package would provide it. */
+ * package that is not an optional one would provide it. */
 bool target_is_required(const target_listing *listing);
+
+/* A target's own spelling of its name; NULL, with the choices, if there is none such. */
+const char *target_name_of(const char *typed, message *error);
 
 /* Each returns NULL, and says why, if the target cannot run here. */
 target *target_open(const char *name, message *error);
@@ -74,7 +89,8 @@ bool target_has_kernels_for(const target *self, const ref_call *call, message *w
 bool target_skips(const target *self, const ref_call *call, message *why);
 
 /* `how` may be NULL. `result` comes from result_allocate. After OUTCOME_FAILED the target can
- * still be used: it starts again. */
+ * still be used: it starts again. After OUTCOME_ANSWERED, `why` is empty unless the answer depends
+ * on the vector length, and then it says how. */
 outcome target_run(target *self, const ref_call *call, const modifiers *how, ref_result *result,
                    message *why);
 void target_close(target *self);

@@ -47,6 +47,11 @@ static outcome run_relabelled(target *base, const ref_call *call, const modifier
     result_free(result);
     *result = result_allocate(&sent);
     const outcome ending = target_run(self->inner, &sent, how, result, why);
+    /* No dialect does that, and the answer that was kept could happen to follow one. */
+    if (ending == OUTCOME_ANSWERED && *why->text) {
+        message_set(why, "the answer depends on the vector length");
+        return OUTCOME_FAILED;
+    }
     return ending == OUTCOME_REFUSED ? OUTCOME_SKIPPED : ending;
 }
 

@@ -11,7 +11,9 @@ static int run(const invocation *given) {
                                               "cpu_lacks_it", listing.cpu_lacks_it, "available",
                                               listing.available, "reason", reason));
         if (!given->json && listing.available)
-            printf("%-11s%s\n", listing.name, listing.emulated ? "emulated" : "native");
+            printf("%-11s%s%s%s\n", listing.name, listing.emulated ? "emulated" : "native",
+                   listing.vector_bits ? " at each vector length" : "",
+                   listing.lacks_kernels ? ", for --source only" : "");
         else if (!given->json)
             printf("%-11snot available: %s\n", listing.name, listing.why_not.text);
     }
