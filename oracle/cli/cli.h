@@ -49,6 +49,7 @@ typedef struct command {
     const char *details;   /* more for --help, or NULL */
     const char *example;   /* whole command lines */
     size_t min_arguments, max_arguments;
+    bool is_internal; /* `exactq --help` does not list it */
     unsigned takes;
     const struct poptOption *options;               /* its own, each with val 0; or NULL */
     int (*run)(const invocation *given);            /* returns the exit status */

@@ -20,7 +20,8 @@ static void print_overview(FILE *out) {
           "Bit-exact quantize, dequantize and requantize, and checks of other kernels.\n\n",
           out);
     for (size_t i = 0; commands[i]; i++)
-        fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        if (!commands[i]->is_internal)
+            fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExample:\n"
           "  exactq diff quantize --dialect onnx --against pytorch --scale 7\n\n"
           "`exactq COMMAND --help` gives a command's options, and `exactq --version` the version.\n"
