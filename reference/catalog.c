@@ -1,5 +1,5 @@
 /* The table of ops, and the questions that its records answer. */
-#include "formulas.h"
+#include "blocks/blocks.h"
 
 #include <string.h>
 
@@ -26,17 +26,24 @@ const ref_variant *ref_variant_named(ref_op op, const char *dialect) {
 }
 
 bool ref_is_elementwise(ref_op op) {
-    return ref_op_gives(op, REF_Y) && !ops[op]->reduce && !ops[op]->layer;
+    return ref_op_gives(op, REF_Y) && !ops[op]->reduce && !ops[op]->layer && !ref_has_blocks(op);
 }
 
 static bool is_used(const ref_call *call, ref_field field, ref_use use) {
     const ref_extras *extras = call->variant->extras;
+    if (ref_has_blocks(call->op) && !ref_format_has(call, field))
+        return false;
     return use.need == REF_EXTRA ? extras && ref_set_has(extras->fields, field)
                                  : use.need != REF_UNUSED;
 }
 
 bool ref_takes(const ref_call *call, ref_field field) {
     return is_used(call, field, ops[call->op]->takes[field]);
+}
+
+bool ref_requires(const ref_call *call, ref_field field) {
+    return ops[call->op]->takes[field].need == REF_BY_FORMAT ? ref_takes(call, field)
+                                                             : ref_is_required(call->op, field);
 }
 
 bool ref_gives(const ref_call *call, ref_field slot) {
@@ -82,8 +89,10 @@ bool ref_may_share(const ref_call *call, ref_field slot) {
 size_t ref_grain_count(const ref_call *call, ref_grain grain) {
     if (grain == REF_SINGLE || grain == REF_LIST_OF_ONE)
         return 1;
-    if (grain == REF_EACH_CHANNEL || grain == REF_ONE_OR_EACH_CHANNEL)
+    if (grain == REF_EACH_CHANNEL || grain == REF_ONE_OR_EACH_CHANNEL || grain == REF_EACH_BLOCK)
         return ref_channel_count(call);
+    if (grain == REF_EACH_BYTE)
+        return ref_channel_count(call) * ref_block_format_of(call->format)->bytes;
     if (grain == REF_EACH_WEIGHT)
         return ref_shape_size(&call->w_shape);
     return grain == REF_EACH_OUTPUT ? ref_output_count(call) : ref_element_count(call);

@@ -1,6 +1,5 @@
 /* Holds a call to its dialect's domain. Each op's file says what the domains are. */
-#include "formats.h"
-#include "formulas.h"
+#include "blocks/blocks.h"
 
 ref_interval ref_unbounded(const ref_call *call, ref_field slot) {
     (void)call;
@@ -82,6 +81,8 @@ static bool layer_in_domain(const ref_call *call) {
 bool ref_call_in_domain(const ref_call *call) {
     if (ref_is_layer(call->op))
         return layer_in_domain(call);
+    if (ref_has_blocks(call->op))
+        return ref_blocks_in_domain(call);
     const size_t count = ref_element_count(call);
     const bool by_element = count > 0 && ref_is_elementwise(call->op);
     for (size_t channel = 0; channel < ref_channel_count(call); channel++) {

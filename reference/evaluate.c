@@ -1,5 +1,5 @@
 /* Runs the formulas over a call, and brings their values into the output type. */
-#include "formats.h"
+#include "blocks/blocks.h"
 #include "ops/one.h"
 
 static range range_of(ref_type type) {
@@ -165,6 +165,8 @@ void ref_evaluate(const ref_call *call, const ref_result *result) {
         evaluate_elements(call, result);
     else if (ref_is_layer(call->op))
         evaluate_layer(call, result);
+    else if (ref_has_blocks(call->op))
+        ref_evaluate_blocks(call, result);
     else
         for (size_t channel = 0; channel < ref_channel_count(call); channel++)
             evaluate_channel(call, channel, result);

@@ -25,6 +25,10 @@ ref_field ref_partner_of(ref_field slot) {
 
 ref_type ref_slot_type(const ref_call *call, ref_field slot) {
     const ref_role role = fields[slot].role;
+    if (slot == REF_BYTES)
+        return REF_U8;
+    if (role == REF_ROLE_DATA && ref_has_blocks(call->op))
+        return slot == REF_X && call->op == REF_BLOCK_QUANTIZE ? call->in : REF_F32;
     if (role == REF_ROLE_DATA)
         return slot == REF_X ? call->in : slot == REF_W ? call->w_type : call->out;
     if (slot == REF_BIAS && call->bias_type)

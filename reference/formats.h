@@ -20,4 +20,10 @@ typedef struct float_format {
 
 const float_format *ref_format_of(ref_type type);
 
+/* Between a magnitude and its code without the sign, as if there were no special values. */
+double ref_decode_magnitude(const float_format *format, uint64_t code);
+uint64_t ref_encode_magnitude(const float_format *format, double magnitude);
+
+bool ref_is_e8m0(double value);
+
 #endif

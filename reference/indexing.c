@@ -63,6 +63,8 @@ static bool has_weights(const ref_call *call) {
 }
 
 size_t ref_channel_count(const ref_call *call) {
+    if (call->format)
+        return ref_element_count(call) / ref_block_format_of(call->format)->length;
     if (has_weights(call))
         return call->w_shape.dims[call->op == REF_DEPTHWISE_CONV2D ? 3 : 0];
     if (call->layout == REF_PER_TENSOR)
@@ -73,6 +75,8 @@ size_t ref_channel_count(const ref_call *call) {
 }
 
 size_t ref_channel_of(const ref_call *call, size_t element) {
+    if (call->format)
+        return element / ref_block_format_of(call->format)->length;
     if (call->layout == REF_PER_TENSOR)
         return has_weights(call) ? element % ref_channel_count(call) : 0;
     const size_t length = call->shape.dims[ref_axis_of(call)];

@@ -118,6 +118,10 @@ static inline number absolute(number a) {
     return unary(mpfr_abs, a);
 }
 
+static inline number with_sign_of(number sign, number a) {
+    return binary(mpfr_copysign, a, sign);
+}
+
 static inline number exponential(number a) {
     return unary(mpfr_exp, a);
 }
@@ -162,6 +166,10 @@ static inline bool is_nan(number a) {
 
 static inline bool is_infinite(number a) {
     return mpfr_inf_p(view(&a));
+}
+
+static inline number without_negative_zero(number a) {
+    return is_zero(a) ? integer(0) : a;
 }
 
 /* The e for which a regular number is q * 2^e, with 1/2 <= |q| < 1. */
@@ -210,6 +218,11 @@ static inline number round_down(number a) {
 
 static inline number round_towards_zero(number a) {
     mpfr_trunc(view(&a), view(&a));
+    return a;
+}
+
+static inline number round_up(number a) {
+    mpfr_ceil(view(&a), view(&a));
     return a;
 }
 

@@ -1,5 +1,5 @@
 /* The calls that have no result. */
-#include "formulas.h"
+#include "blocks/blocks.h"
 
 #include <float.h>
 
@@ -89,10 +89,15 @@ static ref_refusal check_layer(const ref_call *call) {
     return layer ? layer->check_attributes(call) : accepted;
 }
 
+static ref_refusal check_format(const ref_call *call) {
+    return ref_has_blocks(call->op) ? ref_check_block_attributes(call) : accepted;
+}
+
 ref_refusal ref_check_attributes(const ref_call *call) {
     static ref_refusal (*const checks[])(const ref_call *) = {
         check_types, check_shape,      check_layout,    check_attributes_taken,
-        check_block, check_scale_type, check_symmetric, check_layer};
+        check_block, check_scale_type, check_symmetric, check_layer,
+        check_format};
     ref_refusal refusal = accepted;
     for (size_t i = 0; i < sizeof checks / sizeof *checks && !refusal.reason; i++)
         refusal = checks[i](call);
@@ -136,25 +141,27 @@ ref_limits ref_limits_of(const ref_call *call, ref_field slot) {
 static ref_refusal check_count(const ref_call *call, ref_field slot) {
     const ref_use use = ref_op_of(call->op)->takes[slot];
     if (!ref_is_given(call, slot))
-        return unless(!ref_is_required(call->op, slot) && !ref_is_given(call, ref_partner_of(slot)),
-                      slot, "missing");
+        return unless(!ref_requires(call, slot) && !ref_is_given(call, ref_partner_of(slot)), slot,
+                      "missing");
     return unless(ref_count_fits(call, use.grain, call->slots[slot].count), slot,
                   "the count does not fit the axis or the blocks");
 }
 
-static bool is_e8m0(double scale) {
+bool ref_is_e8m0(double scale) {
     int exponent = 0;
     return frexp(scale, &exponent) == 0.5 && ref_contains(ref_range_of(REF_E8M0), scale);
 }
 
 static ref_refusal check_values(const ref_call *call, ref_field slot) {
     const ref_tensor *values = &call->slots[slot];
+    if (ref_op_of(call->op)->takes[slot].grain == REF_EACH_BLOCK)
+        return accepted; /* the op checks these, since they may be 0 or NaN */
     const ref_field lower = ref_partner_of(slot);
     const ref_limits limits = ref_limits_of(call, slot);
     const bool is_signed = slot == REF_SCALE && ref_has_signed_scales(call);
     for (size_t i = 0; i < values->count; i++) {
         const double value = ref_get(values, i);
-        if (slot == REF_SCALE && call->scale_type == REF_E8M0 && !is_e8m0(value))
+        if (slot == REF_SCALE && call->scale_type == REF_E8M0 && !ref_is_e8m0(value))
             return (ref_refusal){"an e8m0 must be a power of two from 2^-127 to 2^127", slot, i,
                                  true};
         if (!ref_contains(limits.values, is_signed ? fabs(value) : value))

@@ -65,8 +65,7 @@ void ref_store_bits(ref_type type, void *data, size_t index, uint64_t bits) {
     }
 }
 
-/* The magnitude of a code without its sign, as if there were no special values. */
-static double decode_magnitude(const float_format *format, uint64_t code) {
+double ref_decode_magnitude(const float_format *format, uint64_t code) {
     const int exponent = (int)(code >> format->fraction_bits);
     const uint64_t fraction = code & low_bits(format->fraction_bits);
     if (exponent == 0)
@@ -75,7 +74,7 @@ static double decode_magnitude(const float_format *format, uint64_t code) {
     return ldexp((double)significand, exponent - format->bias - format->fraction_bits);
 }
 
-static uint64_t encode_magnitude(const float_format *format, double magnitude) {
+uint64_t ref_encode_magnitude(const float_format *format, double magnitude) {
     const int least_normal = 1 - format->bias;
     const int exponent = magnitude < ldexp(1, least_normal) ? least_normal : ilogb(magnitude);
     const uint64_t significand = (uint64_t)ldexp(magnitude, format->fraction_bits - exponent);
@@ -92,7 +91,7 @@ static double decode_small_float(ref_type type, uint64_t bits) {
     const uint64_t code = bits & low_bits(ref_type_of(type)->bits - 1);
     if (format->specials == SPECIALS_FNUZ && bits == format->nan)
         return NAN;
-    double magnitude = decode_magnitude(format, code);
+    double magnitude = ref_decode_magnitude(format, code);
     if (magnitude > ref_type_of(type)->max)
         magnitude = code == infinity_code(type) ? INFINITY : NAN;
     return bits == code ? magnitude : -magnitude;
@@ -102,7 +101,7 @@ static uint64_t encode_small_float(ref_type type, double value) {
     const float_format *format = ref_format_of(type);
     const double magnitude = fabs(value);
     const uint64_t code =
-        magnitude == INFINITY ? infinity_code(type) : encode_magnitude(format, magnitude);
+        magnitude == INFINITY ? infinity_code(type) : ref_encode_magnitude(format, magnitude);
     if (!signbit(value) || (code == 0 && format->specials == SPECIALS_FNUZ))
         return code;
     return code | UINT64_C(1) << (ref_type_of(type)->bits - 1);

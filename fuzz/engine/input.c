@@ -173,7 +173,7 @@ static bool complete_slots(ref_call *call) {
             call_add(call, slot);
         if (values->data ? values->type != ref_slot_type(call, slot) ||
                                !ref_count_fits(call, use.grain, values->count)
-                         : use.need == REF_REQUIRED)
+                         : ref_requires(call, slot))
             return false;
     }
     return true;

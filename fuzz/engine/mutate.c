@@ -1,9 +1,11 @@
 #include "engine/mutate.h"
 
+#include "case/blocks.h"
 #include "engine/input.h"
 
-/* Long tensors are slow, and coverage counts favour them, so they get fewer turns. */
-enum { USUAL_MAX_ELEMENTS = 9000, CHEAP_ELEMENTS = 128 };
+/* Long tensors are slow, and coverage counts favour them, so they get fewer turns. The block
+ * kernels need a whole group of blocks to reach their main loop. */
+enum { USUAL_MAX_ELEMENTS = 9000, CHEAP_ELEMENTS = 128, CHEAP_BLOCK_ELEMENTS = 640 };
 
 /* Each float type has code of its own, so a dialect that has many of them gets more turns. */
 static unsigned weight_of(const ref_variant *variant) {
@@ -85,9 +87,11 @@ static bool change_one_dimension(rng *random, ref_call *call) {
     ref_call old = *call;
     const size_t axis = rng_below(random, old.shape.rank), back = old.shape.rank - axis;
     size_t *length = &old.shape.dims[axis];
-    const size_t most = USUAL_MAX_ELEMENTS / (old.x.count / *length);
-    *length = rng_percent(random, 50) ? next_bits(random, (uint32_t)*length)
-                                      : *length + (size_t)rng_between(random, -1, 2);
+    const size_t most = USUAL_MAX_ELEMENTS / (ref_element_count(call) / *length);
+    const size_t unit = back == 1 ? ref_block_format_of(call->format)->length : 1;
+    const size_t units = *length / unit;
+    *length = unit * (rng_percent(random, 50) ? next_bits(random, (uint32_t)units)
+                                              : units + (size_t)rng_between(random, -1, 2));
     /* A second operand, or the depth of weights, goes along. */
     size_t *of_w = back <= old.w_shape.rank ? &old.w_shape.dims[old.w_shape.rank - back] : NULL;
     if (of_w && *of_w == call->shape.dims[axis])
@@ -105,6 +109,8 @@ static void change_one_thing(rng *random, generator_options options, test_case *
     options.op = call->op;
     options.variant = call->variant;
     const uint64_t turn = rng_below(random, 11);
+    const size_t count = ref_element_count(call);
+    const ref_tensor *data = &call->slots[data_slot_of(call)];
     bool needs_aiming = turn < 3;
     if (turn == 0)
         generate_params(random, &options, call);
@@ -112,11 +118,11 @@ static void change_one_thing(rng *random, generator_options options, test_case *
         call->variant = any_variant(random, &options.within, call->op);
     if (turn == 4)
         input->how = generate_modifiers(random);
-    if (turn == 5 && call->x.count)
-        generate_element(random, call, rng_below(random, call->x.count));
-    if (turn == 6 && call->x.count)
-        change_one_element(random, call->w.count && rng_percent(random, 50) ? &call->w : &call->x);
-    if (turn == 7 && call->x.count && call->shape.rank)
+    if (turn == 5 && count)
+        generate_element(random, call, rng_below(random, count));
+    if (turn == 6 && count)
+        change_one_element(random, call->w.count && rng_percent(random, 50) ? &call->w : data);
+    if (turn == 7 && count && call->shape.rank)
         needs_aiming = change_one_dimension(random, call);
     if (turn >= 8)
         needs_aiming =
@@ -131,8 +137,9 @@ static size_t change(rng *random, const generator_options *calls, uint8_t *data,
     message ignored;
     if (!input_decode(data, size, &input, &ignored))
         return 0;
-    const bool gets_a_turn =
-        options_allow(calls, &input.call) && rng_below(random, input.call.x.count) < CHEAP_ELEMENTS;
+    const size_t cheap = input.call.format ? CHEAP_BLOCK_ELEMENTS : CHEAP_ELEMENTS;
+    const bool gets_a_turn = options_allow(calls, &input.call) &&
+                             rng_below(random, ref_element_count(&input.call)) < cheap;
     size_t new_size = 0;
     for (int tries = 0; gets_a_turn && tries < 4 && !new_size; tries++) {
         test_case changed = {.call = call_copy(&input.call), .how = input.how};

@@ -30,7 +30,7 @@ static void add_one(ref_call *call, ref_field slot) {
 
 void call_allocate(ref_call *call) {
     for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
-        if (ref_is_required(call->op, slot))
+        if (ref_requires(call, slot))
             add_one(call, slot);
 }
 
@@ -73,7 +73,7 @@ ref_call call_like(const ref_call *pattern) {
     ref_call copy = *pattern;
     for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++) {
         const ref_tensor *old = &pattern->slots[slot];
-        if (!old->data && !ref_is_required(pattern->op, slot))
+        if (!old->data && !ref_requires(pattern, slot))
             continue;
         add_values(&copy, slot, old->count <= 1);
         for (size_t i = 0; slot != REF_X && old->count > 0 && i < copy.slots[slot].count; i++)
@@ -133,6 +133,8 @@ void call_free(ref_call *call) {
 static bool refuse_types(const ref_call *call, message *error) {
     const char *in = ref_type_of(call->in)->name, *out = ref_type_of(call->out)->name;
     const char *op = ref_op_name(call->op), *dialect = dialect_name(call->variant);
+    if (ref_has_blocks(call->op))
+        return message_fail(error, "in: %s %s does not take %s", dialect, op, in);
     if (!ref_op_takes(call->op, REF_OUT))
         return message_fail(error, "in: %s does not take %s", op, in);
     if (!ref_op_takes(call->op, REF_IN))
@@ -141,14 +143,34 @@ static bool refuse_types(const ref_call *call, message *error) {
                         out);
 }
 
+static bool refuse_format(const ref_call *call, message *error) {
+    message_set(error, "format: %s %s takes only", call->variant->dialect, ref_op_name(call->op));
+    const char *separator = " ";
+    for (ref_block_format format = 0; format < REF_FORMAT_COUNT; format++) {
+        if (!ref_set_has(ref_formats_of(call->op, call->variant), format))
+            continue;
+        message_set(error, "%s%s%s", error->text, separator, ref_block_format_of(format)->name);
+        separator = ", ";
+    }
+    if (call->format && call->format < REF_FORMAT_COUNT)
+        message_set(error, "%s, and not %s", error->text, ref_block_format_of(call->format)->name);
+    return false;
+}
+
 static bool unless_refused(const ref_call *call, ref_refusal refusal, size_t first,
                            message *error) {
     if (!refusal.reason)
         return true;
     if (refusal.field == REF_IN || refusal.field == REF_OUT)
         return refuse_types(call, error);
+    if (refusal.field == REF_FORMAT && ref_has_blocks(call->op))
+        return refuse_format(call, error);
     const ref_field_info *field = ref_field_of(refusal.field);
     message_set(error, "%s: %s", field->name, refusal.reason);
+    if (refusal.field == REF_SHAPE && call->format && call->format < REF_FORMAT_COUNT)
+        message_set(error, "%s; a block of %s has %zu elements", error->text,
+                    ref_block_format_of(call->format)->name,
+                    ref_block_format_of(call->format)->length);
     if (!refusal.blames_value)
         return false;
     const ref_tensor *values = &call->slots[refusal.field];

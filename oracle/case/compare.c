@@ -1,4 +1,4 @@
-#include "case/call.h"
+#include "case/blocks.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,6 +49,11 @@ difference result_compare(const ref_result *expected, const ref_result *actual, 
 difference result_judge(const ref_call *call, const ref_result *expected, const ref_result *actual,
                         bool third_party) {
     difference found = result_compare(expected, actual, third_party);
+    /* Two dialects may hold the same format in different slots. */
+    for (size_t i = 0; !expected->bytes.data != !actual->bytes.data && i < ref_channel_count(call);
+         i++)
+        if (!same_block(call, expected, actual, i))
+            record(&found, REF_SCALE, i);
     if (found.count == 0 || !third_party || !ref_op_of(call->op)->concede)
         return found;
     ref_result conceded = result_copy(expected);

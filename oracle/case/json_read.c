@@ -81,6 +81,9 @@ static bool read_attribute(const json_t *object, ref_field field, ref_call *call
         return message_fail(error, "layout: takes the place of axis, so give only one");
     if (role == REF_ROLE_LAYOUT)
         return read_text(object, key, &name, error) && layout_from_name(name, &call->layout, error);
+    if (role == REF_ROLE_FORMAT)
+        return read_text(object, key, &name, error) &&
+               format_from_name(key, name, &call->format, error);
     double value = json_is_true(given);
     bool valid = false;
     if (role == REF_ROLE_TYPE) {
@@ -108,6 +111,8 @@ static const char *what_counts(const ref_call *call, ref_grain grain) {
         return "flat, to fill w_shape";
     if (grain == REF_EACH_OUTPUT)
         return "flat, to fill the output";
+    if (grain == REF_EACH_BLOCK || grain == REF_EACH_BYTE)
+        return grain == REF_EACH_BLOCK ? "one for each block" : "whole blocks, to fill the shape";
     if (grain <= REF_LIST_OF_ONE)
         return "one for the whole tensor";
     if (ref_has_weights(call->op))
@@ -121,8 +126,9 @@ static bool check_length(const ref_call *call, ref_field slot, ref_use use, size
                          message *error) {
     const size_t count = ref_grain_count(call, use.grain);
     return length == count ||
-           message_fail(error, "%s: needs %zu value%s (%s), but has %zu", ref_field_of(slot)->name,
-                        count, count == 1 ? "" : "s", what_counts(call, use.grain), length);
+           message_fail(error, "%s: needs %zu %s%s (%s), but has %zu", ref_field_of(slot)->name,
+                        count, slot == REF_BYTES ? "byte" : "value", count == 1 ? "" : "s",
+                        what_counts(call, use.grain), length);
 }
 
 bool call_check_length(const ref_call *call, ref_field slot, size_t length, message *error) {
@@ -133,21 +139,52 @@ bool call_check_length(const ref_call *call, ref_field slot, size_t length, mess
            check_length(call, slot, ref_op_of(call->op)->takes[slot], length, error);
 }
 
+static bool is_hex(ref_field slot, const json_t *list) {
+    return slot == REF_BYTES && json_is_string(list);
+}
+
+static bool count_values(ref_field slot, const json_t *list, size_t *count, message *error) {
+    *count = list_length(list);
+    return !is_hex(slot, list) || read_hex(ref_field_of(slot)->name, list, NULL, count, error);
+}
+
+static bool read_values(const json_t *object, ref_field slot, const ref_tensor *values,
+                        message *error) {
+    const char *key = ref_field_of(slot)->name;
+    const json_t *list = json_object_get(object, key);
+    return is_hex(slot, list) ? read_hex(key, list, values->data, &(size_t){0}, error)
+                              : read_tensor(object, key, values, error);
+}
+
+/* A key that belongs to another way of holding blocks says more than the one that is then missing.
+ */
+static bool check_block_keys(const json_t *object, const ref_call *call, message *error) {
+    for (ref_field slot = 0; ref_has_blocks(call->op) && slot < REF_SLOT_COUNT; slot++)
+        if (has(object, ref_field_of(slot)->name) && !ref_takes(call, slot))
+            return message_fail(error, "%s: not a field of %s in dialect %s",
+                                ref_field_of(slot)->name, ref_block_format_of(call->format)->name,
+                                call->variant->dialect);
+    return true;
+}
+
 /* It checks the list's length before it allocates, since a shape may ask for any amount. */
 static bool read_slot(const json_t *object, ref_field slot, ref_call *call, message *error) {
     const ref_field_info *field = ref_field_of(slot);
     const ref_need need = ref_op_of(call->op)->takes[slot].need;
     const json_t *list = json_object_get(object, field->name);
     const bool has_partner = has(object, ref_field_of(ref_partner_of(slot))->name);
-    if (!list && (need == REF_REQUIRED || (has_partner && field->role != REF_ROLE_CLAMP)))
+    if (!list && ((ref_requires(call, slot) && need != REF_DEFAULTED) ||
+                  (has_partner && field->role != REF_ROLE_CLAMP)))
         return message_fail(error, "%s: missing", field->name);
-    if (list && !call_check_length(call, slot, list_length(list), error))
+    size_t length = 0;
+    if (list &&
+        !(count_values(slot, list, &length, error) && call_check_length(call, slot, length, error)))
         return false;
     if ((list || need == REF_DEFAULTED) && !ref_is_given(call, slot))
         call_add(call, slot);
-    if (list_length(list) > 1 && call->slots[slot].count == 1)
+    if (length > 1 && call->slots[slot].count == 1)
         call_resize(call, slot, false);
-    return !list || read_tensor(object, field->name, &call->slots[slot], error);
+    return !list || read_values(object, slot, &call->slots[slot], error);
 }
 
 /* Reads the slots before `end`. */
@@ -155,7 +192,7 @@ static bool read_call(const json_t *object, ref_field end, ref_call *call, messa
     bool valid = read_op_and_dialect(object, call, error);
     for (ref_field field = REF_SLOT_COUNT; valid && field < REF_FIELD_COUNT; field++)
         valid = read_attribute(object, field, call, error);
-    valid = valid && call_check_attributes(call, error);
+    valid = valid && call_check_attributes(call, error) && check_block_keys(object, call, error);
     if (valid && !ref_is_layer(call->op) &&
         (ref_op_of(call->op)->reduce || has(object, "w_scale")) && ref_element_count(call) == 0 &&
         ref_channel_count(call) > MAX_EMPTY_CHANNELS)
@@ -188,9 +225,10 @@ bool result_from_json(const ref_call *call, const json_t *object, ref_result *ou
             continue;
         if (!has(object, key))
             return message_fail(error, "%s: missing", key);
-        if (!check_length(call, slot, ref_op_of(call->op)->gives[slot],
-                          list_length(json_object_get(object, key)), error) ||
-            !read_tensor(object, key, &out->slots[slot], error))
+        size_t length = 0;
+        if (!count_values(slot, json_object_get(object, key), &length, error) ||
+            !check_length(call, slot, ref_op_of(call->op)->gives[slot], length, error) ||
+            !read_values(object, slot, &out->slots[slot], error))
             return false;
     }
     return true;

@@ -2,6 +2,7 @@
 
 #include "case/json.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <float.h>
 #include <math.h>
@@ -145,6 +146,24 @@ bool read_tensor(const json_t *object, const char *key, const ref_tensor *tensor
         if (!read_item(list, key, i % length, tensor->type, &value, error))
             return false;
         ref_store(tensor->type, tensor->data, i, value);
+    }
+    return true;
+}
+
+bool read_hex(const char *key, const json_t *text, uint8_t *bytes, size_t *count, message *error) {
+    const char *start = json_string_value(text), *end = start + json_string_length(text);
+    *count = 0;
+    for (const char *at = start; at < end; at++) {
+        if (isspace((unsigned char)*at))
+            continue;
+        if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]))
+            return message_fail(error,
+                                "%s: must be pairs of hex digits, but has none at character %td",
+                                key, at - start + 1);
+        if (bytes)
+            bytes[*count] = (uint8_t)strtoul((const char[]){at[0], at[1], '\0'}, NULL, 16);
+        ++*count;
+        at++;
     }
     return true;
 }

@@ -23,6 +23,9 @@ json_t *how_to_json(const test_case *item);
 /* A plain number counts as a list of one. */
 size_t list_length(const json_t *list);
 
+/* Reads pairs of hex digits, which spaces may separate, and counts them. `bytes` may be NULL. */
+bool read_hex(const char *key, const json_t *text, uint8_t *bytes, size_t *count, message *error);
+
 /* Reads a count, such as a dimension. */
 bool read_size(const json_t *value, const char *key, size_t *out, message *error);
 

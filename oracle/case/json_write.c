@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 json_t *value_to_json(ref_type type, double value) {
     if (ref_type_of(type)->is_integer)
@@ -32,6 +33,18 @@ static json_t *tensor_to_json(const ref_tensor *tensor, bool as_list) {
     return list;
 }
 
+static json_t *bytes_to_json(const ref_tensor *bytes) {
+    static const char digits[] = "0123456789abcdef";
+    char *text = allocate(2 * bytes->count + 1, 1);
+    for (size_t i = 0; i < bytes->count; i++) {
+        text[2 * i] = digits[((const uint8_t *)bytes->data)[i] / 16];
+        text[2 * i + 1] = digits[((const uint8_t *)bytes->data)[i] % 16];
+    }
+    json_t *hex = json_string(text);
+    free(text);
+    return hex;
+}
+
 static void put_text(json_t *object, const char *key, const char *text) {
     if (text)
         json_object_set_new(object, key, json_string(text));
@@ -41,6 +54,8 @@ json_t *attribute_to_json(ref_field attribute, double value) {
     const ref_role role = ref_field_of(attribute)->role;
     if (role == REF_ROLE_TYPE)
         return json_string(ref_type_of((ref_type)value)->name);
+    if (role == REF_ROLE_FORMAT)
+        return json_string(ref_block_format_of((ref_block_format)value)->name);
     if (role == REF_ROLE_LAYOUT)
         return json_string(layout_name((ref_layout)value));
     return role == REF_ROLE_FLAG || role == REF_ROLE_NEGATED_FLAG ? json_boolean(value != 0)
@@ -50,6 +65,8 @@ json_t *attribute_to_json(ref_field attribute, double value) {
 static json_t *field_to_json(const ref_call *call, ref_field field) {
     if (ref_must_share(call, field))
         return json_pack("[f]", call->scale.count ? ref_get(&call->scale, 0) : 1);
+    if (field == REF_BYTES)
+        return bytes_to_json(&call->bytes);
     if (ref_is_slot(field))
         return tensor_to_json(&call->slots[field],
                               ref_op_of(call->op)->takes[field].grain != REF_SINGLE);
@@ -76,21 +93,22 @@ json_t *call_to_json(const ref_call *call) {
 }
 
 /* "nan" reads as one NaN of the type, so the others get their bits. */
-static void spell_out_nans(json_t *x, const ref_call *call) {
+static void spell_out_nans(json_t *list, const ref_tensor *values) {
     uint64_t usual = 0;
-    for (size_t i = 0; i < json_array_size(x); i++) {
-        if (!isnan(ref_load(call->in, call->x.data, i)))
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!isnan(ref_get(values, i)))
             continue;
-        ref_store(call->in, &usual, 0, NAN);
-        const uint64_t bits = ref_load_bits(call->in, call->x.data, i);
-        if (bits != ref_load_bits(call->in, &usual, 0))
-            json_array_set_new(x, i, json_sprintf("nan:0x%" PRIx64, bits));
+        ref_store(values->type, &usual, 0, NAN);
+        const uint64_t bits = ref_load_bits(values->type, values->data, i);
+        if (bits != ref_load_bits(values->type, &usual, 0))
+            json_array_set_new(list, i, json_sprintf("nan:0x%" PRIx64, bits));
     }
 }
 
 json_t *case_to_json(const test_case *item) {
     json_t *object = call_to_json(&item->call);
-    spell_out_nans(json_object_get(object, "x"), &item->call);
+    spell_out_nans(json_object_get(object, "x"), &item->call.x);
+    spell_out_nans(json_object_get(object, "scale"), &item->call.scale);
     json_t *how = how_to_json(item);
     if (json_object_size(how))
         json_object_set(object, "how", how);
@@ -104,11 +122,15 @@ json_t *case_to_json(const test_case *item) {
 
 json_t *result_to_json(const ref_call *call, const ref_result *result) {
     json_t *object = json_object();
-    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++)
-        if (result->slots[slot].data)
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++) {
+        const ref_tensor *values = &result->slots[slot];
+        const bool is_list = slot == REF_Y || call->layout != REF_PER_TENSOR ||
+                             ref_op_of(call->op)->gives[slot].grain == REF_EACH_BLOCK;
+        if (values->data)
             json_object_set_new(object, ref_field_of(slot)->name,
-                                tensor_to_json(&result->slots[slot],
-                                               slot == REF_Y || call->layout != REF_PER_TENSOR));
+                                slot == REF_BYTES ? bytes_to_json(values)
+                                                  : tensor_to_json(values, is_list));
+    }
     return object;
 }
 

@@ -45,6 +45,7 @@ static const char *const aliases[][2] = {
     {"max_pool2d", " maxpool "},
     {"softmax", " qlinearsoftmax "},
     {"logistic", " sigmoid qlinearsigmoid "},
+    {"mxfp4", " mxfp4e2m1 "},
     {"IHWC", " 1hwc 1hwo ihwo "},
 };
 
@@ -179,6 +180,16 @@ bool type_from_name(const char *field, const char *name, ref_type *out, message 
     for (int i = REF_FIRST_TYPE; i <= REF_E8M0; i++)
         names[i] = ref_type_of(i)->name;
     const int found = find_name(field, name, names, REF_E8M0 + 1, error);
+    if (found >= 0)
+        *out = found;
+    return found >= 0;
+}
+
+bool format_from_name(const char *field, const char *name, ref_block_format *out, message *error) {
+    const char *names[REF_FORMAT_COUNT] = {0};
+    for (int i = REF_NO_FORMAT + 1; i < REF_FORMAT_COUNT; i++)
+        names[i] = ref_block_format_of(i)->name;
+    const int found = find_name(field, name, names, REF_FORMAT_COUNT, error);
     if (found >= 0)
         *out = found;
     return found >= 0;

@@ -15,6 +15,7 @@ bool runtime_from_name(const char *field, const char *name, const ref_runtime **
                        message *error);
 bool type_from_name(const char *field, const char *name, ref_type *out, message *error);
 bool layout_from_name(const char *name, ref_layout *out, message *error);
+bool format_from_name(const char *field, const char *name, ref_block_format *out, message *error);
 
 /* The field with exactly this name, or REF_FIELD_COUNT. */
 ref_field field_named(const char *name);

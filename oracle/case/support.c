@@ -26,6 +26,7 @@ support support_everything(void) {
                    .in_types = REF_BIT(REF_TYPE_COUNT) - 1,
                    .out_types = REF_BIT(REF_TYPE_COUNT) - 1,
                    .w_types = REF_BIT(REF_TYPE_COUNT) - 1,
+                   .formats = REF_BIT(REF_FORMAT_COUNT) - 1,
                    .broadcasts = UINT64_MAX,
                    .per_tensor = true,
                    .per_channel = true,
@@ -95,8 +96,7 @@ static bool satisfies(const constraint *wanted, const ref_call *call, ref_field 
     if (!ref_is_given(call, field))
         return wanted->count == 0 || wanted->values[0] == ref_default(call, field);
     const size_t length = ref_length(call, field);
-    if ((wanted->is_excluded && !ref_is_required(call->op, field) &&
-         !spells_out_default(call, field)) ||
+    if ((wanted->is_excluded && !ref_requires(call, field) && !spells_out_default(call, field)) ||
         (wanted->count > 1 && wanted->count != length) || wanted->count > length)
         return false;
     const bool is_free = !wanted->count && isinf(wanted->bounds.min) && isinf(wanted->bounds.max);
@@ -122,6 +122,8 @@ const char *support_objection(const support *set, const ref_call *call) {
         return "out";
     if (ref_has_weights(call->op) && !ref_set_has(set->w_types, call->w_type))
         return "w_type";
+    if (call->format && !ref_set_has(set->formats, call->format))
+        return "format";
     if (!ref_set_has(set->broadcasts, broadcast_of(call)))
         return "w_shape";
     if (set->shuns_extra_types && ref_has_extra_types(call))

@@ -30,6 +30,7 @@ enum { MAX_DIALECTS = 64 };
 typedef struct support {
     ref_set ops, in_types, out_types;
     ref_set w_types; /* of weights */
+    ref_set formats; /* of blocks */
     ref_set broadcasts;
     size_t dialect_count; /* 0 for any */
     const char *dialects[MAX_DIALECTS];

@@ -8,6 +8,8 @@ enum { SHORTEST_CONVINCING = 16, MOST_LONGER_SKIPS = 16 };
 
 /* Copies of one value count as one element, and zeros of either sign as none. */
 static size_t varied_length(const ref_call *call) {
+    if (call->bytes.data)
+        return ref_element_count(call);
     const ref_tensor *x = &call->x;
     for (size_t i = 1; i < x->count; i++)
         if (ref_get(x, i) != ref_get(x, 0))
@@ -40,11 +42,18 @@ bool lengths_suffice(const length_record *self, message *error) {
 }
 
 size_t kind_of(const ref_call *call) {
+    if (call->format)
+        return TYPE_KINDS + (size_t)call->format * REF_TYPE_COUNT + call->in;
     return ((size_t)call->in * REF_TYPE_COUNT + call->out) * 2 + ref_is_per_tensor(call);
 }
 
+static ref_block_format format_of(size_t kind) {
+    return (ref_block_format)(kind < TYPE_KINDS ? 0 : (kind - TYPE_KINDS) / REF_TYPE_COUNT);
+}
+
 static ref_type input_of(size_t kind) {
-    return (ref_type)(kind / 2 / REF_TYPE_COUNT);
+    return (ref_type)(format_of(kind) ? (kind - TYPE_KINDS) % REF_TYPE_COUNT
+                                      : kind / 2 / REF_TYPE_COUNT);
 }
 
 static ref_type output_of(size_t kind) {
@@ -54,6 +63,11 @@ static ref_type output_of(size_t kind) {
 message kind_name(size_t kind) {
     const ref_type in = input_of(kind), out = output_of(kind);
     message name;
+    if (format_of(kind)) {
+        const char *format = ref_block_format_of(format_of(kind))->name;
+        message_set(&name, "%s to %s", in ? ref_type_of(in)->name : format, in ? format : "f32");
+        return name;
+    }
     message_set(&name, "%s", ref_type_of(in ? in : out ? out : REF_F64)->name);
     if (in && out)
         message_set(&name, "%s to %s", name.text, ref_type_of(out)->name);
@@ -64,6 +78,10 @@ message kind_name(size_t kind) {
 
 static void narrow_to(support *within, size_t kind) {
     within->in_types = REF_BIT(input_of(kind));
+    if (format_of(kind)) {
+        within->formats = REF_BIT(format_of(kind));
+        return;
+    }
     within->out_types = REF_BIT(output_of(kind));
     within->per_tensor = kind % 2;
     within->per_channel &= !within->per_tensor;

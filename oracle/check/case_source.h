@@ -5,8 +5,11 @@
 #include "check/trial.h"
 #include "generate/generate.h"
 
-/* A kind of call is a pair of types, per tensor or not. */
-enum { KIND_COUNT = REF_TYPE_COUNT * REF_TYPE_COUNT * 2 };
+/* A kind of call is a pair of types, per tensor or not; or an input type and a block format. */
+enum {
+    TYPE_KINDS = REF_TYPE_COUNT * REF_TYPE_COUNT * 2,
+    KIND_COUNT = TYPE_KINDS + REF_FORMAT_COUNT * REF_TYPE_COUNT
+};
 
 size_t kind_of(const ref_call *call);
 message kind_name(size_t kind);

@@ -15,6 +15,7 @@ enum { FRESH_CALLS = 200, FEWEST_FRESH_CALLS = 50, DRAFTS = 1500, FRESH_ELEMENTS
 typedef struct diagnosis {
     target base;
     target *inner;
+    ref_block_format format; /* of the finding: a kernel's other formats are other code */
     size_t answers;
     candidates theirs; /* the active ones fit the answers */
     candidates ours;   /* the same, for what the answers to the fresh calls should have been */
@@ -54,6 +55,8 @@ static void look_for_fill(diagnosis *self, const ref_call *call, const modifiers
 
 static void witness(diagnosis *self, const ref_call *call, const modifiers *how,
                     const ref_result *given) {
+    if (call->format != self->format)
+        return;
     self->answers++;
     refute(self->theirs, call, given);
     for (slip which = 0; which < SLIP_COUNT; which++)
@@ -115,7 +118,8 @@ static bool ask_afresh(diagnosis *self, const generator_options *options) {
     case_source cases = {.options = *options};
     support *within = &cases.options.within;
     if (!support_channel_count(within))
-        support_shorten(within, FRESH_ELEMENTS);
+        support_shorten(within, FRESH_ELEMENTS + ref_block_format_of(self->format)->length - 1);
+    within->formats = REF_BIT(self->format);
     ref_call call;
     message ignored;
     bool can_go_on = true;
@@ -230,12 +234,18 @@ bool isolate_and_diagnose(call_history *earlier, target *judged, const generator
     if (finding->outcome != OUTCOME_ANSWERED || !ref_has_dialects(op))
         return history_isolate(earlier, judged, options, finding, shrink_seconds);
     const bool has_slips = ref_is_elementwise(op) || ref_is_layer(op);
-    diagnosis self = {*judged, judged, .theirs = candidates_of(op), .ours = candidates_of(op),
+    diagnosis self = {*judged,
+                      judged,
+                      finding->call.format,
+                      .theirs = candidates_of(op),
+                      .ours = candidates_of(op),
                       .leaves_fill = judged->third_party && !judged->ignores_how && has_slips};
     self.base.run = run_watched;
     self.base.restart = judged->restart ? restart_watched : NULL;
     for (slip which = 0; which < SLIP_COUNT; which++)
         self.slip_fits[which] = has_slips;
+    for (candidate *c = self.theirs.begin; self.format && c < self.theirs.end; c++)
+        c->is_active = ref_set_has(ref_formats_of(op, c->variant), self.format);
     witness_the_past(&self, earlier, finding);
     const bool finished = history_isolate(earlier, &self.base, options, finding, shrink_seconds);
     const bool is_steady = !earlier->is_flaky && !earlier->count;

@@ -1,5 +1,6 @@
 #include "check/explain.h"
 
+#include "check/blocks/blocks.h"
 #include "check/layers/layers.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ static void print_decimal(FILE *out, ref_type type, double value) {
     fputs(text, out);
 }
 
-static void print_value(FILE *out, const char *label, ref_type type, double value) {
+void explain_value(FILE *out, const char *label, ref_type type, double value) {
     const ref_type_info *info = ref_type_of(type);
     fprintf(out, EXPLAIN_LABEL, label);
     if (!same_value(ref_round_to(type, value), value) && !(info->is_integer && value == 0)) {
@@ -56,7 +57,7 @@ static void print_place(FILE *out, const ref_call *call, size_t index) {
     fputc('\n', out);
 }
 
-static void print_step(void *out, const char *formula, const char *value) {
+void explain_step(void *out, const char *formula, const char *value) {
     fprintf(out, "    %s = %s\n", formula, value);
 }
 
@@ -67,27 +68,27 @@ static void print_derivation(FILE *out, const ref_call *call, ref_field field, r
         const bool is_sum =
             ref_has_weights(call->op) || (terms.count > 0 && call->op != REF_SOFTMAX);
         if (!is_sum && terms.x_rest == 0)
-            print_value(out, "x", call->in, terms.x);
+            explain_value(out, "x", call->in, terms.x);
         else if (!is_sum)
             fprintf(out, EXPLAIN_LABEL "%.0f %+.0f  (i64)\n", "x", terms.x, terms.x_rest);
         if (!is_sum && ref_is_given(call, REF_W))
-            print_value(out, "w", call->w_type, terms.w);
+            explain_value(out, "w", call->w_type, terms.w);
     }
     if (ref_op_of(call->op)->reduce && ref_has_dialects(call->op)) {
-        print_value(out, "least x", call->in, terms.min);
-        print_value(out, "greatest x", call->in, terms.max);
+        explain_value(out, "least x", call->in, terms.min);
+        explain_value(out, "greatest x", call->in, terms.max);
     }
     for (ref_field slot = 0; slot < REF_X; slot++)
         if (ref_is_given(call, slot))
-            print_value(out, ref_field_of(slot)->name, call->slots[slot].type, terms.slots[slot]);
-    const ref_trace *trace = call->variant->dialect ? &(ref_trace){print_step, out} : NULL;
+            explain_value(out, ref_field_of(slot)->name, call->slots[slot].type, terms.slots[slot]);
+    const ref_trace *trace = call->variant->dialect ? &(ref_trace){explain_step, out} : NULL;
     if (trace)
         fprintf(out, "  steps of %s\n", call->variant->dialect);
     if (call->variant->formula.parameters)
         terms = ref_parameters(call, &terms, trace);
     const double expected = field == REF_Y ? ref_y(call, &terms, trace) : terms.slots[field];
-    print_value(out, "expected", ref_slot_type(call, field), expected);
-    print_value(out, "actual", ref_slot_type(call, field), actual);
+    explain_value(out, "expected", ref_slot_type(call, field), expected);
+    explain_value(out, "actual", ref_slot_type(call, field), actual);
 }
 
 void explain_element(FILE *out, const ref_call *call, size_t index, const ref_terms *terms,
@@ -103,6 +104,10 @@ void explain_difference(FILE *out, const ref_call *call, const ref_result *expec
         return;
     fprintf(out, EXPLAIN_LABEL "%zu, first %s[%zu]\n", "wrong values", first.count,
             ref_field_of(first.field)->name, first.index);
+    if (ref_has_blocks(call->op)) {
+        explain_blocks(out, call, expected, actual, third_party);
+        return;
+    }
     const ref_terms terms = first.field == REF_Y ? ref_element_terms(call, first.index)
                                                  : ref_channel_terms(call, first.index);
     const double value = ref_get(&actual->slots[first.field], first.index);

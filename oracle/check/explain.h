@@ -9,6 +9,10 @@
 /* The printf format that starts each line of an explanation. */
 #define EXPLAIN_LABEL "  %-16s"
 
+/* A line with a value and its bits, and the function of a ref_trace whose context is a FILE. */
+void explain_value(FILE *out, const char *label, ref_type type, double value);
+void explain_step(void *out, const char *formula, const char *value);
+
 /* One output that came out as `actual`: its place, input and parameters, each step of the formula,
  * and both answers. The call's `x` and its other channels are not
  * read, so they may be streamed. */

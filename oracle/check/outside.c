@@ -48,7 +48,7 @@ static bool spread_one_element(rng *random, const generator_options *options, re
 
 static message describe_input(const ref_call *call) {
     message text = {""};
-    for (ref_field slot = REF_X + 1; slot-- > 0;)
+    for (ref_field slot = ref_has_blocks(call->op) ? 0 : REF_X + 1; slot-- > 0;)
         if (call->slots[slot].count && (slot != REF_X || ref_is_elementwise(call->op)))
             message_set(&text, "%s%s%s %.9g", text.text, *text.text ? ", " : "",
                         ref_field_of(slot)->name,
@@ -109,7 +109,8 @@ json_t *look_outside_domain(const search *passed) {
     case_source drafts = passed->source;
     drafts.options = options;
     if (!support_channel_count(&options.within))
-        support_shorten(&drafts.options.within, DRAFT_ELEMENTS);
+        support_shorten(&drafts.options.within,
+                        ref_has_blocks(options.op) ? REF_LONGEST_BLOCK : DRAFT_ELEMENTS);
     listing crashes = {.items = json_array()}, varying = {.items = json_array()};
     size_t sent = 0, failures = 0;
     double lost_seconds = 0;

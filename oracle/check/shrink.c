@@ -1,5 +1,6 @@
 #include "check/shrink.h"
 
+#include "check/blocks/blocks.h"
 #include "check/layers/layers.h"
 
 #include <string.h>
@@ -85,9 +86,9 @@ static void shrink_way(shrinker *self) {
     const ref_call *call = &self->best->call;
     ref_call plain = call_like(call);
     for (size_t i = 0; i < call->x.count; i++)
-        ref_store(call->in, plain.x.data, i, ref_get(&call->x, i));
+        ref_store(call->x.type, plain.x.data, i, ref_get(&call->x, i));
     if (call->x.count &&
-        memcmp(plain.x.data, call->x.data, ref_bytes(call->in, call->x.count)) != 0)
+        memcmp(plain.x.data, call->x.data, ref_bytes(call->x.type, call->x.count)) != 0)
         shrinker_try(self, plain);
     else
         call_free(&plain);
@@ -96,9 +97,13 @@ static void shrink_way(shrinker *self) {
 bool shrink(target *judged, const generator_options *options, trial *finding, double seconds) {
     shrinker self = {judged, options, finding, .deadline = seconds_now() + seconds};
     try_with(&self, call_copy(&finding->call), NULL);
-    shrink_size(&self);
-    for (int round = 0; round < MOST_ROUNDS && shrink_values(&self); round++)
-        (ref_is_layer(finding->call.op) ? shrink_layer : shrink_shape)(&self);
+    if (ref_has_blocks(finding->call.op)) {
+        shrink_blocks(&self);
+    } else {
+        shrink_size(&self);
+        for (int round = 0; round < MOST_ROUNDS && shrink_values(&self); round++)
+            (ref_is_layer(finding->call.op) ? shrink_layer : shrink_shape)(&self);
+    }
     shrink_way(&self);
     return !self.stopped;
 }

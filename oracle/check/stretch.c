@@ -1,3 +1,4 @@
+#include "check/blocks/blocks.h"
 #include "check/layers/layers.h"
 #include "check/search.h"
 
@@ -107,6 +108,12 @@ bool stretch_next(stretcher *self, rng *random, const generator_options *options
         return stretch_layer(random, options, answered, self->turn++,
                              self->is_for_command ? MOST_OUTPUTS_OF_A_COMMAND : SIZE_MAX,
                              stretched);
+    }
+    if (ref_has_blocks(answered->op)) {
+        self->waited = 0;
+        const bool is_giant = ++self->turn % (WAY_COUNT * GIANT_PERIOD) == 0;
+        const int64_t bits = is_giant ? 17 : rng_between(random, 10, 13);
+        return stretch_blocks(random, options, answered, (size_t)1 << bits, stretched);
     }
     size_t dimension = 0;
     const bool suits = !has_like_channels(answered) &&

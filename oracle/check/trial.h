@@ -23,7 +23,7 @@ bool trial_is_finding(const trial *item);
 
 /* The size that shrinking lowers. */
 static inline size_t data_size(const ref_call *call) {
-    return call->x.count + call->w.count;
+    return ref_element_count(call) + call->w.count;
 }
 
 /* The first wrong element; without one, the last element, or 0. */

@@ -33,7 +33,7 @@ const char *cli_flag_name(ref_field field) {
 
 static const char *placeholder(ref_field field) {
     const ref_role role = ref_field_of(field)->role;
-    if (role == REF_ROLE_TYPE || role == REF_ROLE_LAYOUT)
+    if (role == REF_ROLE_TYPE || role == REF_ROLE_LAYOUT || role == REF_ROLE_FORMAT)
         return role == REF_ROLE_TYPE ? "TYPE" : "NAME";
     if (role == REF_ROLE_FLAG || role == REF_ROLE_NEGATED_FLAG)
         return "true|false";
@@ -79,11 +79,14 @@ bool cli_set_field(field_flags *fields, ref_field field, const char *text, messa
     message_set(&flag, "--%s", cli_flag_name(field));
     ref_type type = REF_NO_TYPE;
     ref_layout layout = REF_PER_TENSOR;
+    ref_block_format format = REF_NO_FORMAT;
     if (role == REF_ROLE_TYPE && type_from_name(flag.text, text, &type, error))
         *make_room(fields, field, 1) = type;
     else if (role == REF_ROLE_LAYOUT && layout_from_name(text, &layout, error))
         *make_room(fields, field, 1) = layout;
-    else if (role == REF_ROLE_TYPE || role == REF_ROLE_LAYOUT)
+    else if (role == REF_ROLE_FORMAT && format_from_name(flag.text, text, &format, error))
+        *make_room(fields, field, 1) = format;
+    else if (role == REF_ROLE_TYPE || role == REF_ROLE_LAYOUT || role == REF_ROLE_FORMAT)
         return false;
     else if (role != REF_ROLE_FLAG && role != REF_ROLE_NEGATED_FLAG)
         return set_numbers(fields, field, text, error) ||

@@ -24,6 +24,11 @@ target *open_with_case_options(const invocation *given, case_options *out, messa
 json_t *present_finding(FILE *out, target *judged, const case_options *within, trial *finding,
                         call_history *earlier);
 
+/* The scores of a list, and the finding on which the nearest of them was wrong. It adds `nearest`,
+ * `case` and `got` to the summary. */
+void present_nearest(FILE *out, target *judged, candidates list, const candidate *nearest,
+                     case_options within, json_t *summary);
+
 /* A line: `before`, then the names in the array, or "none". */
 void print_names(FILE *out, const char *before, const json_t *names);
 
@@ -32,6 +37,9 @@ json_t *present_matches(FILE *out, const invocation *given, ref_op op, candidate
 
 /* How often each named dialect that was compared is wrong. */
 void print_scores(FILE *out, candidates list);
+
+/* Identifies a target of a block op, format by format, and returns the exit status. */
+int identify_formats(const invocation *given, target *judged, const case_options *within);
 
 /* For a device that is reached by hand: one writes a probe tensor, whose `shape` is a list such as
  * "1,64" or NULL, and one judges tensor files. Each returns the exit status. */

@@ -33,11 +33,26 @@ json_t *present_finding(FILE *out, target *judged, const case_options *within, t
     json_t *got = finding->outcome == OUTCOME_ANSWERED
                       ? result_to_json(&finding->call, &finding->actual)
                       : json_pack("{s:o}", "error", cli_json_text(finding->why.text));
-    if (size <= MOST_ELEMENTS_PRINTED) {
+    if (size <= MOST_ELEMENTS_PRINTED ||
+        size == ref_block_format_of(finding->call.format)->length) {
         print_json(out, "case", item);
         print_json(out, "got", got);
     }
     return json_pack("{s:o,s:o}", "case", item, "got", got);
+}
+
+void present_nearest(FILE *out, target *judged, candidates list, const candidate *nearest,
+                     case_options within, json_t *summary) {
+    within.options.variant = nearest->variant;
+    print_scores(out, list);
+    fprintf(out, "nearest: %s, which differs here:\n", within.options.variant->dialect);
+    json_object_set_new(summary, "nearest", json_string(within.options.variant->dialect));
+    trial finding = trial_run(judged, call_copy(&nearest->counterexample), NULL);
+    if (trial_is_finding(&finding))
+        json_object_update_new(summary, present_finding(out, judged, &within, &finding, NULL));
+    else
+        fputs("  The target gave another answer when it was asked again.\n", out);
+    trial_free(&finding);
 }
 
 void print_names(FILE *out, const char *before, const json_t *names) {

@@ -1,2 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c layers/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c layers/*.c blocks/*.c)
 target_sources(oracle PRIVATE ${sources})

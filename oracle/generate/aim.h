@@ -18,6 +18,7 @@ typedef struct strategy {
 
 extern const strategy elementwise_strategy, range_strategy, real_strategy;
 extern const strategy weights_strategy, broadcast_strategy, pool_strategy, activation_strategy;
+extern const strategy block_quantize_strategy, block_dequantize_strategy;
 
 /* numbers.c */
 

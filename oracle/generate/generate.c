@@ -52,6 +52,10 @@ static const strategy *strategy_of(ref_op op) {
     case REF_LOGISTIC:
     case REF_TANH:
         return &activation_strategy;
+    case REF_BLOCK_QUANTIZE:
+        return &block_quantize_strategy;
+    case REF_BLOCK_DEQUANTIZE:
+        return &block_dequantize_strategy;
     case REF_OP_COUNT:
         break;
     }
@@ -63,7 +67,7 @@ void generate_params(rng *random, const generator_options *options, ref_call *ca
 }
 
 void generate_values(rng *random, bool inside_domain, ref_call *call) {
-    if (call->x.count > 0)
+    if (call->x.count > 0 || call->bytes.count > 0)
         strategy_of(call->op)->values(random, inside_domain, call);
 }
 
@@ -154,6 +158,8 @@ static bool fit_length(const support *within, ref_call *call) {
 static bool attempt(rng *random, const generator_options *options, ref_call *call, message *cause) {
     static const char outside[] = "the parameters lie outside the dialect's domain";
     strategy_of(call->op)->attributes(random, options, call);
+    if (ref_has_blocks(call->op) && !call->format)
+        return message_fail(cause, "a block has more elements than a tensor may have");
     if (!fit_length(&options->within, call))
         return false;
     aim_options(random, &options->within, call);
@@ -182,6 +188,10 @@ bool generate_call(rng *random, const generator_options *options, ref_call *call
     const char *op = ref_op_name(blank.op);
     /* This is the vaguest cause, so any other replaces it. */
     message cause = {"the parameters do not fit each other, or what the target supports"};
+    if (ref_has_blocks(blank.op) &&
+        !(ref_formats_of(blank.op, blank.variant) & options->within.formats))
+        return message_fail(error, "format: %s in dialect %s takes none of the allowed formats", op,
+                            blank.variant->dialect);
     for (int i = 0; i < ATTEMPTS; i++) {
         *call = blank;
         if (!aim_types(random, &options->within, call))

@@ -49,6 +49,8 @@ static entry_point entry_point_of(ref_op op) {
         OWN_JOB(MIN_MAX)
     case REF_DYNAMIC_QUANTIZE:
         return (entry_point){JOB_DYNAMIC_QUANTIZE, EXACTQ_DYNAMIC_QUANTIZE};
+    case REF_BLOCK_QUANTIZE:
+    case REF_BLOCK_DEQUANTIZE:
     case REF_OP_COUNT:
         break;
     }

@@ -3,6 +3,7 @@
 #ifndef EXACTQ_REFERENCE_H
 #define EXACTQ_REFERENCE_H
 
+#include "reference/blocks.h"
 #include "reference/catalog.h"
 #include "reference/recipes.h"
 #include "reference/runtimes.h"
@@ -32,12 +33,6 @@ void ref_concede(const ref_call *call, const ref_result *ours, const ref_result 
 /* The terms of one channel, and those of one output of an element-wise op or a layer. */
 ref_terms ref_channel_terms(const ref_call *call, size_t channel);
 ref_terms ref_element_terms(const ref_call *call, size_t element);
-
-/* Told each step of a formula in turn, with the value that it gave, exactly, as text. */
-typedef struct ref_trace {
-    void (*step)(void *context, const char *formula, const char *value);
-    void *context;
-} ref_trace;
 
 /* One output element, and one channel's terms with the parameters that the op derives added to
  * them. Neither reads a value from the call's slots. `trace` may be NULL. */

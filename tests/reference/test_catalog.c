@@ -29,8 +29,9 @@ static void expect_complete(ref_op op, const ref_variant *variant) {
     assert_true(is_text(variant->formula.text) && is_text(variant->upstream));
     assert_true(is_text(variant->domain->text));
     assert_true(variant->domain->bounds && variant->domain->holds);
-    assert_true(variant->formula.y || !ref_op_gives(op, REF_Y));
-    assert_true(variant->formula.parameters || !gives_parameters(op));
+    assert_int_equal(ref_formats_of(op, variant) != 0, ref_has_blocks(op));
+    assert_true(variant->formula.y || !ref_op_gives(op, REF_Y) || ref_has_blocks(op));
+    assert_true(variant->formula.parameters || !gives_parameters(op) || ref_has_blocks(op));
     assert_true(takes_any_types((ref_call){.op = op, .variant = variant}));
     if (ref_recipe_choices(variant))
         assert_ptr_equal(ref_recipe_with(op, ref_recipe_choices(variant)), variant);
@@ -47,7 +48,8 @@ static void every_variant_has_its_texts_and_formulas(void **state) {
         const ref_op_info *info = ref_op_of(op);
         assert_true(is_text(ref_op_name(op)) && is_text(info->summary));
         assert_true(info->variant_count > 0 && info->scale_type);
-        assert_int_equal(ref_is_elementwise(op) || ref_is_layer(op), !gives_parameters(op));
+        assert_int_equal(ref_is_elementwise(op) || ref_is_layer(op),
+                         !gives_parameters(op) && !ref_has_blocks(op));
         for (size_t i = 0; i < info->variant_count; i++)
             expect_complete(op, &info->variants[i]);
         for (size_t i = 0; i < ref_recipe_count(op); i++)

@@ -14,6 +14,8 @@ static int merit_of(const relabelled *self, const ref_call *call, const ref_vari
     const ref_call view = call_in_dialect(call, label);
     if (!support_has_variant(&self->inner->supports, label) || !ref_accepts(&view))
         return 0;
+    if (ref_has_blocks(call->op) && ref_has_bytes(label) != ref_has_bytes(call->variant))
+        return 0;
     return 1 + !ref_has_extra_types(&view) +
            2 * (ref_gives(&view, REF_SCALE) && ref_slot_type(&view, REF_SCALE) == REF_F64);
 }

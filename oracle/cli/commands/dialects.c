@@ -24,6 +24,10 @@ static const char *const notation[] = {
     "With an i64 bias R is tflite-16x8. R16 is neon-double in whole groups of 16 of a row.",
     "fma(a, b, c) = f32(a * b + c). sat() holds a value to i32. bits is the output type's width.",
     "EXP(a, f) and INV(a) are gemmlowp's 2^31 * exp(a / 2^f) and 2^30 / (1 + a / 2^31).",
+    "In a block, a is the largest magnitude, and p the first element that has it, or +0.",
+    "Its scale is d, 2^e with e held to +-127, or s. q is a stored element, and t is tensor_scale.",
+    "N is 16 in q4 and 32 in q5. inv(d) = f32(1 / d), or 0 if d = 0. lg(v) = f32(log2 v).",
+    "In MX, L is the elements' largest value, and E = floor(log2 L).",
     "A recipe, such as scale=reciprocal,round=away,zero=before, may stand for a dialect's name.",
     "A step that it leaves out has its first choice. Only a scaling that multiplies can be fused.",
     "The upstream is the code that defines a dialect. The domain is where it promises a result.",
@@ -57,6 +61,23 @@ static message types_of(ref_op op, const ref_variant *variant, json_t *list) {
         json_array_append_new(list, json_pack("{s:o, s:o}", "in", ins, "out", outs));
     }
     return *text.text ? text : (message){"none"};
+}
+
+/* A block op's input types are followed by its formats, which also go into a JSON list. */
+static message with_formats(ref_op op, const ref_variant *variant, message types, json_t *list) {
+    const char *separator = "";
+    if (!ref_has_blocks(op))
+        return types;
+    message_set(&types, op == REF_BLOCK_QUANTIZE ? "%s to " : "", types.text);
+    for (ref_block_format format = 0; format < REF_FORMAT_COUNT; format++) {
+        if (!ref_set_has(ref_formats_of(op, variant), format))
+            continue;
+        json_array_append_new(list, json_string(ref_block_format_of(format)->name));
+        message_set(&types, "%s%s%s", types.text, separator, ref_block_format_of(format)->name);
+        separator = ", ";
+    }
+    message_set(&types, "%s%s", types.text, op == REF_BLOCK_QUANTIZE ? "" : " to f32");
+    return types;
 }
 
 /* The fields that only some of the op's dialects take, as text and as items of a JSON list. */
@@ -105,7 +126,8 @@ static void print_fields(ref_op op, bool of_result) {
     static const char *const needs[] = {[REF_REQUIRED] = "always",
                                         [REF_DEFAULTED] = "0 if left out",
                                         [REF_OPTIONAL] = "optional",
-                                        [REF_EXTRA] = "in some dialects"};
+                                        [REF_EXTRA] = "in some dialects",
+                                        [REF_BY_FORMAT] = "by dialect and format"};
     static const char *const grains[] = {[REF_SINGLE] = "",
                                          [REF_LIST_OF_ONE] = "",
                                          [REF_ONE_OR_EACH_CHANNEL] =
@@ -113,6 +135,8 @@ static void print_fields(ref_op op, bool of_result) {
                                          [REF_EACH_WEIGHT] = ", one for each weight",
                                          [REF_EACH_OUTPUT] = ", one for each output",
                                          [REF_EACH_CHANNEL] = ", one for each channel",
+                                         [REF_EACH_BLOCK] = ", one for each block",
+                                         [REF_EACH_BYTE] = "",
                                          [REF_EACH_ELEMENT] = ", one for each element"};
     printf("\n| It %s | When | Meaning |\n| --- | --- | --- |\n", of_result ? "gives" : "takes");
     for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
@@ -138,21 +162,22 @@ static void describe(ref_op op, json_t *list, bool as_text) {
              "| --- | --- | --- |");
     }
     for (const ref_variant *v = info->variants; v < info->variants + info->variant_count; v++) {
-        json_t *signatures = json_array(), *fields = json_array();
+        json_t *signatures = json_array(), *fields = json_array(), *formats = json_array();
         const message extras = extra_fields_of(op, v, fields);
-        const message types = types_of(op, v, signatures);
-        json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:s, s:b}", "op",
-                                              info->name, "dialect", dialect_name(v), "formula",
-                                              v->formula.text, "domain", v->domain->text, "types",
-                                              signatures, "also_takes", fields, "upstream",
-                                              v->upstream, "has_kernels", library_has(op, v)));
+        const message types = with_formats(op, v, types_of(op, v, signatures), formats);
+        json_array_append_new(
+            list, json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:o, s:s, s:b}", "op", info->name,
+                            "dialect", dialect_name(v), "formula", v->formula.text, "domain",
+                            v->domain->text, "types", signatures, "formats", formats, "also_takes",
+                            fields, "upstream", v->upstream, "has_kernels", library_has(op, v)));
         if (as_text)
             printf("  %-17s%s\n%19sdomain: %s\n%19stypes: %s\n%19supstream: %s\n", v->dialect,
                    v->formula.text, "", v->domain->text, "", types.text, "", v->upstream);
         if (as_text && *extras.text)
             printf("%19salso takes: %s\n", "", extras.text);
         if (as_markdown) {
-            printf(v->dialect ? "| `%s` | %s" : "| %s | %s", dialect_name(v), types.text);
+            printf(v->dialect ? "| `%s`" : "| %s", dialect_name(v));
+            print_escaped(" | ", types.text, "");
             print_escaped(" | ", extras.text, "");
             print_escaped(" | ", v->formula.text, "");
             print_escaped(" | ", v->domain->text, "");

@@ -41,21 +41,6 @@ static void explain_uncovered(FILE *out, candidates matches) {
             kind_name(kind_of(&c->counterexample)).text, c->variant->dialect);
 }
 
-static void explain_nearest(FILE *out, const identification *done, case_options within,
-                            json_t *summary) {
-    within.options.variant = done->nearest->variant;
-    print_scores(out, done->dialects);
-    fprintf(out, "nearest: %s, which differs here:\n", within.options.variant->dialect);
-    json_object_set_new(summary, "nearest", json_string(within.options.variant->dialect));
-    trial finding = trial_run(done->judged, call_copy(&done->nearest->counterexample), NULL);
-    if (trial_is_finding(&finding))
-        json_object_update_new(summary,
-                               present_finding(out, done->judged, &within, &finding, NULL));
-    else
-        fputs("  The target gave another answer when it was asked again.\n", out);
-    trial_free(&finding);
-}
-
 static int report(const invocation *given, const identification *done, const case_options *within) {
     const case_counts total = done->source.total;
     const size_t matches = activate_matches(done->dialects);
@@ -75,7 +60,7 @@ static int report(const invocation *given, const identification *done, const cas
     if (matches)
         explain_uncovered(out, done->dialects);
     else
-        explain_nearest(out, done, *within, summary);
+        present_nearest(out, done->judged, done->dialects, done->nearest, *within, summary);
     if (activate_matches(named_among(done->dialects)) > 1 && !given->json)
         explain_several(out, within->options.op, named_among(done->dialects));
     if (given->json)
@@ -93,6 +78,12 @@ static int identify_target(const invocation *given, ref_op op, const ref_variant
     within.options.within.dialect_count = 0;
     prefer_shared_types(&within.options.within.in_types);
     prefer_shared_types(&within.options.within.out_types);
+    if (ref_has_blocks(op)) {
+        target *judged = target_relabel(opened, label);
+        const int status = identify_formats(given, judged, &within);
+        target_close(judged);
+        return status;
+    }
     identification asking = {.judged = target_relabel(opened, label),
                              .cases = within.cases,
                              .source = {.options = within.options, .random = {within.seed}},

@@ -141,6 +141,8 @@ static int run(const invocation *given) {
     const ref_variant *variant = NULL;
     if (!cli_op_with_dialect(given, &op, &variant, error))
         return cli_fail("%s", error->text);
+    if (ref_has_blocks(op))
+        return cli_fail("op: use exactq eval for %s", ref_op_name(op));
     if (!ref_op_gives(op, REF_Y))
         return cli_fail("op: %s gives no tensor; use exactq eval", ref_op_name(op));
     if (ref_is_layer(op))

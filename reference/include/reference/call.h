@@ -4,7 +4,7 @@
 
 #include "reference/types.h"
 
-/* Each op has a record ref_NAME_op in reference/ops or reference/layers. */
+/* Each op has a record ref_NAME_op in reference/ops, reference/layers or reference/blocks. */
 #define REF_OPS(ROW)                                                                               \
     ROW(QUANTIZE, quantize)                                                                        \
     ROW(DEQUANTIZE, dequantize)                                                                    \
@@ -25,7 +25,9 @@
     ROW(MEAN, mean)                                                                                \
     ROW(SOFTMAX, softmax)                                                                          \
     ROW(LOGISTIC, logistic)                                                                        \
-    ROW(TANH, tanh)
+    ROW(TANH, tanh)                                                                                \
+    ROW(BLOCK_QUANTIZE, block_quantize)                                                            \
+    ROW(BLOCK_DEQUANTIZE, block_dequantize)
 
 /* A slot holds one tensor of a call or of its result. Its name is the JSON key, the flag, and the
  * label in an explanation. The columns are the enumerator, the name, the role and the meaning. */
@@ -38,6 +40,7 @@
     ROW(W_ZERO_POINT, w_zero_point, ZERO_POINT, "the zero point that goes with w_scale")           \
     ROW(BIAS, bias, BIAS, "what is added to the input, or to a layer's sum")                       \
     ROW(BETA, beta, SCALE, "what softmax multiplies its input by")                                 \
+    ROW(TENSOR_SCALE, tensor_scale, SCALE, "nvfp4's scale for the whole tensor")                   \
     ROW(NUDGED_MIN, nudged_min, LIMIT, "the real number that dialect one's least output means")    \
     ROW(NUDGED_MAX, nudged_max, LIMIT, "the same for its greatest output")                         \
     ROW(OUT_SCALE, out_scale, SCALE, "the output's scale")                                         \
@@ -49,11 +52,13 @@
     ROW(MAX, max, EXTREME, "the greatest value of a range")                                        \
     ROW(X, x, DATA, "the input")                                                                   \
     ROW(W, w, DATA, "the weights, or the second operand")                                          \
+    ROW(BYTES, bytes, DATA, "blocks in ggml's own layout, in hex")                                 \
     ROW(Y, y, DATA, "the output")
 
 /* An attribute says what form the tensors have. It is a member of ref_call, which the last column
  * names, and is left out while that member is 0. */
 #define REF_ATTRIBUTES(ROW)                                                                        \
+    ROW(FORMAT, format, FORMAT, "a block format, such as q4_0, mxfp4 or nvfp4", format)            \
     ROW(IN, in, TYPE, "the input's type, such as f32 or i32", in)                                  \
     ROW(OUT, out, TYPE, "the output's type, such as i8 or u8", out)                                \
     ROW(SHAPE, shape, SHAPE, "the input's dimensions", shape)                                      \
@@ -76,8 +81,7 @@
 #define REF_ENUMERATOR(NAME, ...) REF_##NAME,
 typedef enum ref_op { REF_OPS(REF_ENUMERATOR) REF_OP_COUNT } ref_op;
 
-/* A field is a slot or an attribute. The slots come first: the parameters, then `x`, `w` and `y`.
- */
+/* A field is a slot or an attribute. The slots come first: the parameters, then the data. */
 /* NOLINTNEXTLINE(cert-int09-c,readability-enum-initial-value): the last one is an alias. */
 typedef enum ref_field {
     REF_SLOTS(REF_ENUMERATOR) REF_ATTRIBUTES(REF_ENUMERATOR) REF_FIELD_COUNT,
@@ -106,6 +110,7 @@ typedef enum ref_role {
     REF_ROLE_SHAPE,
     REF_ROLE_LIST,
     REF_ROLE_LAYOUT,
+    REF_ROLE_FORMAT,
     REF_ROLE_AXIS,
     REF_ROLE_SIZE,
     REF_ROLE_FLAG,
@@ -113,6 +118,29 @@ typedef enum ref_role {
 } ref_role;
 
 typedef enum ref_layout { REF_PER_TENSOR, REF_PER_AXIS, REF_OHWI, REF_IHWC, REF_OI } ref_layout;
+
+/* Stored fuzz inputs hold these numbers, so a new format goes last. */
+typedef enum ref_block_format {
+    REF_NO_FORMAT,
+    REF_Q8_0,
+    REF_Q8_1,
+    REF_Q4_0,
+    REF_Q4_1,
+    REF_Q5_0,
+    REF_Q5_1,
+    REF_Q8_K,
+    REF_Q4_K,
+    REF_Q5_K,
+    REF_Q6_K,
+    REF_MXFP4,
+    REF_MXFP8_E4M3,
+    REF_MXFP8_E5M2,
+    REF_MXFP6_E2M3,
+    REF_MXFP6_E3M2,
+    REF_MXINT8,
+    REF_NVFP4,
+    REF_FORMAT_COUNT
+} ref_block_format;
 
 typedef struct ref_shape {
     size_t rank;
@@ -152,6 +180,7 @@ typedef struct ref_call {
     ref_type w_type, bias_type;
     ref_shape w_shape;
     ref_list window, stride, dilation, padding, axes;
+    ref_block_format format;
     REF_EACH_SLOT(ref_tensor, REF_TENSOR_MEMBER);
 } ref_call;
 
@@ -169,6 +198,12 @@ typedef struct ref_terms {
      */
     size_t place, length;
 } ref_terms;
+
+/* Told each step of a formula in turn, with the value that it gave, exactly, as text. */
+typedef struct ref_trace {
+    void (*step)(void *context, const char *formula, const char *value);
+    void *context;
+} ref_trace;
 
 typedef struct ref_field_info {
     const char *name;
@@ -191,8 +226,9 @@ static inline bool ref_is_list(ref_field attribute) {
 /* The slot that must come with this one, as out_max does with out_min; or else the slot itself. */
 ref_field ref_partner_of(ref_field slot);
 
-/* Any field as a list of numbers, in which types, layouts and flags are their enumerators. A field
- * that was left out is not given. ref_assign does not allocate, so a slot must have room. */
+/* Any field as a list of numbers, in which types, layouts, formats and flags are their enumerators.
+ * A field that was left out is not given. ref_assign does not allocate, so a slot must have room.
+ */
 bool ref_is_given(const ref_call *call, ref_field field);
 size_t ref_length(const ref_call *call, ref_field field);
 double ref_value(const ref_call *call, ref_field field, size_t index);

@@ -10,7 +10,8 @@ typedef enum ref_need {
     REF_REQUIRED,
     REF_DEFAULTED, /* always there in a call, but a person may leave it out */
     REF_OPTIONAL,
-    REF_EXTRA /* only in the dialects whose extras name it */
+    REF_EXTRA,    /* only in the dialects whose extras name it */
+    REF_BY_FORMAT /* required where the dialect holds the block format in it */
 } ref_need;
 
 typedef enum ref_grain {
@@ -20,7 +21,9 @@ typedef enum ref_grain {
     REF_ONE_OR_EACH_CHANNEL, /* the slot keeps the count that it was given, since that can matter */
     REF_EACH_ELEMENT,
     REF_EACH_WEIGHT,
-    REF_EACH_OUTPUT
+    REF_EACH_OUTPUT,
+    REF_EACH_BLOCK,
+    REF_EACH_BYTE /* of all blocks */
 } ref_grain;
 
 /* How an op uses one field. Only a slot has a grain. */
@@ -52,6 +55,8 @@ typedef struct ref_limits {
  * either new, or those of the output just before this one. */
 typedef void ref_gather(const ref_call *call, size_t output, ref_terms *terms);
 
+typedef struct ref_block_dialect ref_block_dialect;
+
 /* What one dialect takes or refuses, unlike the op's others. */
 typedef struct ref_extras {
     ref_set fields;
@@ -62,15 +67,16 @@ typedef struct ref_extras {
     void (*limit)(const ref_call *call, ref_field slot, ref_limits *limits);
     ref_type weight_type; /* a named layout means this output by default, and makes it symmetric */
     ref_limits ratio;     /* of f32(scale / out_scale), if there is a reason */
-    bool depends_on_position; /* the formula reads `place` and `length` */
-    ref_gather *gather;       /* NULL, or what takes the place of the layer's own */
+    bool depends_on_position;        /* the formula reads `place` and `length` */
+    ref_gather *gather;              /* NULL, or what takes the place of the layer's own */
+    const ref_block_dialect *blocks; /* a block op's formulas, one for each format */
 } ref_extras;
 
 struct number;
 struct operands;
 
 /* A formula gives one output element, before the clamp, or one channel's parameters. An op that
- * gives both uses both. */
+ * gives both uses both, and a block op neither. */
 typedef struct ref_formula {
     const char *text;
     struct number (*y)(const struct operands *e);
@@ -150,6 +156,11 @@ static inline bool ref_is_layer(ref_op op) {
     return ref_op_of(op)->layer != NULL;
 }
 
+/* Whether it is block_quantize or block_dequantize. Their channels are their blocks. */
+static inline bool ref_has_blocks(ref_op op) {
+    return op == REF_BLOCK_QUANTIZE || op == REF_BLOCK_DEQUANTIZE;
+}
+
 /* Whether it is a layer whose channels lie along the output's last axis, each with a bias. Its
  * formula is a requantize of `sum + bias`. */
 static inline bool ref_has_weights(ref_op op) {
@@ -160,8 +171,9 @@ static inline bool ref_depends_on_position(const ref_variant *variant) {
     return variant->extras && variant->extras->depends_on_position;
 }
 
-/* The same questions for a call's own dialect. */
+/* The same questions for a call's own dialect and format. */
 bool ref_takes(const ref_call *call, ref_field field);
+bool ref_requires(const ref_call *call, ref_field field);
 bool ref_gives(const ref_call *call, ref_field slot);
 bool ref_takes_types(const ref_call *call);
 bool ref_has_extra_types(const ref_call *call);
