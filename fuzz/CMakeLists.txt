@@ -12,7 +12,7 @@ add_dependencies(fuzz exactq_cli workers_gcc)
 
 add_library(fuzz_engine STATIC
   engine/damage.c engine/input.c engine/mutate.c engine/report.c engine/steering.c
-  engine/target_list.c engine/version_1.c)
+  engine/target_list.c engine/undefined.c engine/version_1.c)
 target_include_directories(fuzz_engine PUBLIC .)
 target_link_libraries(fuzz_engine PUBLIC oracle)
 target_compile_definitions(fuzz_engine PRIVATE HOST_ONLY=$<BOOL:${EXACTQ_FUZZ_HOST_ONLY}>)

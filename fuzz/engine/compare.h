@@ -31,6 +31,11 @@ json_t *target_list_to_json(const target_list *targets);
 message report_finding(target *judged, const generator_options *options, trial *finding,
                        call_history *earlier);
 
+/* Takes the undefined behaviour that the last call, which was `input`, showed. It reports each new
+ * place that is not harmless as a finding. The second lists all, and says if any was such. */
+void undefined_take(target *judged, const generator_options *options, const test_case *input);
+bool undefined_summarize(void);
+
 /* The op that this harness is for, or NULL if it takes a user's kernel. */
 extern const char *const harness_op;
 

@@ -52,7 +52,7 @@ static void print_replay_command(FILE *out, const target *judged, const message 
     if (setting("EXACTQ_FUZZ_REBUILD"))
         fprintf(out, "%s && ", setting("EXACTQ_FUZZ_REBUILD"));
     const char *const kept[] = {"EXACTQ_FUZZ_WORKER", "EXACTQ_FUZZ_DIALECT", "EXACTQ_FUZZ_FINDINGS",
-                                "EXACTQ_TIMEOUT"};
+                                "EXACTQ_TIMEOUT", "EXACTQ_VECTOR_BITS"};
     for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
         if (setting(kept[i])) {
             fprintf(out, "%s=", kept[i]);

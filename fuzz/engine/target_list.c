@@ -58,7 +58,7 @@ bool target_list_open(target_list *targets, message *error) {
                              .entries = allocate(target_count(), sizeof(target_entry))};
     for (size_t i = 0; i < target_count(); i++) {
         const target_listing listing = target_describe(i);
-        if (listing.is_isa)
+        if (listing.is_isa || (listing.lacks_kernels && targets->worker))
             targets->entries[targets->count++] =
                 (target_entry){.listing = listing, .status = "not selected"};
     }

@@ -47,6 +47,8 @@ static void finish(void) {
         give_up("nothing was compared");
     if (!targets.worker)
         return;
+    if (undefined_summarize())
+        _Exit(1);
     if (cases == 0)
         give_up("the kernel took none of the cases, so nothing was compared");
     message error;
@@ -132,6 +134,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 
 static _Noreturn void stop_at(const target_entry *entry, trial *finding) {
     cases++;
+    undefined_summarize();
     calls.op = finding->call.op;
     calls.variant = finding->call.variant;
     write_statistics(report_finding(entry->judged, &calls, finding, &earlier).text);
@@ -159,9 +162,10 @@ static bool compare(const test_case *input) {
             item.difference = result_judge(call, &item.expected, &item.actual, judged->third_party);
         entry->cases += item.outcome != OUTCOME_SKIPPED;
         compared |= item.outcome != OUTCOME_SKIPPED;
+        steering_take(i, &judged->seen);
+        undefined_take(judged, &calls, input);
         if (trial_is_finding(&item))
             stop_at(entry, &item);
-        steering_take(i, &judged->seen);
         result_free(&item.actual);
     }
     if (targets.worker) {
@@ -174,6 +178,11 @@ static bool compare(const test_case *input) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    /* With no input of its own to keep, libFuzzer would ask whether the code is instrumented. */
+    if (targets.worker && size <= 1) {
+        steering_take(0, &(feedback){.edges = (const uint32_t[]){1}, .edge_count = 1});
+        return KEEP_INPUT;
+    }
     test_case input;
     message why;
     const bool is_usable = input_decode(data, size, &input, &why) &&

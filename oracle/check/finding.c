@@ -133,6 +133,11 @@ static void explain_modifiers(FILE *out, const modifiers *how) {
         fputc('\n', out);
 }
 
+void explain_vector_lengths(FILE *out, const message *why) {
+    if (*why->text)
+        fprintf(out, EXPLAIN_LABEL "%s\n", "vector length", why->text);
+}
+
 void finding_explain(FILE *out, target *judged, const generator_options *options,
                      const trial *finding, const call_history *earlier, const message *causes) {
     if (finding->outcome != OUTCOME_ANSWERED)
@@ -140,6 +145,8 @@ void finding_explain(FILE *out, target *judged, const generator_options *options
     else
         explain_difference(out, &finding->call, &finding->expected, &finding->actual,
                            judged->third_party);
+    if (finding->outcome == OUTCOME_ANSWERED)
+        explain_vector_lengths(out, &finding->why);
     fputs(causes->text, out);
     if (earlier->is_flaky)
         fprintf(out,

@@ -14,4 +14,7 @@ const char *finding_kind(const trial *finding);
 void finding_explain(FILE *out, target *judged, const generator_options *options,
                      const trial *finding, const call_history *earlier, const message *causes);
 
+/* Takes what target_run said of a call that was answered. */
+void explain_vector_lengths(FILE *out, const message *why);
+
 #endif

@@ -1,5 +1,6 @@
 /* Which cases to make, and how many. */
 #include "cli/judge.h"
+#include "cli/source_options.h"
 
 #include <limits.h>
 #include <math.h>
@@ -206,6 +207,9 @@ target *open_with_case_options(const invocation *given, case_options *out, messa
     }
     if (timeout)
         setenv("EXACTQ_TIMEOUT", timeout, 1);
+    message number;
+    message_set(&number, "%lld", seed);
+    coverage_note("Seed", number.text);
     target *opened = cli_open_target(given, error);
     if (!opened)
         return NULL;

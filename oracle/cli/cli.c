@@ -20,7 +20,7 @@ json_t *cli_json_text(const char *text) {
 
 target *cli_open_target(const invocation *given, message *error) {
     if (has_sources())
-        return open_sources(error);
+        return open_sources(given->target, error);
     if (given->kernel)
         return target_open_kernel(given->kernel, error);
     if (given->command)

@@ -229,9 +229,9 @@ static int check_and_run(const command *chosen) {
     message error;
     if (runtime_name && !resolve_runtime(&error))
         return cli_fail("%s", error.text);
-    if (!declare_inputs(&error) || !check_source_options(&given, &error))
+    if (!declare_inputs(&error) || !begin_sources(chosen, &given, &error))
         return cli_fail("%s", error.text);
-    return finish_sources(&given, chosen->run(&given));
+    return end_sources(&given, chosen->run(&given));
 }
 
 int cli_run_command(const command *chosen, int argc, const char **argv) {

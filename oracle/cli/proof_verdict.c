@@ -1,6 +1,8 @@
 #include "check/explain.h"
+#include "check/finding.h"
 #include "check/save.h"
 #include "cli/scan_options.h"
+#include "cli/source_options.h"
 
 #include <stdlib.h>
 
@@ -47,11 +49,10 @@ static void save_finding(verdict *ruling, const char *path) {
 }
 
 static void write_json(const verdict *ruling) {
-    const target *subject = ruling->how->subject;
     json_t *object =
-        json_pack("{ss sb so sb sf ss}", "kind", ruling->is_sample ? "sample" : "proof", "proved",
-                  ruling->is_proved, "target", cli_json_text(subject->name), "emulated",
-                  subject->emulated, "seconds", ruling->seconds, "not_covered", NOT_COVERED);
+        json_pack("{ss sb sf ss}", "kind", ruling->is_sample ? "sample" : "proof", "proved",
+                  ruling->is_proved, "seconds", ruling->seconds, "not_covered", NOT_COVERED);
+    add_target_keys(object, ruling->how->subject);
     json_object_update_new(object, scan_to_json(ruling->plan));
     if (ruling->worst) {
         const trial *shown = &ruling->fault.shown;
@@ -98,6 +99,8 @@ static void print_evidence(const verdict *ruling) {
                            ruling->how->subject->third_party);
     else
         printf("The saved case fails: %s\n", shown->why.text);
+    if (shown->outcome == OUTCOME_ANSWERED)
+        explain_vector_lengths(stdout, &shown->why);
     if (ruling->saved.replay)
         printf("Saved to %s. Replay it with\n  %s\n", ruling->saved.path, ruling->saved.replay);
 }
@@ -187,6 +190,7 @@ static void write_text(const verdict *ruling) {
     if (plan->shard_count > 1)
         printf(", shard %u of %u", plan->shard, plan->shard_count);
     printf(" (%.1f s)\n", ruling->seconds);
+    print_vector_lengths(stdout, subject);
     print_claim(ruling, plan, ruling->sum);
 }
 

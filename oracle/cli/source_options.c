@@ -6,7 +6,7 @@
 enum { MOST_SOURCES_NAMED = 3 };
 
 static const char **sources, **cflags;
-static const char *compiler_name, *vector_bits;
+static const char *compiler_name, *vector_bits, *coverage_folder;
 
 const struct poptOption source_option_table[] = {
     {"source", 0, POPT_ARG_ARGV, (void *)&sources, 0,
@@ -18,6 +18,8 @@ const struct poptOption source_option_table[] = {
     POPT_TABLEEND};
 
 const struct poptOption run_option_table[] = {
+    {"coverage", 0, POPT_ARG_STRING, (void *)&coverage_folder, 0,
+     "write the sources' line and branch coverage there, as index.html and coverage.info", "DIR"},
     {"vector-bits", 0, POPT_ARG_STRING, (void *)&vector_bits, 0,
      "on sve2 or rvv, run only at these vector lengths, and not at all of them", "LIST"},
     POPT_TABLEEND};
@@ -38,9 +40,10 @@ bool declare_sources(message *error) {
     return true;
 }
 
-static bool read_request(const invocation *given, message *error) {
-    request =
-        (build_request){.target = target_name_of(given->target, error), .compiler = compiler_name};
+static bool read_request(const char *target_name, build_kind kind, message *error) {
+    request = (build_request){.target = target_name_of(target_name ? target_name : "native", error),
+                              .compiler = compiler_name,
+                              .kind = kind};
     if (!request.target)
         return false;
     if (strcmp(request.target, "reference") == 0)
@@ -71,17 +74,18 @@ static bool set_vector_bits(const invocation *given, message *error) {
     return setenv("EXACTQ_VECTOR_BITS", vector_bits, 1) == 0;
 }
 
-bool check_source_options(invocation *given, message *error) {
+bool begin_sources(const command *chosen, invocation *given, message *error) {
     if (vector_bits && !set_vector_bits(given, error))
         return false;
+    const char *stray = cflags ? "--cflags" : compiler_name ? "--compiler" : "--coverage";
     if (!sources)
-        return !(cflags || compiler_name) ||
-               message_fail(error, "%s: goes with --source", cflags ? "--cflags" : "--compiler");
+        return !(cflags || compiler_name || coverage_folder) ||
+               message_fail(error, "%s: goes with --source", stray);
     if (given->kernel || given->command)
         return message_fail(error, "give only one of --source, --kernel and --command");
     if (!given->target)
         given->target = "native";
-    return read_request(given, error);
+    return !coverage_folder || coverage_begin(coverage_folder, chosen->name, given, error);
 }
 
 static void name_kernel(void) {
@@ -125,30 +129,49 @@ static void describe_origin(void) {
     words_free(&options);
 }
 
-const source_build *build_sources(build_kind kind, message *error) {
+const source_build *build_sources(const char *target_name, build_kind kind, message *error) {
     if (origin.facts)
         return &built;
-    request.kind = kind;
-    if (!source_build_make(&built, &request, error))
+    if (!read_request(target_name, kind, error) || !source_build_make(&built, &request, error))
         return NULL;
     name_kernel();
     describe_origin();
     return &built;
 }
 
-target *open_sources(message *error) {
-    if (!build_sources(BUILD_PLAIN, error))
+target *open_sources(const char *target_name, message *error) {
+    if (!build_sources(target_name, coverage_folder ? BUILD_COVERAGE : BUILD_PLAIN, error))
         return NULL;
     target *opened = target_open_worker(request.target, built.worker, error);
-    if (opened) {
-        opened->name = title.text;
-        opened->built = &origin;
-    }
+    if (!opened)
+        return NULL;
+    opened->name = title.text;
+    opened->built = &origin;
+    if (coverage_folder)
+        coverage_watch(opened, &built);
     return opened;
 }
 
-int finish_sources(const invocation *given, int status) {
-    (void)given;
+int end_sources(const invocation *given, int status) {
+    if (coverage_folder)
+        status = coverage_end(given, &built, status);
     source_build_free(&built);
     return status;
+}
+
+void add_target_keys(json_t *object, const target *judged) {
+    json_object_set_new(object, "target", cli_json_text(judged->name));
+    json_object_set_new(object, "emulated", json_boolean(judged->emulated));
+    if (judged->built)
+        json_object_update(object, judged->built->facts);
+    if (judged->vector_bits) {
+        char *list = format_text("[%s]", judged->vector_bits);
+        json_object_set_new(object, "vector_bits", json_loads(list, 0, NULL));
+        free(list);
+    }
+}
+
+void print_vector_lengths(FILE *out, const target *judged) {
+    if (judged->vector_bits)
+        fprintf(out, "vector lengths: %s bits\n", judged->vector_bits);
 }

@@ -11,13 +11,24 @@ bool has_sources(void);
 bool declare_sources(message *error);
 
 /* Checks the options against each other. With sources, the target defaults to `native`. */
-bool check_source_options(invocation *given, message *error);
+bool begin_sources(const command *chosen, invocation *given, message *error);
 
-/* Builds the sources the first time. It lasts until finish_sources. */
-const source_build *build_sources(build_kind kind, message *error);
-target *open_sources(message *error);
+/* Each builds the sources the first time, for `native` if the name is NULL. */
+const source_build *build_sources(const char *target_name, build_kind kind, message *error);
+target *open_sources(const char *target_name, message *error);
 
 /* Follows a command that has closed its targets, and returns its final exit status. */
-int finish_sources(const invocation *given, int status);
+int end_sources(const invocation *given, int status);
+
+/* Adds to a command's JSON whose kernel ran and where; and prints what its name leaves out. */
+void add_target_keys(json_t *object, const target *judged);
+void print_vector_lengths(FILE *out, const target *judged);
+
+/* The parts of --coverage. Only coverage_note may be called without that flag. */
+bool coverage_begin(const char *folder, const char *command_name, const invocation *given,
+                    message *error);
+void coverage_note(const char *label, const char *value);
+void coverage_watch(target *opened, const source_build *built);
+int coverage_end(const invocation *given, const source_build *built, int status);
 
 #endif

@@ -24,6 +24,10 @@ static file_kind kind_of_file(const char *path) {
     return kind;
 }
 
+bool is_linked_file(const char *path) {
+    return kind_of_file(path) == FILE_LINKED;
+}
+
 static bool check_sources(const word_list *sources, message *error) {
     for (char **path = sources->items; *path; path++) {
         struct stat status;
@@ -46,7 +50,7 @@ static void add_user_flags(word_list *command, const word_list *flags, file_kind
         const bool has_value = i + 1 < flags->count &&
                                matches("-@(l|L|Xlinker|I|D|U|isystem|iquote|include|mllvm)", flag);
         const bool is_for_linker = matches("-@(l*|L*|Wl,*|Xlinker|static*|fuse-ld=*)", flag) ||
-                                   (*flag != '-' && kind_of_file(flag) == FILE_LINKED);
+                                   (*flag != '-' && is_linked_file(flag));
         const bool is_for_other_language =
             matches("-std=*", flag) && kind != (matches("*++*", flag) ? FILE_CXX : FILE_C);
         if (is_for_linker == (kind == FILE_LINKED) && !is_for_other_language) {
@@ -90,6 +94,8 @@ static unit kernel_unit(const source_build *self, const char *source) {
     words_add(&made.command, "-isystem");
     words_add(&made.command, "%s/include", self->store.worker);
     add_user_flags(&made.command, &self->request->flags, kind);
+    if (self->request->kind == BUILD_FUZZ) /* the worker has only the hooks that return */
+        words_add(&made.command, "-fsanitize-recover=all");
     return made;
 }
 
@@ -153,8 +159,9 @@ static bool link_worker(source_build *self, const word_list *runtime, bool has_c
     words_split(&run.command, tools->row->link_flags);
     words_split(&run.command, tools->row->is_host_architecture ? "-no-pie" : "-static");
     /* Such flags as -fopenmp and -flto are needed here too. */
-    if (tools->worker.is_clang == tools->kernel.is_clang && self->request->kind != BUILD_FUZZ)
+    if (tools->worker.is_clang == tools->kernel.is_clang)
         add_user_flags(&run.command, &self->request->flags, FILE_ASSEMBLY);
+    words_split(&run.command, tools->worker.is_clang ? "-Qunused-arguments" : "");
     words_split(&run.command, "-x none -Wl,--gc-sections -o");
     self->worker = format_text("%s/worker", self->store.scratch);
     words_add(&run.command, "%s", self->worker);
@@ -200,6 +207,8 @@ bool source_build_make(source_build *self, const build_request *request, message
         return false;
     if (request->kind == BUILD_FUZZ && !self->tools.kernel.is_clang)
         return message_fail(error, "--compiler: the fuzzer needs clang");
+    if (request->kind == BUILD_COVERAGE && !toolchain_gcov(&self->tools, &self->gcov, error))
+        return false;
     words_extend(&self->flags, &self->tools.kernel.command);
     add_own_flags(&self->flags, self);
     words_extend(&self->flags, &request->flags);
@@ -221,6 +230,7 @@ void source_build_free(source_build *self) {
     toolchain_free(&self->tools);
     words_free(&self->flags);
     words_free(&self->objects);
+    words_free(&self->gcov);
     free(self->worker);
     *self = (source_build){0};
 }

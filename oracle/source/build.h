@@ -24,11 +24,15 @@ typedef struct source_build {
     toolchain tools;
     word_list flags;   /* all that the sources were compiled with */
     word_list objects; /* of those sources */
+    word_list gcov;    /* the command that reads their counts, for BUILD_COVERAGE */
     char *worker;      /* the program, which lasts until the build is freed */
 } source_build;
 
 /* The compilers' messages go to standard error. Free it also after a failure. */
 bool source_build_make(source_build *self, const build_request *request, message *error);
 void source_build_free(source_build *self);
+
+/* Whether its name is that of an object or a library. */
+bool is_linked_file(const char *path);
 
 #endif

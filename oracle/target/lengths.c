@@ -79,8 +79,11 @@ static outcome run_at_each(target *base, const ref_call *call, const modifiers *
         answers[i] = result_allocate(call);
         ending = worker->run(worker, call, how, &answers[i], why);
         memcpy(base->kernel, worker->kernel, sizeof base->kernel);
-        /* Each length takes other paths, so a fuzzer is steered by one that the case picks. */
-        if (ending != OUTCOME_ANSWERED || i == call->x.count % self->count)
+        /* Each length takes other paths. The case picks the one that steers a fuzzer, unless
+         * another has more to report. */
+        const size_t known = base->seen.undefined_count;
+        if (worker->seen.undefined_count > known ||
+            (worker->seen.undefined_count == known && i == call->x.count % self->count))
             base->seen = worker->seen;
         if (ending != OUTCOME_ANSWERED)
             blame(self, i, ending, why);

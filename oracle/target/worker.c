@@ -92,7 +92,9 @@ static void read_answer(worker_target *self, const job *task, answer *reply) {
         answer_lost(self, reply, "sent an answer that does not fit the case");
     }
     /* Whatever went wrong may have damaged its memory, so the next case gets a new process. */
-    if (reply->outcome == OUTCOME_FAILED || reply->outcome == OUTCOME_BROKEN)
+    if (reply->outcome == OUTCOME_FAILED && base->built && base->built->counts_coverage)
+        process_stop(&self->child);
+    else if (reply->outcome == OUTCOME_FAILED || reply->outcome == OUTCOME_BROKEN)
         process_kill(&self->child);
 }
 

@@ -1,8 +1,9 @@
 #include "worker/coverage.h"
 
+#include <stdio.h>
 #include <string.h>
 
-enum { MAX_EDGES = 1 << 14, MAX_PAIRS = 512, SITE_SLOTS = 1 << 12 };
+enum { MAX_EDGES = 1 << 14, MAX_PAIRS = 512, SITE_SLOTS = 1 << 12, MAX_UNDEFINED = 64 };
 
 static uint8_t *counters, *counters_end;
 static uint32_t edges[MAX_EDGES];
@@ -10,6 +11,31 @@ static uint64_t operands[2 * MAX_PAIRS];
 static size_t pair_count;
 /* A comparison in a loop would flood the table, so each place reports once a call. */
 static uint32_t call_number = 1, last_call_at_site[SITE_SLOTS];
+
+static undefined_event undefined[MAX_UNDEFINED];
+static struct {
+    const void *site;
+    const char *kind;
+} undefined_at[MAX_UNDEFINED];
+static size_t undefined_count;
+
+void coverage_note_undefined(const void *site, const char *kind, const char *file, uint32_t line,
+                             bool is_harmless) {
+    enum { MOST_PATH_BYTES = 160 };
+    for (size_t i = 0; i < undefined_count; i++)
+        if (undefined_at[i].site == site && undefined_at[i].kind == kind)
+            return;
+    if (undefined_count == MAX_UNDEFINED)
+        return;
+    undefined_at[undefined_count].site = site;
+    undefined_at[undefined_count].kind = kind;
+    undefined_event *event = &undefined[undefined_count++];
+    const size_t length = file ? strlen(file) : 0;
+    const char *shown = length > MOST_PATH_BYTES ? file + length - MOST_PATH_BYTES : file;
+    (void)snprintf(event->text, sizeof event->text, "%s, at %s:%lu", kind, shown ? shown : "?",
+                   (unsigned long)line);
+    event->is_harmless = is_harmless;
+}
 
 static size_t collect_counters(uint8_t *begin, const uint8_t *end, size_t count) {
     for (uint8_t *counter = begin; counter < end; counter++) {
@@ -39,8 +65,10 @@ feedback coverage_collect(void) {
             if (word_at(next + i))
                 count = collect_counters(next + i, next + i + WORD, count);
     }
-    feedback seen = {edges, collect_counters(next, counters_end, count), operands, pair_count};
-    pair_count = 0;
+    feedback seen = {edges,     collect_counters(next, counters_end, count),
+                     operands,  pair_count,
+                     undefined, undefined_count};
+    pair_count = undefined_count = 0;
     call_number++;
     return seen;
 }

@@ -5,7 +5,13 @@
 
 #include "worker/feedback.h"
 
+#include <stdbool.h>
+
 /* What ran since the last call. The arrays are valid until more instrumented code runs. */
 feedback coverage_collect(void);
+
+/* Adds to the feedback, once a call for each `site`. */
+void coverage_note_undefined(const void *site, const char *kind, const char *file, uint32_t line,
+                             bool is_harmless);
 
 #endif

@@ -158,6 +158,11 @@ void protocol_feedback(wire *frame, feedback *seen) {
     seen->edges = wire_array(frame, seen->edges, seen->edge_count, sizeof *seen->edges);
     seen->operands =
         wire_array(frame, seen->operands, 2 * seen->pair_count, sizeof *seen->operands);
+    wire_size(frame, &seen->undefined_count);
+    seen->undefined =
+        wire_array(frame, seen->undefined, seen->undefined_count * sizeof *seen->undefined, 1);
+    frame->overrun |=
+        seen->undefined_count && (!seen->undefined || seen->undefined_count > frame->position);
     frame->overrun |= (seen->edge_count && !seen->edges) ||
                       (seen->pair_count && (!seen->operands || seen->pair_count > frame->position));
 }

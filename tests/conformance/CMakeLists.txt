@@ -1,4 +1,4 @@
-exactq_c_test(formulas SOURCES classes.c rig.c)
+exactq_c_test(formulas SOURCES rig.c)
 exactq_c_test(planning)
 
 include(../foreign/foreign.cmake)

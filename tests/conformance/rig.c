@@ -1,8 +1,8 @@
 #include "rig.h"
 
+#include "case/classes.h"
 #include "case/json.h"
 #include "check/explain.h"
-#include "classes.h"
 #include "generate/generate.h"
 #include "target/translate.h"
 

@@ -86,7 +86,8 @@ static int prove(scan *plan) {
             wide = i;
     if (invoked->command && wide_count > 0 && !sample)
         return refuse_command(&plan->sets.items[wide], wide_count);
-    if (invoked->command) /* it is started only once */
+    /* A command is started only once, and workers on bare metal cannot lock their counts' files. */
+    if (invoked->command || (how.subject->built && how.subject->built->counts_coverage))
         plan->jobs = 1;
     const double started = seconds_now();
     scan_run(plan);

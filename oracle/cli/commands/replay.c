@@ -1,7 +1,7 @@
 #include "case/lines.h"
 #include "check/case_source.h"
 #include "check/explain.h"
-#include "cli/cli.h"
+#include "cli/source_options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,9 +86,11 @@ static outcome try_way(replay *state, target *runner, const test_case *item,
     ref_result given = result_allocate(&item->call);
     message why = {0};
     outcome ending = target_run(runner, &item->call, &how, &given, &why);
-    const char *what = way > 0 ? "differs from the reference when called another way" : differs;
     if (ending == OUTCOME_ANSWERED) {
-        if (!agrees(state, item, runner->name, what, right, &given, runner->third_party))
+        message what;
+        message_set(&what, "%s%s%s%s", differs, way > 0 ? " when called another way" : "",
+                    *why.text ? ". By vector length, it is " : "", why.text);
+        if (!agrees(state, item, runner->name, what.text, right, &given, runner->third_party))
             ending = OUTCOME_FAILED;
     } else if (ending == OUTCOME_BROKEN) {
         message_set(&state->error, "%s: %s", runner->name, why.text);
@@ -231,6 +233,8 @@ static void print_json(const replay *state) {
                       entry->listing.emulated, "available", entry->listing.available);
         json_object_update_new(object,
                                counts_to_json(entry->passed, entry->failed, entry->skipped));
+        if (entry->runner)
+            add_target_keys(object, entry->runner);
         json_array_append_new(rows, object);
     }
     json_t *summary = counts_to_json(state->passed, state->failed, state->skipped);
@@ -304,8 +308,8 @@ const command replay_command = {
     .name = "replay",
     .summary = "Hold the reference to each case's expect, and the targets to the reference",
     .arguments = "FILE...",
-    .details = "Without --target, --kernel or --command, it runs every ISA that can run here;\n"
-               "a recipe runs on the reference alone.",
+    .details = "Without --target, --source, --kernel or --command, it runs every ISA that can\n"
+               "run here; a recipe runs on the reference alone.",
     .example = "exactq replay corpus/edges/*.jsonl",
     .min_arguments = 1,
     .max_arguments = SIZE_MAX,

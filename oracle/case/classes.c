@@ -1,4 +1,4 @@
-#include "classes.h"
+#include "case/classes.h"
 
 #include "case/support.h"
 
@@ -86,12 +86,16 @@ static input_class layout_of(const ref_call *call) {
 
 uint32_t classes_of(const ref_call *call) {
     const size_t count = ref_element_count(call);
-    uint32_t found = count > 0 ? 1U << layout_of(call) : 0;
+    const bool is_layer = ref_is_layer(call->op);
+    /* A layer has weights or a window in place of a layout, unless it has two operands. */
+    const bool has_layout = !is_layer || (call->w.data && !ref_op_takes(call->op, REF_BIAS));
+    const size_t outputs = is_layer ? ref_output_count(call) : count;
+    uint32_t found = count > 0 && has_layout ? 1U << layout_of(call) : 0;
     for (size_t i = 0; i < count && i < ELEMENTS_LOOKED_AT; i++) {
         const double x = ref_get(&call->x, i);
         found |= bit_if(isnan(x), CLASS_NAN) | bit_if(isinf(x), CLASS_INFINITY) |
                  bit_if(is_subnormal(call->in, x), CLASS_SUBNORMAL);
-        if (ref_is_elementwise(call->op) || ref_is_layer(call->op)) {
+        if (i < outputs && (is_layer || ref_is_elementwise(call->op))) {
             const ref_terms terms = ref_element_terms(call, i);
             found |= classes_of_result(call, &terms);
         }

@@ -1,6 +1,6 @@
 /* The classes of input that a call holds, read from the reference's own steps. */
-#ifndef TESTS_CONFORMANCE_CLASSES_H
-#define TESTS_CONFORMANCE_CLASSES_H
+#ifndef ORACLE_CASE_CLASSES_H
+#define ORACLE_CASE_CLASSES_H
 
 #include "reference.h"
 
