@@ -5,6 +5,7 @@
 #include "case/names.h"
 #include "cli/cli.h"
 #include "model/model.h"
+#include "prove/sets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -125,22 +126,29 @@ static json_t *find_hazards(server *self) {
                              : NULL;
 }
 
-/* Names the field for which the target would skip a case that has no `x`, if there is one. */
+static const char *objection_to(const target *kernel, const ref_call *call) {
+    message why;
+    if (!can_sweep(call->op, call->in, &why))
+        return "in";
+    if (!can_sweep_dialect(call->variant, &why) ||
+        !target_has_kernels(kernel, call->op, call->variant, &why))
+        return "dialect";
+    return target_skips(kernel, call, &why) ? support_objection(&kernel->supports, call) : NULL;
+}
+
+/* Names the field, if there is one, for which `prove` cannot give the target a case's parameters.
+ */
 static json_t *offer(server *self) {
     if (!self->kernel)
         self->kernel = cli_open_target(self->given, &self->error);
     if (!self->kernel)
         return NULL;
     ref_call call;
-    message why;
-    if (!call_from_json(item(self, "case"), &call, &why))
-        return json_pack("{s:s}", "objection", "dialect");
-    const char *field = !target_has_kernels(self->kernel, call.op, call.variant, &why) ? "dialect"
-                        : target_skips(self->kernel, &call, &why)
-                            ? support_objection(&self->kernel->supports, &call)
-                            : NULL;
+    const bool is_accepted = call_from_json(item(self, "case"), &call, &(message){""});
+    json_t *reply = json_pack("{s:s?}", "objection",
+                              is_accepted ? objection_to(self->kernel, &call) : "dialect");
     call_free(&call);
-    return json_pack("{s:s?}", "objection", field);
+    return reply;
 }
 
 static json_t *answer(server *self) {

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactq.errors import ExactqError
+
 Array = NDArray[Any]
 Case = dict[str, Any]
 
@@ -23,8 +25,8 @@ _TYPE_NAMES = {
 }
 
 
-class ModelError(ValueError):
-    """A model, a dump or an input is bad, or the work cannot be done. Commands exit with 2."""
+class ModelError(ExactqError):
+    """A model, a dump or an input is bad, or the work cannot be done."""
 
 
 class NotModelledError(Exception):
@@ -72,9 +74,10 @@ class Call:
     zero points and the attributes."""
     may_be_float: bool = False
     """A runtime may dequantize, compute in float and quantize, which is no dialect."""
-    instead: Mapping[str, "Call | str"] = field(default_factory=dict)
-    """For each runtime that does not make this call: the one that it makes, or why that is not
-    modelled."""
+    instead: Mapping[str, "Call"] = field(default_factory=dict)
+    """For each runtime that does not make this call, the one that it makes."""
+    dialect_of: Mapping[str, str] = field(default_factory=dict)
+    """For each runtime that lacks its usual kernel here, the runtime whose dialect it uses."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,10 @@ class Layer:
     has_run_time_parameters: bool = False
     """A scale, a zero point, the weights or the bias is not a constant."""
 
+    @property
+    def label(self) -> str:
+        return f"layer {self.index} ({self.op})"
+
 
 @dataclass(frozen=True)
 class Model:
@@ -118,3 +125,6 @@ class Model:
     def label(self, tensor: int) -> str:
         name = self.tensors[tensor].name
         return f"tensor #{tensor} ({name!r})" if name else f"tensor #{tensor}"
+
+    def is_native(self, runtime: str) -> bool:
+        return runtime.startswith(self.runtimes)

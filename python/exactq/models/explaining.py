@@ -1,0 +1,367 @@
+"""Finds the arithmetic that gives each layer of a dump from that run's own inputs."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from exactq.models.dumps import Dump, DumpSource, describe_shape
+from exactq.models.execution import Execution, Outcome, blaming, calls_by_runtime, with_progress
+from exactq.models.files import FilePath, read_model
+from exactq.models.graph import Array, Call, Case, Layer, Model, ModelError, NotModelledError
+from exactq.models.presenting import Plot, Result, View, counted, listed, number
+from exactq.models.reference import LoadedCall, Reference
+from exactq.models.running import Difference, difference, difference_plots, drift, output_names
+
+
+@dataclass
+class LayerVerdict:
+    index: int
+    op: str
+    verdict: Literal["explained", "unexplained", "not judged"]
+    matches: list[str] = field(default_factory=list)
+    """The dialects that give every value. A layer that only moves data has none."""
+    reason: str = ""
+    from_layer: int | None = None
+    """If the dump lacks the layer's input, the first layer that had to be computed to get it."""
+    may_be_float: bool = False
+    nearest: str | None = None
+    """If nothing fits, the dialect that the next three are measured from."""
+    differing: int = 0
+    largest_difference: float = 0
+    element: int | None = None
+    """The flat index of an output that differs."""
+
+
+@dataclass(repr=False)
+class Explanation(Result):
+    model: Model
+    layers: list[LayerVerdict] = field(default_factory=list)
+    runtimes: list[str] = field(default_factory=list)
+    """Those that give every tensor that could be judged."""
+    parting: int | None = None
+    """The layer that left no runtime, and then those that were left before it."""
+    runtimes_before: list[str] = field(default_factory=list)
+    steps: str = ""
+    """How the first unexplained layer's first differing element is computed."""
+    case: Case | None = None
+    """That layer for `exactq replay`, with the dump's output as `expect`."""
+    ignored: list[str] = field(default_factory=list)
+    """The dump's keys that name no tensor of the model."""
+    against: str | None = None
+    drift: dict[int, Difference] = field(default_factory=dict)
+    """By layer, how far the dump is from a run of `against` on the same input."""
+
+    @property
+    def first_unexplained(self) -> int | None:
+        return next((row.index for row in self.layers if row.verdict == "unexplained"), None)
+
+    def row(self, index: int) -> LayerVerdict:
+        return next(row for row in self.layers if row.index == index)
+
+    def name_runtimes(self, runtimes: list[str]) -> str:
+        """One that cannot open the model is named only if there is no other."""
+        return listed([name for name in runtimes if self.model.is_native(name)] or runtimes, "or")
+
+    def describe_parting(self) -> str:
+        assert self.parting is not None
+        row = self.row(self.parting)
+        before = self.name_runtimes(self.runtimes_before)
+        return (
+            f"Before layer {row.index} ({row.op}) the run fits {before}, but that layer does not."
+        )
+
+    def describe_fault(self, row: LayerVerdict) -> str:
+        if row.from_layer is not None:
+            return (
+                f"No runtime gives the output of layer {row.index} ({row.op}). The cause lies in "
+                f"layers {row.from_layer} to {row.index}: dump their tensors too, to find it."
+            )
+        sentence = f"Layer {row.index} ({row.op}) is the first that no known arithmetic gives."
+        if self.parting != row.index:
+            return f"{self.describe_parting()}\n{sentence}"
+        if not any(other.matches for other in self.layers[: self.layers.index(row)]):
+            return sentence
+        return f"Up to there, the run fits {self.name_runtimes(self.runtimes_before)}.\n{sentence}"
+
+    @property
+    def summary(self) -> str:
+        if self.first_unexplained is not None:
+            return self.describe_fault(self.row(self.first_unexplained))
+        total = len(self.layers)
+        explained = sum(row.verdict == "explained" for row in self.layers)
+        floats = sum(row.may_be_float for row in self.layers)
+        count = (
+            f"All {total} layers are explained."
+            if explained == total > 1
+            else f"Explained: {explained} of {counted(total, 'layer')}. "
+            f"Not judged: {total - explained}."
+        )
+        if floats:
+            count += f" The runtime may have computed {floats} of them in float."
+        if not self.runtimes:
+            return f"{count} But no one runtime gives them all.\n{self.describe_parting()}"
+        subject = "This run" if explained == total else "What could be judged"
+        return f"{count}\n{subject} is what {self.name_runtimes(self.runtimes)} gives."
+
+    def to_json(self) -> dict[str, Any]:
+        layers = [asdict(row) for row in self.layers]
+        for row in layers:
+            if row["index"] in self.drift:
+                row["against"] = asdict(self.drift[row["index"]])
+        fault = {"explanation": self.steps, "case": self.case} if self.steps else {}
+        return {
+            "layers": layers,
+            "first_unexplained": self.first_unexplained,
+            "runtimes": self.runtimes,
+            "summary": self.summary,
+            "ignored": self.ignored,
+            **fault,
+        }
+
+    def cells(self, row: LayerVerdict) -> list[str]:
+        cells = [str(row.index), row.op, row.verdict]
+        if self.against:
+            found = self.drift.get(row.index)
+            size = f", by up to {number(found.largest_difference)}" if found else ""
+            cells.append(f"{found.differing:,}{size if found.differing else ''}" if found else "")
+        return [*cells, "; ".join(filter(None, [", ".join(row.matches), row.reason]))]
+
+    def view(self) -> View:
+        judged = [row for row in self.layers if row.verdict != "not judged" or row.may_be_float]
+        own = {row.index: row.largest_difference for row in judged}
+        plots = [Plot("The largest difference from the nearest known arithmetic", own)]
+        details = self.steps
+        if self.ignored:
+            keys = counted(len(self.ignored), "key")
+            details += f"Not in the model: {keys} of the dump, such as {self.ignored[0]!r}."
+        against = [f"differ from {self.against}"] if self.against else []
+        return View(
+            f"exactq explain {self.model.path.name}",
+            ["layer", "op", "verdict", *against, "dialects that fit"],
+            [self.cells(row) for row in self.layers],
+            self.summary,
+            details,
+            {row.index for row in self.layers if row.verdict == "unexplained"},
+            output_names(self.model),
+            plots
+            + (difference_plots(f"the dump and {self.against}", self.drift) if against else []),
+        )
+
+
+def needed_tensors(model: Model, dump: Dump) -> set[int]:
+    """Those that the dump lacks, but from which one that it has can be computed."""
+    needed: set[int] = set()
+    for layer in reversed(model.layers):
+        if not layer.not_judged and any(t in dump or t in needed for t in layer.outputs):
+            needed.update(t for t in layer.inputs if t is not None and t not in dump)
+    return needed
+
+
+def describe_difference(row: LayerVerdict, what: str) -> str:
+    verb = "differs" if row.differing == 1 else "differ"
+    size = f"by {'' if row.differing == 1 else 'up to '}{number(row.largest_difference)}"
+    return f"{counted(row.differing, 'value')} {verb} from {what}, {size}"
+
+
+class Judge:
+    """Goes through the layers in order, and narrows down the runtimes."""
+
+    def __init__(self, reference: Reference, model: Model, dump: Dump) -> None:
+        self.reference, self.model, self.dump = reference, model, dump
+        self.runtimes = sorted(reference.runtimes(), key=lambda name: not model.is_native(name))
+        self.execution = Execution(reference, model, self.runtimes, dump)
+        self.needed = needed_tensors(model, dump)
+        self.found = Explanation(model, runtimes=list(self.runtimes), ignored=dump.ignored)
+        # For a computed tensor: the first arithmetic behind it that the dump does not show, and
+        # whether any of that may have been done in float.
+        self.unseen_since: dict[int, int] = {}
+        self.maybe_float: set[int] = set()
+
+    def narrow(self, layer: Layer, fitting: list[str]) -> None:
+        found = self.found
+        left = [name for name in found.runtimes if name in fitting]
+        if found.runtimes and not left:
+            found.parting, found.runtimes_before = layer.index, found.runtimes
+        found.runtimes = left
+
+    @property
+    def likeliest(self) -> list[str]:
+        return self.found.runtimes or self.found.runtimes_before
+
+    def shown(self, layer: Layer) -> list[Array | None]:
+        return [self.dump.get(tensor) for tensor in layer.outputs]
+
+    def judge_call(self, layer: Layer, call: Call) -> LayerVerdict:
+        row, theirs = LayerVerdict(layer.index, layer.op, "explained"), self.shown(layer)
+        fitting = []
+        # The call of the likeliest runtime comes last, and so is the one that stays loaded.
+        calls = calls_by_runtime(call, self.runtimes)
+        for made, makers in sorted(calls, key=lambda group: self.likeliest[0] in group[1]):
+            loaded = self.reference.load(made)
+            matches = loaded.judge(theirs)
+            row.matches += [dialect for dialect in matches if dialect not in row.matches]
+            fitting += [name for name in makers if loaded.dialects.get(name) in matches]
+        if not row.matches:
+            self.describe_mismatch(row, loaded)
+        if not row.may_be_float:
+            self.narrow(layer, fitting)
+        return row
+
+    def describe_mismatch(self, row: LayerVerdict, loaded: LoadedCall) -> None:
+        dialects = [loaded.dialects[name] for name in self.likeliest if name in loaded.dialects]
+        outside = [name for name in dict.fromkeys(dialects) if not loaded.in_domain(name)]
+        is_first = self.found.first_unexplained is None
+        reply = loaded.ask("explain", preferred=dialects, with_case=is_first)
+        row.nearest, row.differing = reply["nearest"], reply["differing"]
+        row.largest_difference = reply["largest_difference"]
+        row.reason = describe_difference(row, reply["nearest"])
+        if loaded.call.may_be_float and reply["float_could_give"]:
+            row.verdict, row.may_be_float = "not judged", True
+            row.reason = f"it may have been computed in float: {row.reason}, and only beside ties"
+            return
+        row.verdict = "unexplained"
+        if reply["field"] == "y":
+            row.element = int(np.argmax(loaded.places().ravel() == reply["element"]))
+        else:
+            row.reason = f"its {reply['field']} is not that of {row.nearest}"
+        if outside:
+            row.reason += f"; the layer is outside the domain of {listed(outside)}"
+        if is_first:
+            self.found.steps = f"layer {row.index} ({row.op}), against {row.nearest}\n"
+            self.found.steps += reply["explanation"]
+            note = f"layer {row.index} ({row.op}) of a model; expect is what the dump holds"
+            self.found.case = reply["case"] | {"note": note} if "case" in reply else None
+
+    def judge_move(self, layer: Layer, outcome: Outcome) -> LayerVerdict:
+        row = LayerVerdict(layer.index, layer.op, "explained", reason="it only moves data")
+        for ours, theirs in zip(outcome.outputs, self.shown(layer), strict=False):
+            if theirs is None or not (found := difference(ours, theirs)).differing:
+                continue
+            row.verdict = "unexplained"
+            row.differing, row.largest_difference = found.differing, found.largest_difference
+            row.reason = describe_difference(row, "the data that it moves")
+            bits = f"u{ours.itemsize}"
+            row.element = int(np.argmax(ours.ravel().view(bits) != theirs.ravel().view(bits)))
+            if self.found.first_unexplained is None:
+                place = describe_shape(map(int, np.unravel_index(row.element, ours.shape)))
+                self.found.steps = (
+                    f"{layer.label}\n  element         {row.element}, at {place} of shape "
+                    f"{describe_shape(ours.shape)}\n  expected        {ours.flat[row.element]}\n"
+                    f"  actual          {theirs.flat[row.element]}\n"
+                )
+            self.narrow(layer, [])
+            break
+        return row
+
+    def judge_span(self, layer: Layer, since: int, outcomes: Mapping[str, Outcome]) -> LayerVerdict:
+        """The layer's input is not in the dump, so each runtime has computed its own."""
+        theirs = self.shown(layer)
+        found = {
+            name: [
+                difference(ours, shown)
+                for ours, shown in zip(outcome.outputs, theirs, strict=False)
+                if shown is not None
+            ]
+            for name, outcome in outcomes.items()
+        }
+        counts = {name: sum(part.differing for part in parts) for name, parts in found.items()}
+        fitting = [name for name, count in counts.items() if count == 0]
+        row = LayerVerdict(layer.index, layer.op, "explained", from_layer=since)
+        row.matches = list(dict.fromkeys(filter(None, (outcomes[n].dialect for n in fitting))))
+        row.reason = f"computed from layer {since} on"
+        if not fitting:
+            nearest = min(
+                (name for name in self.runtimes if name in counts), key=counts.__getitem__
+            )
+            row.differing = counts[nearest]
+            row.largest_difference = max(part.largest_difference for part in found[nearest])
+            row.reason += f", {describe_difference(row, nearest)}"
+            row.may_be_float = layer.outputs[0] in self.maybe_float
+            row.verdict = "not judged" if row.may_be_float else "unexplained"
+        if row.may_be_float:
+            row.reason = f"some layers may have been computed in float: {row.reason}"
+        else:
+            self.narrow(layer, fitting)
+        return row
+
+    def compute(self, layer: Layer, since: int | None) -> dict[str, Outcome]:
+        """Keeps each runtime's values of the outputs that the dump lacks."""
+        outcomes = self.execution.compute(layer)
+        if not outcomes:
+            raise NotModelledError("no runtime has a dialect for it and for the layers before it")
+        since = layer.index if since is None and layer.call else since
+        if self.maybe_float.intersection(layer.inputs) or any(
+            outcome.may_be_float for outcome in outcomes.values()
+        ):
+            self.maybe_float.update(layer.outputs)
+        for place, tensor in enumerate(layer.outputs):
+            if tensor in self.needed:
+                values = {name: outcome.outputs[place] for name, outcome in outcomes.items()}
+                self.execution.keep(tensor, values)
+                if since is not None:
+                    self.unseen_since[tensor] = since
+        return outcomes
+
+    def judge(self, layer: Layer) -> LayerVerdict:
+        if layer.not_judged:
+            raise NotModelledError(layer.not_judged)
+        is_shown = layer.outputs[0] in self.dump
+        is_needed = not self.needed.isdisjoint(layer.outputs)
+        if is_shown or is_needed:
+            for tensor in self.execution.lacking(layer):
+                raise NotModelledError(f"its input, tensor #{tensor}, is not in the dump")
+        earlier = [self.unseen_since[t] for t in layer.inputs if t in self.unseen_since]
+        since = min(earlier, default=None)
+        by_runtime = is_needed or (is_shown and (layer.move or since is not None))
+        outcomes = self.compute(layer, since) if by_runtime else {}
+        if not is_shown:
+            raise NotModelledError("its output is not in the dump")
+        if since is not None:
+            row = self.judge_span(layer, since, outcomes)
+        elif layer.call:
+            row = self.judge_call(layer, layer.call(*self.execution.inputs(layer)[0][0]))
+        else:
+            row = self.judge_move(layer, next(iter(outcomes.values())))
+        self.maybe_float.difference_update(t for t in layer.outputs if t in self.dump)
+        return row
+
+    def explain(self) -> Explanation:
+        for layer in with_progress(self.model):
+            try:
+                with blaming(self.model, layer):
+                    row = self.judge(layer)
+            except NotModelledError as why:
+                row = LayerVerdict(layer.index, layer.op, "not judged", reason=str(why))
+            self.found.layers.append(row)
+            self.execution.release(layer)
+        return self.found
+
+
+def explain(
+    model: FilePath | Model, dump: DumpSource, *, against: str | None = None
+) -> Explanation:
+    """Judges each layer of a dump. With `against`, it also measures how far each has drifted from
+    that runtime's run on the same input."""
+    model = read_model(model)
+    tensors = Dump(model, dump)
+    with Reference() as reference:
+        reference.runtimes(*filter(None, [against]))
+        found = Judge(reference, model, tensors).explain()
+        # A layer that only moves data rightly says nothing about any arithmetic.
+        if found.first_unexplained is None and not any(
+            row.matches or (row.verdict == "explained" and row.from_layer is not None)
+            for row in found.layers
+        ):
+            pairs = list(zip(model.layers, found.layers, strict=True))
+            causes = [
+                (not layer.not_judged and not row.may_be_float, f"{layer.label}: {row.reason}")
+                for layer, row in pairs
+                if row.verdict == "not judged"
+            ]
+            cause = min(causes, key=lambda item: item[0])[1]
+            raise ModelError(f"{tensors.name}: nothing could be judged; {cause}")
+        if against:
+            found.against, found.drift = against, drift(reference, model, tensors, against)
+    return found
