@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
-export JOBS
+export JOBS TARGETS
 # The scripts must judge the folder that these targets have just built.
 override export EXACTQ_BUILD := $(CURDIR)/build
 export CMAKE_GENERATOR ?= Ninja
@@ -83,4 +83,5 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
 	@echo
 	@echo 'Each installs the Debian packages that it lacks; INSTALL_PACKAGES=0 turns that off.'
+	@echo 'TARGETS=cortex-m4,helium,rvv also installs those large toolchains; TARGETS=all is the same.'
 	@echo 'JOBS limits the cores used, and CMAKE_FLAGS passes options to CMake.'

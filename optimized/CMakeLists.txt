@@ -1,4 +1,5 @@
 include(CheckCSourceCompiles)
+include(CheckSymbolExists)
 include(GNUInstallDirs)
 
 option(EXACTQ_SCALAR_ONLY "Leave out the vector kernels" OFF)
@@ -8,12 +9,18 @@ option(EXACTQ_SCALAR_ONLY "Leave out the vector kernels" OFF)
 set(exact_flags -fno-fast-math -ffp-contract=off -fno-lto
                 $<$<C_COMPILER_ID:GNU>:-fexcess-precision=fast -fno-single-precision-constant>)
 
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+set(CMAKE_REQUIRED_QUIET ON)
+# Compilers move plain float loops to Helium's vector unit, though it flushes subnormals.
+check_symbol_exists(__ARM_FEATURE_MVE stddef.h EXACTQ_HAS_MVE)
+if(EXACTQ_HAS_MVE)
+  list(APPEND exact_flags -fno-tree-vectorize -fno-tree-slp-vectorize)
+endif()
+
 # Ask the compiler: CMAKE_SYSTEM_PROCESSOR has many spellings, and misses -m32.
 set(isas scalar)
 set(definitions)
 if(NOT EXACTQ_SCALAR_ONLY)
-  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
-  set(CMAKE_REQUIRED_QUIET ON)
   foreach(architecture ${EXACTQ_ARCHITECTURES})
     set(macro ${exactq_architecture_${architecture}_macro})
     list(JOIN exactq_architecture_${architecture}_condition " " condition)

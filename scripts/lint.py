@@ -10,7 +10,15 @@ from pathlib import Path
 
 from scripts.common import BUILD, ROOT, SetupError, in_parallel, is_set, python_with
 from scripts.environment import tests_python
-from scripts.targets import ARCHITECTURES, HOST, toolchain_option
+from scripts.targets import (
+    ARCHITECTURES,
+    HOST,
+    is_left_out,
+    is_optional,
+    isas_of,
+    toolchain_option,
+    words,
+)
 
 WORK = BUILD / "lint"
 TOOLS = WORK / "python/bin"
@@ -54,14 +62,31 @@ def compiled_files(name: str, *options: str) -> tuple[Path, set[Path]]:
     return database, set(first)
 
 
+def own_sources(architecture: str) -> set[Path]:
+    worker = [*words(architecture, "platform", "coverage"), "float_state.c"]
+    library = [f"{name}.c" for name in [*isas_of(architecture), "detect"]]
+    return {Path("oracle/worker", n) for n in worker} | {Path("optimized/isa", n) for n in library}
+
+
 def tidy_commands(sources: list[Path]) -> Iterator[Command]:
-    """Each source is checked for every architecture that compiles it, or else for this one."""
+    """Each source is checked for every architecture that compiles it, or else for this one. An
+    optional architecture checks only its own sources, and those with code for each architecture."""
     host = compiled_files("host", "-DCMAKE_C_COMPILER=clang-19")
     builds = [host]
-    for architecture in ARCHITECTURES:
-        if architecture != HOST:
+    for architecture in (name for name in ARCHITECTURES if name != HOST):
+        own = own_sources(architecture)
+        if is_left_out(architecture):
+            if unchecked := [
+                source for source in sources if source in own and ROOT / source not in host[1]
+            ]:
+                print(f"lint: no {architecture} toolchain to tidy {' '.join(map(str, unchecked))}")
+            sources = [source for source in sources if source not in unchecked]
+        elif not is_optional(architecture) or own.intersection(sources):
             options = [toolchain_option(architecture), "-DEXACTQ_TOOLS=OFF"]
-            builds.append(compiled_files(architecture, *options, "-DEXACTQ_WORKER=clang"))
+            database, files = compiled_files(architecture, *options, "-DEXACTQ_WORKER=clang")
+            builds.append(
+                (database, {ROOT / f for f in own} if is_optional(architecture) else files)
+            )
     for source in sources:
         databases = [database for database, files in builds if source.resolve() in files]
         for database in databases or [host[0]]:

@@ -4,6 +4,8 @@ import configparser
 import json
 import platform
 import re
+import shutil
+from pathlib import Path
 
 from scripts.common import EXACTQ, ROOT, Json, list_setting, output_of
 
@@ -38,6 +40,38 @@ def isas_of(architecture: str) -> list[str]:
 
 def gnu_tool(architecture: str, tool: str) -> str:
     return f"{ARCHITECTURES[architecture]['triple']}-{tool}"
+
+
+def words(architecture: str, *keys: str) -> list[str]:
+    return [word for key in keys for word in ARCHITECTURES[architecture].get(key, "").split()]
+
+
+def is_optional(architecture: str) -> bool:
+    return "optional" in ARCHITECTURES.get(architecture, {})
+
+
+def is_bare_metal(architecture: str) -> bool:
+    return "link_flags" in ARCHITECTURES[architecture]
+
+
+def has_toolchain(architecture: str) -> bool:
+    """Whether its gcc is here, with a C library."""
+    gcc = gnu_tool(architecture, "gcc")
+    library = "picolibc.specs" if is_bare_metal(architecture) else "libc.a"
+    if not shutil.which(gcc):
+        return False
+    return Path(output_of(gcc, f"-print-file-name={library}").strip()).is_absolute()
+
+
+def is_left_out(architecture: str) -> bool:
+    """Whether it is optional, and its toolchain is neither here nor asked for."""
+    asked_for = set(required_targets()) & set(isas_of(architecture))
+    return is_optional(architecture) and not asked_for and not has_toolchain(architecture)
+
+
+def bare_metal_gcc(architecture: str) -> list[str]:
+    """The start of a command that compiles and links a program for qemu's board."""
+    return [gnu_tool(architecture, "gcc"), *words(architecture, "flags", "gcc_flags", "link_flags")]
 
 
 def toolchain_option(architecture: str) -> str:

@@ -8,6 +8,7 @@
 #define FLUSHES_SUBNORMALS 1
 
 #include "isa/arm.h"
+#include "isa/f64_by_lanes.h"
 
 /* gcc writes the intrinsics for these three as operators, and then keeps them off NEON. */
 
@@ -56,22 +57,6 @@ INLINE vi32 round_away(vf32 v) {
 INLINE vi32 round_down(vf32 v) {
     const vi32 nearest = round_even(v);
     return nearest + is_less_f32(v, to_f32(nearest));
-}
-
-INLINE vf64 f64_from_i32(vi32 v, int half) {
-    return (vf64){v[2 * half], v[2 * half + 1]};
-}
-
-INLINE vf64 f64_from_f32(vf32 v, int half) {
-    return (vf64){v[2 * half], v[2 * half + 1]};
-}
-
-INLINE vi32 i32_from_f64(vf64 first, vf64 second) {
-    return (vi32){(int32_t)first[0], (int32_t)first[1], (int32_t)second[0], (int32_t)second[1]};
-}
-
-INLINE vf32 f32_from_f64(vf64 first, vf64 second) {
-    return (vf32){(float)first[0], (float)first[1], (float)second[0], (float)second[1]};
 }
 
 /* An index beyond an eighth of the table leaves what was found before. */

@@ -82,4 +82,25 @@ bool exactq_cpu_has_z15(void) {
     return exactq_cpu_has_z14() && has_facility(VECTOR_ENHANCEMENTS_2);
 }
 
+#elif defined(EXACTQ_FOR_CORTEX_M4)
+
+/* Firmware is compiled for one CPU, and the compiler's flags have chosen these kernels. */
+bool exactq_cpu_has_cortex_m4(void) {
+    return true;
+}
+
+#elif defined(EXACTQ_FOR_CORTEX_M55)
+
+bool exactq_cpu_has_helium(void) {
+    return true;
+}
+
+#elif defined(EXACTQ_FOR_RISCV64)
+#include <sys/auxv.h>
+
+/* V means version 1.0, with registers of at least 128 bits. */
+bool exactq_cpu_has_rvv(void) {
+    return getauxval(AT_HWCAP) >> ('V' - 'A') & 1;
+}
+
 #endif

@@ -35,6 +35,12 @@ enum { FP_DEFAULT = 0, FP_FLAGS = 0x00ffff00 };
 #define FP_READ(mode) __asm__ volatile("efpc %0" : "=d"(mode) : : "memory")
 #define FP_WRITE(mode) __asm__ volatile("sfpc %0" : : "d"(mode) : "memory")
 
+#elif defined(__riscv_flen)
+typedef unsigned long fp_mode;
+enum { FP_DEFAULT = 0, FP_FLAGS = 0 };
+#define FP_READ(mode) __asm__ volatile("frrm %0" : "=r"(mode) : : "memory")
+#define FP_WRITE(mode) __asm__ volatile("fsrm %0" : : "r"(mode) : "memory")
+
 #elif defined(__SOFTFP__) && !defined(__linux__)
 /* Software floating point has only the default mode. */
 typedef uint32_t fp_mode;

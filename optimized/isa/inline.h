@@ -7,7 +7,9 @@
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error "exactq must be compiled with -fno-fast-math -ffp-contract=off"
 #endif
-_Static_assert(FLT_EVAL_METHOD == 0, "float expressions must be evaluated in their own type");
+/* 16 differs from 0 only for _Float16. */
+_Static_assert(FLT_EVAL_METHOD == 0 || FLT_EVAL_METHOD == 16,
+               "float expressions must be evaluated in their own type");
 
 /* Unoptimised builds keep one copy of each function, so that coverage counts a branch once. */
 #ifdef __OPTIMIZE__

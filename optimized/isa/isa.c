@@ -11,8 +11,8 @@ typedef struct isa_info {
 
 enum { NOT_ASKED, NO, YES };
 
-#define BUILT(name) #name, &exactq_##name##_kernels, exactq_cpu_has_##name, NOT_ASKED
-#define NOT_BUILT(name) #name, NULL, NULL, NO
+#define BUILT(name) &exactq_##name##_kernels, exactq_cpu_has_##name, NOT_ASKED
+#define NOT_BUILT(name) NULL, NULL, NO
 
 #ifdef EXACTQ_FOR_X86
 #define ON_X86 BUILT
@@ -34,6 +34,21 @@ enum { NOT_ASKED, NO, YES };
 #else
 #define ON_S390X NOT_BUILT
 #endif
+#ifdef EXACTQ_FOR_CORTEX_M4
+#define ON_CORTEX_M4 BUILT
+#else
+#define ON_CORTEX_M4 NOT_BUILT
+#endif
+#ifdef EXACTQ_FOR_CORTEX_M55
+#define ON_CORTEX_M55 BUILT
+#else
+#define ON_CORTEX_M55 NOT_BUILT
+#endif
+#ifdef EXACTQ_FOR_RISCV64
+#define ON_RISCV64 BUILT
+#else
+#define ON_RISCV64 NOT_BUILT
+#endif
 
 /* As ROW in plan/rows.h, but the row keeps its answer. */
 #define ISA(key, ...)                                                                              \
@@ -47,14 +62,17 @@ static isa_info *isa_info_of(exactq_isa isa) {
     // clang-format off
     switch (isa) {
     ISA(BEST, "native", NULL, NULL, YES)
-    ISA(SCALAR, BUILT(scalar))
-    ISA(SSE41, ON_X86(sse41))
-    ISA(AVX2, ON_X86(avx2))
-    ISA(AVX512, ON_X86(avx512))
-    ISA(NEON, ON_AARCH64(neon))
-    ISA(ARMV7, ON_ARMV7(armv7))
-    ISA(Z14, ON_S390X(z14))
-    ISA(Z15, ON_S390X(z15))
+    ISA(SCALAR, "scalar", BUILT(scalar))
+    ISA(SSE41, "sse41", ON_X86(sse41))
+    ISA(AVX2, "avx2", ON_X86(avx2))
+    ISA(AVX512, "avx512", ON_X86(avx512))
+    ISA(NEON, "neon", ON_AARCH64(neon))
+    ISA(ARMV7, "armv7", ON_ARMV7(armv7))
+    ISA(Z14, "z14", ON_S390X(z14))
+    ISA(Z15, "z15", ON_S390X(z15))
+    ISA(CORTEX_M4, "cortex-m4", ON_CORTEX_M4(cortex_m4))
+    ISA(HELIUM, "helium", ON_CORTEX_M55(helium))
+    ISA(RVV, "rvv", ON_RISCV64(rvv))
     }
     // clang-format on
     static isa_info unknown = {NULL, NULL, NULL, NO};

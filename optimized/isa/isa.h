@@ -18,6 +18,9 @@ DECLARE_ISA(neon);
 DECLARE_ISA(armv7);
 DECLARE_ISA(z14);
 DECLARE_ISA(z15);
+DECLARE_ISA(cortex_m4);
+DECLARE_ISA(helium);
+DECLARE_ISA(rvv);
 
 static inline exactq_isa exactq_resolve_isa(exactq_isa isa) {
     return isa == EXACTQ_ISA_BEST ? exactq_best_isa() : isa;

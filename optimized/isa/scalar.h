@@ -8,9 +8,14 @@
 
 #include <string.h>
 
+/* An ISA with one lane and a richer FPU defines these three itself, and then includes this. */
+#ifndef HAS_FMA
+#define HAS_FMA 0        /* else kernels/ builds fused_multiply_add */
+#define HAS_F16 0        /* load_f16, store_f16 */
+#define HAS_ROUND_EVEN 0 /* else it is built below */
+#endif
+
 #define VECTOR_BYTES 4
-#define HAS_FMA 0               /* else kernels/ builds fused_multiply_add */
-#define HAS_F16 0               /* load_f16, store_f16 */
 #define HAS_STREAMING 0         /* store_streaming, finish_streaming */
 #define ROUNDING_SATURATES 1    /* see round_even */
 #define FLUSHES_SUBNORMALS 0    /* in f32 arithmetic and comparisons, whatever the mode */
@@ -211,11 +216,15 @@ INLINE vf32 to_f32(vi32 v) {
 /* The three roundings to an integer are exact up to a magnitude of 2^21. From there to 2^31 they
  * give at least 2^21, with the sign. Where ROUNDING_SATURATES that holds for the rest too, and a
  * NaN gives 0; elsewhere both may give INT32_MIN. */
+INLINE vi32 round_even(vf32 v);
+
+#if !HAS_ROUND_EVEN
 INLINE vi32 round_even(vf32 v) {
     const vf32 bounded = min_f32(max_f32(v, -0x1p21F), 0x1p21F);
     /* At this size the last bit of an f32 is worth 1. */
     return (as_i32(bounded + 0x1.8p23F) - as_i32(0x1.8p23F)) & is_number(v);
 }
+#endif
 
 INLINE vi32 round_away(vf32 v) {
     /* Up to 2^21, the last bit of a tie is 0. Setting it moves a tie just away from zero. Any other
@@ -226,7 +235,7 @@ INLINE vi32 round_away(vf32 v) {
 }
 
 INLINE vi32 round_down(vf32 v) {
-    const vi32 nearest = round_even(v);
+    const vi32 nearest = max_i32(round_even(v), -(1 << 21));
     return nearest + is_less_f32(v, to_f32(nearest));
 }
 

@@ -9,8 +9,9 @@
 #include <string.h>
 
 enum { LANES = VECTOR_BYTES / 4 };
-typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
+/* Not int32_t, which is long on bare metal, where intrinsics still take vectors of int. */
+typedef int vi32 __attribute__((vector_size(VECTOR_BYTES)));
+typedef unsigned vu32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef double vf64 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t vi64 __attribute__((vector_size(VECTOR_BYTES)));
@@ -42,6 +43,11 @@ INLINE vi32 as_i32(vf32 v) {
     return (vi32)v;
 }
 
+#ifdef __ARM_FEATURE_MVE
+/* Helium moves unaligned memory only as bytes, which compilers do not see for themselves. */
+INLINE vi32 load32(const void *from);
+INLINE void store32(void *to, vi32 v);
+#else
 INLINE vi32 load32(const void *from) {
     vi32 v;
     memcpy(&v, from, sizeof v);
@@ -51,6 +57,7 @@ INLINE vi32 load32(const void *from) {
 INLINE void store32(void *to, vi32 v) {
     memcpy(to, &v, sizeof v);
 }
+#endif
 
 INLINE vi32 add_wrap(vi32 a, vi32 b) {
     return (vi32)((vu32)a + (vu32)b);

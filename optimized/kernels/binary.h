@@ -165,8 +165,7 @@ BINARY_KERNEL(add_twice, combine_any_type)
 BINARY_KERNEL(add_once, combine_any_type)
 BINARY_KERNEL(add_wide, combine_any_type)
 
-/* ONNX Runtime's sum, for any ratios. Only the fused steps can meet a subnormal that matters, and
- * no ISA flushes those: ARMv7 does them in f64. */
+/* ONNX Runtime's sum, for any ratios. */
 INLINE vi32 add_fused(vi32 x, vi32 w, const binary_terms *t) {
     const vf32 inner = fused_multiply_add(to_f32(w), splat_f32(t->w_ratio), splat_f32(t->addend));
     const vf32 sum = fused_multiply_add(to_f32(x), splat_f32(t->ratio), inner);

@@ -147,14 +147,25 @@ void exactq_plan_rescaled_sum(const job *j, pipeline *p) {
     }
 }
 
+static float x_ratio_of(const job *j, size_t index) {
+    return j->desc.scale[index] / j->desc.out_scale;
+}
+
+static float w_ratio_of(const job *j, size_t index) {
+    return j->desc.w_scale[index] / j->desc.out_scale;
+}
+
 /* ONNX Runtime takes x for the repeated operand when neither has more than one element. */
 void exactq_plan_fused_sum(const job *j, pipeline *p) {
     binary_terms *t = start(j, p);
     const bool swaps = j->shape.elements == 1;
     if (swaps)
         swap_operands(p);
-    t->ratio = (swaps ? j->desc.w_scale : j->desc.scale)[0] / j->desc.out_scale;
-    t->w_ratio = (swaps ? j->desc.scale : j->desc.w_scale)[0] / j->desc.out_scale;
+    /* Ratios of 2^-100 or more are multiples of 2^-123, and so is every sum: it is 0 or normal. */
+    exactq_keep_subnormals(j, x_ratio_of, p);
+    exactq_keep_subnormals(j, w_ratio_of, p);
+    t->ratio = swaps ? w_ratio_of(j, 0) : x_ratio_of(j, 0);
+    t->w_ratio = swaps ? x_ratio_of(j, 0) : w_ratio_of(j, 0);
     t->for_nan = take_out_zero_point(t);
     t->addend = t->for_nan - fused_multiply_add(t->ratio, (float)t->x_zero_point,
                                                 t->w_ratio * (float)t->w_zero_point);

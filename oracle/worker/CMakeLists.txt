@@ -1,7 +1,12 @@
 include(instrumentation.cmake)
 
-set(shared_sources arena.c float_state.c job.c members.c platform_linux.c protocol.c run_adapter.c
+set(shared_sources arena.c float_state.c job.c members.c protocol.c run_adapter.c
                    serve.c stage.c wire.c)
+set(platform_sources ${exactq_architecture_${EXACTQ_HOST_ARCHITECTURE}_platform})
+if(NOT platform_sources)
+  set(platform_sources platform_linux.c)
+endif()
+list(APPEND shared_sources ${platform_sources})
 file(GLOB sweep_sources CONFIGURE_DEPENDS sweep/*.c)
 
 if(EXACTQ_WORKER)

@@ -34,8 +34,16 @@ void float_state_write(uint64_t state) {
 
 #elif defined(__aarch64__) || defined(__arm__)
 
+/* Helium's field LTPSIZE must be 4 outside a tail-predicated loop. */
+#ifdef __ARM_FEATURE_MVE
+enum { INITIAL_FPSCR = 4 << 16 };
+#else
+enum { INITIAL_FPSCR = 0 };
+#endif
+
 /* FPSCR. AArch64 keeps the same bits in two registers, FPCR and FPSR. */
-static const register_layout layout = {.rounding = {0, 0x800000, 0x400000, 0xc00000},
+static const register_layout layout = {.initial = INITIAL_FPSCR,
+                                       .rounding = {0, 0x800000, 0x400000, 0xc00000},
                                        .flush = 0x1080000,
                                        .traps = 0x9f00,
                                        .flags = 0x800009f,
@@ -83,6 +91,21 @@ uint64_t float_state_read(void) {
 
 void float_state_write(uint64_t state) {
     __asm__ volatile("sfpc %0" : : "d"((uint32_t)state) : "memory");
+}
+
+#elif defined(__riscv)
+
+/* fcsr, which has neither traps nor flush to zero. */
+static const register_layout layout = {.rounding = {0, 0x40, 0x60, 0x20}, .flags = 0x1f};
+
+uint64_t float_state_read(void) {
+    unsigned long fcsr = 0;
+    __asm__ volatile("frcsr %0" : "=r"(fcsr) : : "memory");
+    return fcsr;
+}
+
+void float_state_write(uint64_t state) {
+    __asm__ volatile("fscsr %0" : : "r"((unsigned long)state) : "memory");
 }
 
 #else

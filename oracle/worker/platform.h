@@ -13,10 +13,19 @@ bool platform_read(void *bytes, size_t count);
 bool platform_write(const void *bytes, size_t count);
 
 /* Memory with a guard on each side, where any access crashes. `bytes` is a multiple of the guard's
- * size, which is a multiple of every page size in use. Running out of memory exits with 2. */
+ * size, which is a multiple of every page size in use. */
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+enum { GUARD_BYTES = 16 << 10 };
+#else
 enum { GUARD_BYTES = 64 << 10 };
+#endif
 uint8_t *platform_map_guarded(size_t bytes);
 void platform_unmap_guarded(uint8_t *start, size_t bytes);
+
+/* On Linux this prints the problem and exits with 2. A board has little memory, so there it exits
+ * with WORKER_OUT_OF_MEMORY, and the host skips the case. */
+enum { WORKER_OUT_OF_MEMORY = 75 };
+_Noreturn void platform_out_of_memory(const char *problem);
 
 typedef struct crash {
     int signal; /* 0 if there was none */

@@ -43,14 +43,17 @@ bool platform_write(const void *bytes, size_t count) {
     return transfer(to_host, (uint8_t *)bytes, count, true);
 }
 
+_Noreturn void platform_out_of_memory(const char *problem) {
+    perror(problem);
+    exit(2);
+}
+
 uint8_t *platform_map_guarded(size_t bytes) {
     uint8_t *mapping = mmap(NULL, bytes + (2 * (size_t)GUARD_BYTES), PROT_NONE,
                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED ||
-        mprotect(mapping + GUARD_BYTES, bytes, PROT_READ | PROT_WRITE) != 0) {
-        perror("exactq: cannot map a guarded buffer");
-        exit(2);
-    }
+        mprotect(mapping + GUARD_BYTES, bytes, PROT_READ | PROT_WRITE) != 0)
+        platform_out_of_memory("exactq: cannot map a guarded buffer");
     return mapping + GUARD_BYTES;
 }
 

@@ -9,6 +9,9 @@ target_link_libraries(worker PRIVATE exactq::exactq)
 target_link_options(worker PRIVATE -static)
 set_source_files_properties(${sweep_sources} PROPERTIES COMPILE_OPTIONS -O3)
 
+# It is always built, so that the compilers and the lint see it.
+target_sources(worker PRIVATE ${exactq_architecture_${EXACTQ_HOST_ARCHITECTURE}_coverage})
+
 if(EXACTQ_WORKER STREQUAL fuzz)
   get_directory_property(parts DIRECTORY ${PROJECT_SOURCE_DIR}/optimized BUILDSYSTEM_TARGETS)
   foreach(part ${parts})

@@ -1,5 +1,7 @@
 #include "worker/wire.h"
 
+#include "worker/platform.h"
+
 #include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,10 +14,8 @@ static void reserve(wire *frame, size_t bytes) {
         return;
     frame->capacity = bytes + (bytes / 2);
     uint8_t *grown = realloc(frame->bytes, frame->capacity);
-    if (!grown) {
-        perror("exactq: cannot hold a worker's message");
-        exit(2);
-    }
+    if (!grown)
+        platform_out_of_memory("exactq: cannot hold a worker's message");
     frame->bytes = grown;
 }
 

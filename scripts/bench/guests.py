@@ -22,13 +22,22 @@ from scripts.bench.settings import Settings
 from scripts.bench.trace import QEMU_LOGGING, between_marks, hot_loops
 from scripts.bench.workload import require_equal
 from scripts.common import Json, SetupError, cores, is_set, output_of
-from scripts.targets import ARCHITECTURES, HOST, ISAS, gnu_tool, isas_of, required_targets
+from scripts.targets import (
+    ARCHITECTURES,
+    HOST,
+    ISAS,
+    gnu_tool,
+    is_bare_metal,
+    is_optional,
+    isas_of,
+    required_targets,
+)
 
 ELEMENTS = 4096
 VECTOR_GOAL = {"scalar": 1 / 3}
 
 
-GUESTS = [name for name in ARCHITECTURES if name != HOST]
+GUESTS = [name for name in ARCHITECTURES if name != HOST and not is_bare_metal(name)]
 
 
 def emulated_isas(guest: str) -> list[str]:
@@ -45,7 +54,9 @@ def program(guest: str) -> Path | None:
     for tool in gnu_tool(guest, "gcc"), emulator(guest)[0]:
         if not shutil.which(tool):
             why = f"{guest} not run: {tool} is not installed"
-            if is_set("CI") or set(required_targets()) & set(isas_of(guest)):
+            if (is_set("CI") and not is_optional(guest)) or set(required_targets()) & set(
+                isas_of(guest)
+            ):
                 raise SetupError(why)
             print(f"bench: {why}", file=sys.stderr)
             return None

@@ -17,7 +17,7 @@ from scripts.common import Json, SetupError, cores, number_setting, write_json
 from scripts.fuzz.harnesses import FINDINGS, WORK, build_plainly, environment, given_programs
 from scripts.planted.faults import LIST, Fault, read_faults
 from scripts.planted.workers import SoundWorker
-from scripts.targets import architecture_of, required_targets
+from scripts.targets import architecture_of, is_left_out, required_targets
 
 CASE_LIMIT = number_setting("FUZZ_RUNS", 200_000)
 MEDIAN_LIMIT = 1_000
@@ -116,7 +116,9 @@ def list_targets(programs: Path) -> dict[str, Json]:
 
 
 def can_run(target: Json) -> bool:
-    """Only a CPU's lack is excused: a missing toolchain or emulator stops the run."""
+    """A missing toolchain or emulator stops the run, unless it is an optional one."""
+    if is_left_out(architecture_of(target["name"])):
+        return False
     if target["status"] == "not run" and target["name"] in required_targets():
         raise SetupError(f"REQUIRE_TARGETS: {target['why']}")
     return bool(target["status"] != "not run")
@@ -134,10 +136,16 @@ def try_faults(faults: list[Fault], seed: int, keep_workers: bool) -> list[Json]
     search = FaultSearch(given_programs() or build_plainly("fuzz_harnesses", "fuzz_uniform"), seed)
     targets = list_targets(search.programs)
     needed = {architecture_of(fault.target) for fault in faults}
-    workers = {architecture: SoundWorker(architecture) for architecture in sorted(needed)}
+    workers = {
+        architecture: SoundWorker(architecture)
+        for architecture in sorted(needed)
+        if not is_left_out(architecture)
+    }
 
     def try_fault(fault: Fault) -> Json:
         row = describe(fault, targets[fault.target])
+        if architecture_of(fault.target) not in workers:
+            return row
         sound, folder = workers[architecture_of(fault.target)], WORK / "planted" / fault.name
         folder.mkdir(parents=True, exist_ok=True)
         remove_last_run(fault, folder)

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from scripts.common import BUILD, CLANG, build, configure, output_of
 from scripts.planted.faults import LIBRARY, Fault
-from scripts.targets import ISAS, toolchain_option
+from scripts.targets import ISAS, bare_metal_gcc, is_bare_metal, toolchain_option
 
 
 class SoundWorker:
     """One architecture's instrumented worker with no fault, whose objects the faulty ones share."""
 
     def __init__(self, architecture: str) -> None:
+        self.architecture = architecture
         self.name = f"exactq-worker-{architecture}"
         self.folder = BUILD / "fuzz/sound-workers" / architecture
         self.program = self.folder / self.name
@@ -54,6 +55,8 @@ class SoundWorker:
                     words[words.index("-MF") + 1] = f"{output}.d"
                     output_of(*words)
                 objects.append(output)
-            triple = [word for word in words if word.startswith("--target=")]
-            output_of(CLANG, *triple, "-static", *objects, "-o", folder / self.name)
+            link = [CLANG, *(word for word in words if word.startswith("--target="))]
+            if is_bare_metal(self.architecture):
+                link = bare_metal_gcc(self.architecture)
+            output_of(*link, "-static", *objects, "-o", folder / self.name)
         return folder / self.name

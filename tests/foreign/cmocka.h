@@ -1,5 +1,6 @@
 /* Debian has no cmocka for the cross compilers. This is the part of its interface that the tests
- * of libexactq's API use, with the same output. EXACTQ_SKIP_TEST names a test to leave out. */
+ * of libexactq's API use, with the same output. The macro SKIPPED_TEST names a test to leave out.
+ */
 #ifndef TESTS_FOREIGN_CMOCKA_H
 #define TESTS_FOREIGN_CMOCKA_H
 
@@ -9,6 +10,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifndef SKIPPED_TEST
+#define SKIPPED_TEST ""
+#endif
 
 struct CMUnitTest {
     const char *name;
@@ -44,11 +49,10 @@ static inline test_end run_one(const struct CMUnitTest *test) {
 
 static inline int run_each(const struct CMUnitTest *tests, size_t count) {
     static const char *const words[] = {"      OK", " FAILED ", " SKIPPED"};
-    const char *skipped = getenv("EXACTQ_SKIP_TEST");
     int failures = 0;
     for (size_t i = 0; i < count; i++) {
         const test_end end =
-            skipped && strcmp(skipped, tests[i].name) == 0 ? TEST_SKIPPED : run_one(&tests[i]);
+            strcmp(SKIPPED_TEST, tests[i].name) == 0 ? TEST_SKIPPED : run_one(&tests[i]);
         printf("[ %s ] %s\n", words[end], tests[i].name);
         failures += end == TEST_FAILED;
     }

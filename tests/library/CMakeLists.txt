@@ -17,10 +17,10 @@ target_include_directories(test_library_reciprocal PRIVATE ${includes})
 
 include(../foreign/foreign.cmake)
 exactq_foreign_test(binary)
-exactq_foreign_test(calls SKIP large_outputs) # slow there, and only x86 streams
+exactq_foreign_test(calls EVERYWHERE SKIP large_outputs) # slow there, and only x86 streams
 exactq_foreign_test(choosing)
 exactq_foreign_test(epilogue)
-exactq_foreign_test(refusals)
+exactq_foreign_test(refusals EVERYWHERE)
 exactq_foreign_test(scales)
 exactq_foreign_test(strides)
 exactq_foreign_test(versions)
@@ -50,19 +50,20 @@ endforeach()
 
 file(GLOB headers ${library}/isa/*.h ${library}/kernels/*.h)
 list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE flags)
-list(APPEND flags -std=gnu11 -O2 -ffp-contract=off)
+list(APPEND flags -std=gnu11 -O2 -ffp-contract=off -fno-tree-vectorize)
 foreach(architecture ${EXACTQ_ARCHITECTURES})
   set(row exactq_architecture_${architecture})
-  exactq_find_gcc(${architecture} cross_gcc)
-  if(NOT cross_gcc OR architecture STREQUAL EXACTQ_HOST_ARCHITECTURE)
+  exactq_foreign_compiler(${architecture} compile)
+  if(NOT compile OR architecture STREQUAL EXACTQ_HOST_ARCHITECTURE)
     continue()
   endif()
   foreach(isa ${${row}_isas})
     set(program ${CMAKE_CURRENT_BINARY_DIR}/primitives_${isa})
     set(here ${CMAKE_CURRENT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER exactq_cpu_has_${isa} test_of_cpu)
     add_custom_command(OUTPUT ${program}
-      COMMAND ${cross_gcc} ${flags} ${exactq_isa_${isa}_flags} -static -o ${program}
-              -DTESTED_HEADER="isa/${isa}.h" -DCPU_HAS_TESTED_ISA=exactq_cpu_has_${isa} -D${${row}_macro}
+      COMMAND ${compile} ${flags} ${exactq_isa_${isa}_flags} -o ${program}
+              -DTESTED_HEADER="isa/${isa}.h" -DCPU_HAS_TESTED_ISA=${test_of_cpu} -D${${row}_macro}
               ${here}/primitives.c ${here}/primitives_main.c ${library}/isa/detect.c -lm
       DEPENDS primitives.c primitives_main.c ${library}/isa/detect.c ${headers}
       VERBATIM)

@@ -158,6 +158,14 @@ static void check_shifts(bool same) {
     }
 }
 
+static float flushed(float v) {
+    return FLUSHES_SUBNORMALS && HAS_FMA && fabsf(v) < FLT_MIN ? copysignf(0, v) : v;
+}
+
+static float expected_fma(float a, float b, float c) {
+    return flushed(fmaf(flushed(a), flushed(b), flushed(c)));
+}
+
 static void check_floats(void) {
     const lanes x = draw(unflushed_float);
     const lanes y = draw(unflushed_float);
@@ -174,7 +182,7 @@ static void check_floats(void) {
         EXPECT(is_number(a), isnan(p) ? 0 : -1);
         EXPECT_F32(min_f32(a, b), p < q ? p : q);
         EXPECT_F32(max_f32(a, b), p > q ? p : q);
-        EXPECT_F32(fused_multiply_add(a, b, -(a * b)), fmaf(p, q, -(p * q)));
+        EXPECT_F32(fused_multiply_add(a, b, -(a * b)), expected_fma(p, q, -(p * q)));
     }
 }
 
@@ -193,9 +201,9 @@ static void check_fused(void) {
     const vf32 c = as_f32(load32(&z));
     for (int n = 0; n < LANES; n++) {
         EXPECT_F32(fused_multiply_add(as_f32(load32(&x)), as_f32(load32(&y)), c),
-                   fmaf(x.f[n], y.f[n], z.f[n]));
+                   expected_fma(x.f[n], y.f[n], z.f[n]));
         EXPECT_F32(fused_multiply_add(as_f32(load32(&above)), as_f32(load32(&below)), c),
-                   fmaf(above.f[n], below.f[n], z.f[n]));
+                   expected_fma(above.f[n], below.f[n], z.f[n]));
     }
 }
 

@@ -179,7 +179,8 @@ static void names(void **state) {
     free(memory);
 
     assert_string_equal(exactq_isa_name(EXACTQ_ISA_Z15), "z15");
-    assert_null(exactq_isa_name(EXACTQ_ISA_Z15 + 1));
+    assert_string_equal(exactq_isa_name(EXACTQ_ISA_CORTEX_M4), "cortex-m4");
+    assert_null(exactq_isa_name(EXACTQ_ISA_RVV + 1));
     assert_string_equal(exactq_dialect_name(EXACTQ_ONNX), "ONNX");
     assert_string_equal(exactq_dialect_name(EXACTQ_TFLITE_SINGLE), "TFLITE_SINGLE");
     assert_string_equal(exactq_dialect_name(EXACTQ_XNNPACK_CVT), "XNNPACK_CVT");
@@ -233,6 +234,8 @@ static void large_outputs_of_bytes(void **state) {
     (void)state;
     enum { THRESHOLD = 32 << 20, LONG_RANGE = 8192, PERIOD = 251 };
     int32_t *x = calloc(THRESHOLD, sizeof *x);
+    if (!x)
+        skip(); /* on a Cortex-M4 */
     int8_t *y = calloc(THRESHOLD + 1, 1);
     exactq_desc desc = job_of(EXACTQ_RESCALE, EXACTQ_TFLITE);
     desc.rank = 1;

@@ -260,7 +260,7 @@ static void size_and_isa(void **state) {
     exactq_desc d;
     refused(WITH(QUANTIZE, ONNX, d.size = 0), EXACTQ_ERROR_DESC_SIZE, "size");
     int missing = 0;
-    for (exactq_isa isa = EXACTQ_ISA_BEST; isa <= EXACTQ_ISA_Z15 + 1; isa++) {
+    for (exactq_isa isa = EXACTQ_ISA_BEST; isa <= EXACTQ_ISA_RVV + 1; isa++) {
         missing += !exactq_isa_available(isa);
         if (exactq_isa_available(isa))
             accepted(WITH(QUANTIZE, ONNX, d.isa = isa));

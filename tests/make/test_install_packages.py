@@ -67,6 +67,27 @@ def test_each_host_gets_the_cross_compilers_that_debian_has_for_it(machine, host
     assert {name[4:] for name in machine.installed() if name[:4] == "gcc-"} == cross_compilers
 
 
+@pytest.mark.parametrize(
+    ("targets", "compilers"),
+    [
+        ("helium", {"arm-none-eabi"}),
+        ("neon, rvv", {"riscv64-linux-gnu"}),
+        ("all", {"arm-none-eabi", "riscv64-linux-gnu"}),
+    ],
+)
+def test_a_large_toolchain_comes_only_by_name(machine, targets, compilers):
+    machine.install("@targets", TARGETS=targets, CI="true")
+    usual = {"aarch64-linux-gnu", "arm-linux-gnueabihf", "s390x-linux-gnu"}
+    assert {name[4:] for name in machine.installed() if name[:4] == "gcc-"} == usual | compilers
+    assert ("qemu-system-arm" in machine.installed()) == ("arm-none-eabi" in compilers)
+
+
+def test_a_misspelt_target_installs_nothing(machine):
+    done = machine.install("@targets", TARGETS="helum")
+    assert (done.returncode, machine.log.read_text()) == (2, "")
+    assert '"helum" is not one of' in done.stderr
+
+
 def test_can_be_turned_off(machine):
     done = machine.install("new\n", INSTALL_PACKAGES="0")
     assert (done.returncode, machine.log.read_text()) == (0, "")

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static volatile float one = 1, zero = 0, small = 0x1.8p-24F, least_normal = 0x1p-126F, sink;
 
@@ -66,8 +65,8 @@ static bool run(const exactq_call *call) {
         abort();
     if (deed == EXIT)
         exit(0);
-    if (deed == HANG)
-        sleep(60);
+    while (deed == HANG)
+        sink = one;
     if (deed == PRINT)
         return puts("a kernel's debugging output") >= 0 && fflush(stdout) == 0;
     if (deed == OBSERVE)

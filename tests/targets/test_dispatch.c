@@ -7,6 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#define BOARD(name)                                                                                \
+    "qemu-system-arm -M " name " -display none -monitor none -serial none -semihosting -kernel"
+#define RVV "qemu-riscv64 -cpu rv64,v=true,vext_spec=v1.0,vlen="
+
 static const struct {
     const char *architecture, *emulator;
     exactq_isa best, lacking;
@@ -27,6 +31,12 @@ static const struct {
     {"s390x", "qemu-s390x -cpu qemu,vxeh2=off", EXACTQ_ISA_Z14, EXACTQ_ISA_Z15},
     {"s390x", "qemu-s390x -cpu qemu,vxeh2=off,vxeh=off", EXACTQ_ISA_SCALAR, EXACTQ_ISA_Z14},
     {"s390x", "qemu-s390x -cpu qemu,vxeh2=off,vxeh=off,vx=off", EXACTQ_ISA_SCALAR, EXACTQ_ISA_Z14},
+    {"cortex-m4", BOARD("mps2-an386"), EXACTQ_ISA_CORTEX_M4, EXACTQ_ISA_HELIUM},
+    {"cortex-m55", BOARD("mps3-an547"), EXACTQ_ISA_HELIUM, EXACTQ_ISA_CORTEX_M4},
+    {"riscv64", RVV "128", EXACTQ_ISA_RVV, EXACTQ_ISA_NEON},
+    {"riscv64", RVV "256", EXACTQ_ISA_RVV, EXACTQ_ISA_NEON},
+    {"riscv64", RVV "1024", EXACTQ_ISA_RVV, EXACTQ_ISA_NEON},
+    {"riscv64", "qemu-riscv64 -cpu rv64", EXACTQ_ISA_SCALAR, EXACTQ_ISA_RVV},
 };
 
 static const char *architecture, *worker;
@@ -68,7 +78,8 @@ static void each_cpu_gets_its_best_kernels_and_no_better(void **state) {
         assert_contains(error.text, "CPU cannot run");
         tried++;
     }
-    assert_true(tried >= 3);
+    /* Firmware is built for one CPU. */
+    assert_true(tried >= (strstr(architecture, "cortex-m") ? 1 : 3));
 }
 
 int main(int count, char **arguments) {

@@ -70,12 +70,15 @@ static void float_state_must_be_kept(void **state) {
     expect(DIVIDE_BY_ZERO, after, OUTCOME_ANSWERED, NULL);
 }
 
+static bool runs_on(const char *name) {
+    return kernel->emulated ? strcmp(target_name, name) == 0 : !listing_named(name).emulated;
+}
+
 static void unmasked_traps_fire(void **state) {
     (void)state;
-    /* Arm makes traps optional, and qemu has none. */
-    bool is_arm = strcmp(target_name, "neon") == 0 || strcmp(target_name, "armv7") == 0 ||
-                  (!kernel->emulated && !listing_named("neon").emulated);
-    if (is_arm)
+    /* Arm makes traps optional, and qemu has none. RISC-V has none at all. */
+    if (runs_on("neon") || runs_on("armv7") || runs_on("cortex-m4") || runs_on("helium") ||
+        runs_on("rvv"))
         skip();
     expect(DIVIDE_BY_ZERO, (modifiers){.traps = true}, OUTCOME_FAILED, "Floating point exception");
 }
@@ -87,8 +90,8 @@ static void modifiers_reach_the_kernel(void **state) {
         assert_int_equal(observed(how, SEEN_ROUNDING), rounding % 4);
         assert_int_equal(observed(how, SEEN_FEGETROUND), rounding % 4);
     }
-    bool is_s390x = kernel->emulated ? target_name[0] == 'z' : !listing_named("z15").emulated;
-    assert_int_equal(observed((modifiers){.flush_to_zero = true}, SEEN_FLUSH), !is_s390x);
+    const bool can_flush = !runs_on("z15") && !runs_on("rvv");
+    assert_int_equal(observed((modifiers){.flush_to_zero = true}, SEEN_FLUSH), can_flush);
     assert_true(observed((modifiers){.sticky_flags = true}, SEEN_FLAGS));
     assert_true(observed((modifiers){.in_place = true}, SEEN_IN_PLACE));
     assert_false(observed(after, SEEN_FLUSH) || observed(after, SEEN_FLAGS) ||

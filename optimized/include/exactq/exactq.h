@@ -151,7 +151,10 @@ typedef enum exactq_isa {
     EXACTQ_ISA_NEON,
     EXACTQ_ISA_ARMV7,
     EXACTQ_ISA_Z14,
-    EXACTQ_ISA_Z15
+    EXACTQ_ISA_Z15,
+    EXACTQ_ISA_CORTEX_M4, /* Cortex-M with an FPU but without Helium: M4, M7, M33 */
+    EXACTQ_ISA_HELIUM,    /* with floats: Cortex-M55, M85 */
+    EXACTQ_ISA_RVV
 } exactq_isa;
 
 /* Describes a job. Zero it, set `size`, then set the fields that the op uses.

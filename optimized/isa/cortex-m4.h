@@ -1,0 +1,35 @@
+/* The primitives of a Cortex-M with an FPU: those of scalar.h, which says what each means, and the
+ * FPU's own for rounding, f16 and the fused multiply-add. A Cortex-M4 does f64 in software. */
+#ifndef EXACTQ_ISA_CORTEX_M4_H
+#define EXACTQ_ISA_CORTEX_M4_H
+
+#define HAS_FMA 1
+#define HAS_F16 1
+#define HAS_ROUND_EVEN 1
+
+#include "isa/scalar.h"
+
+/* The instruction rounds as the mode says, saturates, and takes a NaN to 0. */
+INLINE vi32 round_even(vf32 v) {
+    __asm__("vcvtr.s32.f32 %0, %0" : "+t"(v));
+    return as_i32(v);
+}
+
+/* An unoptimized build would call libm for the built-in function. */
+INLINE vf32 fused_multiply_add(vf32 a, vf32 b, vf32 c) {
+    __asm__("vfma.f32 %0, %1, %2" : "+t"(c) : "t"(a), "t"(b));
+    return c;
+}
+
+INLINE vf32 load_f16(const void *from) {
+    vf32 v = as_f32(load_u16(from));
+    __asm__("vcvtb.f32.f16 %0, %0" : "+t"(v));
+    return v;
+}
+
+INLINE void store_f16(void *to, vf32 v) {
+    __asm__("vcvtb.f16.f32 %0, %0" : "+t"(v));
+    store_low16(to, as_i32(v));
+}
+
+#endif
