@@ -51,7 +51,7 @@ static const ref_runtime litert_optimized = {
 static const ref_runtime litert_optimized_arm = {
     "litert-optimized-arm", "LiteRT's optimized kernels, on AArch64",
     RULES({OP(FULLY_CONNECTED), "tflite-f64", has_i64_bias}, {PRODUCTS, "tflite-single", NULL},
-          {OP(SOFTMAX), "tflite-arm", NULL}),
+          {OP(SOFTMAX) | OP(DEQUANTIZE), "tflite-arm", NULL}),
     &litert_optimized};
 
 #define DELEGATED                                                                                  \

@@ -13,12 +13,23 @@ static number xnnpack(const operands *e) {
     return subtract_first(&narrowed);
 }
 
-static number tflite_optimized(const operands *e) {
+static number multiply_first_in_groups(const operands *e, bool fuses) {
     if (e->call->layout != REF_PER_TENSOR || !in_whole_group(e, 8))
         return subtract_first(e);
     const number offset =
         step(e, "o = f32(-z * s)", f32(multiply(subtract(integer(0), e->z), e->s)));
-    return step(e, "f32(x * s + o)", fused(e->x, e->s, offset));
+    if (fuses)
+        return step(e, "f32(x * s + o)", fused(e->x, e->s, offset));
+    const number v = step(e, "v = f32(x * s)", f32(multiply(e->x, e->s)));
+    return step(e, "f32(v + o)", f32(add(v, offset)));
+}
+
+static number tflite_optimized(const operands *e) {
+    return multiply_first_in_groups(e, false);
+}
+
+static number tflite_arm(const operands *e) {
+    return multiply_first_in_groups(e, true);
 }
 
 static number one(const operands *e) {
@@ -106,12 +117,18 @@ static const ref_variant variants[] = {
      ONE},
     {"tflite-optimized",
      {{BYTES | TYPE(I16), TYPE(F32)}},
-     {"f32(x * s + f32(-z * s)), fused, in whole groups of 8 elements; for the rest, and with an "
+     {"f32(f32(x * s) + f32(-z * s)) in whole groups of 8 elements; for the rest, and with an "
       "axis, tflite",
       tflite_optimized, NULL},
      &ref_whole_domain,
      &ref_by_position,
      LITERT "the optimized kernel of DEQUANTIZE, on x86-64"},
+    {"tflite-arm",
+     {{BYTES | TYPE(I16), TYPE(F32)}},
+     {"tflite-optimized, but with fma(x, s, f32(-z * s))", tflite_arm, NULL},
+     &ref_whole_domain,
+     &ref_by_position,
+     LITERT "the same kernel where it is built with FMA, as on AArch64; not run"},
 };
 
 static ref_type scale_type(const ref_call *call) {

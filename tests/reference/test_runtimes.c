@@ -49,6 +49,7 @@ static void types_and_attributes_can_change_the_dialect(void **state) {
     expect_dialect(x86, (ref_call){REF_QUANTIZE, .layout = REF_PER_AXIS}, "tflite-optimized");
     expect_dialect(x86, (ref_call){REF_QUANTIZE, .out = REF_I16}, "tflite-optimized");
     expect_dialect(x86, (ref_call){REF_DEQUANTIZE, .in = REF_I16}, "tflite-optimized");
+    expect_dialect(arm, (ref_call){REF_DEQUANTIZE, .in = REF_I16}, "tflite-arm");
     expect_dialect(x86, (ref_call){REF_REQUANTIZE, .in = REF_I8, .out = REF_I8}, "xnnpack-cvt");
     expect_dialect(x86, (ref_call){REF_REQUANTIZE, .in = REF_I8, .out = REF_U8},
                    "tflite-optimized");

@@ -122,6 +122,21 @@ def sliding(operator: Operator, kind: str) -> Callable[[Array, Sequence[int]], C
     return attributes
 
 
+def bias_types(operator: Operator, kind: str) -> tuple[Case, Case]:
+    """As LiteRT and tflite-micro take it. The type picks the kernel for i16, so it matters even
+    where there is no bias. Each then follows an option, and they have opposite defaults."""
+    wide, bias = {"bias_type": "i64"}, operator.optional(2)
+    if bias:
+        own = {} if bias.type == "i32" else {"bias_type": bias.type}
+        return own, own
+    if operator.x.type != "i16":
+        return {}, {}
+    if operator.name == "DEPTHWISE_CONV_2D":
+        return wide, wide
+    named, types = operator.option(kind, "QuantizedBiasType"), tflite.TensorType
+    return wide if named == types.INT64 else {}, {} if named == types.INT32 else wide
+
+
 def with_weights(operator: Operator, op: str, kind: str) -> Caller:
     case = operator.case(op) | operator.input(1).parameters("w_", per_axis=True)
     weights, biases = operator.input(1), operator.optional(2)
@@ -130,12 +145,17 @@ def with_weights(operator: Operator, op: str, kind: str) -> Caller:
     activation = operator.activation(kind)
     # A bias of rank 1 may name any quantized dimension, and no kernel reads it.
     bias_scale = biases.scales if biases and biases.scales.size else None
-    if biases and biases.type != "i32":
-        case["bias_type"] = biases.type
+    litert_bias, micro_bias = bias_types(operator, kind)
+    # The delegate declines u8 weights that name a quantized dimension.
+    is_declined = weights.type == "u8" and weights.axis != 0
+    dialect_of = dict(zip(OPTIMIZED[2:], OPTIMIZED[:2], strict=True)) if is_declined else {}
 
-    def call(x: Array, w: Array, bias: Array | None = None) -> Call:
-        whole = case if bias is None else case | {"bias": bias}
-        return Call(whole, x, w, activation=activation, bias_scale=bias_scale)
+    def call(x: Array, w: Array, bias: Array | None = None, **attributes: Any) -> Call:
+        whole = case | attributes | ({} if bias is None else {"bias": bias})
+        usual = Call(whole | litert_bias, x, w, activation=activation, bias_scale=bias_scale)
+        micro = replace(usual, case=whole | micro_bias)
+        instead = dict.fromkeys(MICRO if micro_bias != litert_bias else (), micro)
+        return replace(usual, instead=instead, dialect_of=dialect_of)
 
     return call
 
@@ -146,8 +166,7 @@ def convolution(op: str, kind: str, operator: Operator) -> Caller:
         raise NotModelledError("it is a grouped convolution")
 
     def call(x: Array, w: Array, bias: Array | None = None) -> Call:
-        made = plain(x, w, bias)
-        return replace(made, case=made.case | attributes(x, w.shape[1:3]))
+        return plain(x, w, bias, **attributes(x, w.shape[1:3]))
 
     return call
 
