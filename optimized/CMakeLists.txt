@@ -35,6 +35,7 @@ endif()
 
 set(portable_sources
   api/apply.c api/choose.c api/dynamic_quantize.c api/info.c api/lookup.c api/plan.c api/ranges.c
+  blocks/api.c blocks/formats.c
   isa/detect.c isa/isa.c
   plan/binary.c plan/choosers.c plan/dequantize.c plan/dialects.c plan/execute.c
   plan/execute_binary.c plan/fixed_point.c plan/float_requantize.c plan/geometry.c plan/ops.c
@@ -44,9 +45,9 @@ add_library(exactq_objects OBJECT ${portable_sources})
 # Otherwise gcc loads two fields that were just stored as one vector, which stalls a short call.
 set_source_files_properties(${portable_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 foreach(isa ${isas})
-  target_sources(exactq_objects PRIVATE isa/${isa}.c)
+  target_sources(exactq_objects PRIVATE isa/${isa}.c blocks/isa/${isa}.c)
   exactq_isa_flags(${isa} flags)
-  set_source_files_properties(isa/${isa}.c PROPERTIES COMPILE_OPTIONS "${flags}")
+  set_source_files_properties(isa/${isa}.c blocks/isa/${isa}.c PROPERTIES COMPILE_OPTIONS "${flags}")
 endforeach()
 
 target_compile_options(exactq_objects PRIVATE ${exact_flags})

@@ -91,6 +91,18 @@ const char *exactq_status_message(exactq_status status) {
     case EXACTQ_ERROR_W_ZERO_POINT:
         return "w_zero_point needs add, sub or mul, a w_zero_point_count of 1, and a value within "
                "w_type";
+    case EXACTQ_ERROR_FORMAT:
+        return "format is unknown, is not one that this dialect has, or only dequantizes";
+    case EXACTQ_ERROR_COUNT:
+        return "count is not a multiple of the format's block length, or is too large";
+    case EXACTQ_ERROR_BYTE_COUNT:
+        return "byte_count is not the size of count elements in this format and dialect";
+    case EXACTQ_ERROR_SCALE_COUNT:
+        return "scale_count is not the number of blocks, or 0 in the GGML dialects";
+    case EXACTQ_ERROR_TENSOR_SCALE:
+        return "tensor_scale is not positive and finite, or the format is not nvfp4";
+    case EXACTQ_ERROR_NEGATIVE_SCALE:
+        return "scales holds a negative E4M3, which nvfp4 does not have";
     }
     return "unknown status";
 }

@@ -203,6 +203,18 @@ const dialect_info *exactq_dialect_info(exactq_dialect dialect) {
     DIALECT(ONNX_ARM,
             SHIFTED_SUM(ADD, 22, ONCE_AWAY),
             VARIANT(MUL, same_bytes, fused_product, .adds_as_f32 = true))
+    /* blocks/formats.c describes the rest. */
+    DIALECT(GGML, .choosers = NULL)
+    DIALECT(GGML_FMA, .choosers = NULL)
+    DIALECT(GGML_NEON, .choosers = NULL)
+    DIALECT(GGML_AVX2, .choosers = NULL)
+    DIALECT(OCP, .choosers = NULL)
+    DIALECT(NVIDIA, .choosers = NULL)
+    DIALECT(TORCHAO, .choosers = NULL)
+    DIALECT(TORCHAO_CEIL, .choosers = NULL)
+    DIALECT(TORCHAO_EVEN, .choosers = NULL)
+    DIALECT(TORCHAO_RCEIL, .choosers = NULL)
+    DIALECT(MODELOPT, .choosers = NULL)
     }
     // clang-format on
     static const dialect_info unknown;

@@ -1,4 +1,4 @@
-/* exactq: bit-exact quantize, dequantize, requantize, add, sub and mul.
+/* exactq: bit-exact quantize, dequantize, requantize, add, sub, mul and block formats.
  *
  * Every accepted call has one result, the same on every CPU and in every floating-point mode.
  * No call allocates, starts a thread, does I/O or aborts, and all are thread-safe.
@@ -67,7 +67,13 @@ typedef enum exactq_status {
     EXACTQ_ERROR_W,
     EXACTQ_ERROR_W_TYPE,
     EXACTQ_ERROR_W_SHAPE,
-    EXACTQ_ERROR_W_ZERO_POINT
+    EXACTQ_ERROR_W_ZERO_POINT,
+    EXACTQ_ERROR_FORMAT,
+    EXACTQ_ERROR_COUNT,
+    EXACTQ_ERROR_BYTE_COUNT,
+    EXACTQ_ERROR_SCALE_COUNT,
+    EXACTQ_ERROR_TENSOR_SCALE,
+    EXACTQ_ERROR_NEGATIVE_SCALE
 } exactq_status;
 
 typedef enum exactq_op {
@@ -107,7 +113,18 @@ typedef enum exactq_dialect {
     EXACTQ_ONE_FLOORED,
     EXACTQ_TFLITE_LEGACY,
     EXACTQ_XNNPACK_RNDNU,
-    EXACTQ_ONNX_ARM
+    EXACTQ_ONNX_ARM,
+    EXACTQ_GGML, /* this one and the rest are for block formats */
+    EXACTQ_GGML_FMA,
+    EXACTQ_GGML_NEON,
+    EXACTQ_GGML_AVX2,
+    EXACTQ_OCP,
+    EXACTQ_NVIDIA,
+    EXACTQ_TORCHAO,
+    EXACTQ_TORCHAO_CEIL,
+    EXACTQ_TORCHAO_EVEN,
+    EXACTQ_TORCHAO_RCEIL,
+    EXACTQ_MODELOPT
 } exactq_dialect;
 
 typedef enum exactq_type {
@@ -347,6 +364,80 @@ EXACTQ_API exactq_status exactq_choose_params(exactq_dialect dialect, exactq_typ
  * and so does this call. */
 EXACTQ_API exactq_status exactq_dynamic_quantize(const exactq_desc *desc, const float *x, void *y,
                                                  exactq_params *params);
+
+/* Block formats ----------------------------------------------------------------------------- */
+
+/* Each block of consecutive elements has a scale, which comes from the block itself. */
+typedef enum exactq_format {
+    EXACTQ_Q8_0 = 1,
+    EXACTQ_Q8_1,
+    EXACTQ_Q4_0,
+    EXACTQ_Q4_1,
+    EXACTQ_Q5_0,
+    EXACTQ_Q5_1,
+    EXACTQ_Q8_K,
+    EXACTQ_Q4_K, /* these three only dequantize */
+    EXACTQ_Q5_K,
+    EXACTQ_Q6_K,
+    EXACTQ_MXFP4,
+    EXACTQ_MXFP8_E4M3,
+    EXACTQ_MXFP8_E5M2,
+    EXACTQ_MXFP6_E2M3,
+    EXACTQ_MXFP6_E3M2,
+    EXACTQ_MXINT8,
+    EXACTQ_NVFP4
+} exactq_format;
+
+/* Describes a tensor in a block format. Zero it, and set `size`, as for exactq_desc.
+ *
+ *   Dialect                Formats                        Quantizes from
+ *   GGML                   Q8_0 to Q6_K, MXFP4            f32
+ *   GGML_FMA               Q4_0, Q4_1, Q5_0, Q5_1, Q8_K   f32
+ *   GGML_NEON, GGML_AVX2   Q8_0, Q8_1                     f32
+ *   OCP                    MXFP4, 6 and 8, MXINT8         f32, bf16, f16
+ *   NVIDIA                 MXFP4, 6 and 8                 f32, bf16, f16
+ *   TORCHAO                MXFP4, 6 and 8, NVFP4          f32, bf16
+ *   The other TORCHAOs     MXFP4, 6 and 8                 f32, bf16
+ *   MODELOPT               MXFP4, MXFP8_E4M3, NVFP4       f32, bf16, f16
+ *
+ * In the GGML dialects, `bytes` holds ggml's own blocks, little-endian on every CPU, and there are
+ * no `scales`. In the others, `bytes` holds the elements, packed with the first in the lowest bits,
+ * and `scales` has a byte for each block: an E8M0, or in NVFP4 an E4M3. */
+typedef struct exactq_block_desc {
+    size_t size; /* sizeof(exactq_block_desc) */
+    exactq_format format;
+    exactq_dialect dialect;
+    exactq_type in; /* of `x`; dequantizing does not read it */
+    size_t count;   /* of elements: a multiple of exactq_block_length */
+
+    size_t byte_count, scale_count; /* the buffers' lengths, as exactq_block_sizes gives them */
+    float tensor_scale;             /* in NVFP4, positive and finite. Otherwise must be 0 */
+    exactq_isa isa;                 /* as in exactq_desc */
+} exactq_block_desc;
+
+/* Gives the lengths of `bytes` and `scales` for the format, the dialect and `count`. */
+EXACTQ_API exactq_status exactq_block_sizes(const exactq_block_desc *desc, size_t *byte_count,
+                                            size_t *scale_count);
+
+/* Quantizes `x`. `scales` may be NULL if there are none. No two buffers may overlap. Blocks are
+ * independent, so threads may each take a run of them, and every split gives the same bytes. */
+EXACTQ_API exactq_status exactq_block_quantize(const exactq_block_desc *desc, const void *x,
+                                               void *bytes, uint8_t *scales);
+
+/* Dequantizes to f32. The buffers are as for exactq_block_quantize. */
+EXACTQ_API exactq_status exactq_block_dequantize(const exactq_block_desc *desc, const void *bytes,
+                                                 const uint8_t *scales, float *y);
+
+/* Gives the usual `tensor_scale` for quantizing `x` to NVFP4: its largest finite magnitude over
+ * 2688, or 1 if that is 0. It reads neither that field nor the buffers' lengths. */
+EXACTQ_API exactq_status exactq_block_tensor_scale(const exactq_block_desc *desc, const void *x,
+                                                   float *tensor_scale);
+
+/* The elements in a block: 32, 256 in the K formats, 16 in NVFP4, or 0 for no format. */
+EXACTQ_API size_t exactq_block_length(exactq_format format);
+
+/* A format's name, such as "q4_K", or NULL if there is no such format. The string is static. */
+EXACTQ_API const char *exactq_format_name(exactq_format format);
 
 /* Information ------------------------------------------------------------------------------- */
 

@@ -1,0 +1,33 @@
+/* AVX2's own forms of some primitives. blocks/primitives.h says what each means. */
+#ifndef EXACTQ_BLOCKS_ISA_AVX2_H
+#define EXACTQ_BLOCKS_ISA_AVX2_H
+
+#include "isa/avx2.h"
+
+#include "blocks/isa/x86.h"
+
+#define max_u32 max_u32
+INLINE vi32 max_u32(vi32 a, vi32 b) {
+    return (vi32)_mm256_max_epu32((__m256i)a, (__m256i)b);
+}
+
+#define load_fields load_fields
+INLINE vi32 load_fields(const uint8_t *packed, size_t first, size_t bits) {
+    const uint8_t *from = packed + first * bits / 8;
+    const vi32 place = (vi32){0, 1, 2, 3, 4, 5, 6, 7} * (int)bits;
+    if (bits == 4)
+        return (vi32)((vu32)splat((int32_t)load_little_endian(from, 4)) >> (vu32)place);
+    const uint64_t bytes = load_little_endian(from, 4) | load_little_endian(from + 4, 2) << 32;
+    const __m256i pairs =
+        _mm256_shuffle_epi8(_mm256_set1_epi64x((int64_t)bytes), (__m256i)byte_pairs(place));
+    return (vi32)_mm256_srlv_epi32(pairs, (__m256i)(place & 7));
+}
+
+#define decode_e2m1 decode_e2m1
+INLINE vf32 decode_e2m1(vi32 code) {
+    const vf32 values = {0, 0.5F, 1, 1.5F, 2, 3, 4, 6};
+    return as_f32(as_i32(_mm256_permutevar8x32_ps(values, (__m256i)code)) |
+                  (shift_left_by(code, 28) & INT32_MIN));
+}
+
+#endif

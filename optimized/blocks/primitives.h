@@ -1,0 +1,207 @@
+/* The primitives that only the block kernels need. Each has a form that works on any ISA, from
+ * the primitives of isa/ and the compiler's vector extensions. An ISA that has a faster one
+ * defines it first, in blocks/isa/, with a macro of the same name. */
+#ifndef EXACTQ_BLOCKS_PRIMITIVES_H
+#define EXACTQ_BLOCKS_PRIMITIVES_H
+
+#include "blocks/little_endian.h"
+
+#ifdef __OPTIMIZE__
+#define UNROLLED_SIXTEEN _Pragma("GCC unroll 16")
+#else
+#define UNROLLED_SIXTEEN
+#endif
+
+/* The bits of the f32 2^exponent. */
+#define POWER_BITS(exponent) ((127 + (exponent)) << 23)
+
+typedef vi32 combine_fn(vi32 a, vi32 b);
+
+/* a * b + c, where the product is exact, so that fusing it changes nothing. */
+INLINE vf32 add_exact_product(vf32 a, vf32 b, vf32 c) {
+#if HAS_FMA
+    return fused_multiply_add(a, b, c);
+#else
+    return add_f32(multiply_f32(a, b), c);
+#endif
+}
+
+#if VECTOR_BYTES == 4
+
+/* Lane i combines all the lanes of v[i], in some order. It overwrites v. */
+INLINE vi32 combine_each(vi32 v[LANES], combine_fn *combine) {
+    (void)combine;
+    return v[0];
+}
+
+/* Whether a mask is set in any lane. */
+INLINE bool any_lane(vi32 mask) {
+    return mask != 0;
+}
+
+/* A register of the bytes clamp(v, -128, 127), in memory's order. */
+INLINE vi32 signed_bytes(const vi32 v[BATCH_REGISTERS]) {
+    static const vi32 zeros[BATCH_REGISTERS];
+    return to_bytes(v, zeros, INT8_MIN, INT8_MAX);
+}
+
+/* The least of each byte and `limit`. All are below 128. */
+INLINE vi32 limit_bytes(vi32 bytes, int32_t limit) {
+    vi32 limited = 0;
+    UNROLLED for (int bit = 0; bit < 32; bit += 8) {
+        limited |= min_i32(bytes >> bit & 0xff, limit) << bit;
+    }
+    return limited;
+}
+
+/* A shift that brings in zeros. */
+INLINE vi32 shift_down(vi32 v, int count) {
+    return (vi32)((uint32_t)v >> count);
+}
+
+#else
+
+/* As floats, because x86 has a shuffle of two registers for those that needs no index. */
+#ifdef __clang__
+#define SHUFFLED(a, b, ...) as_i32(__builtin_shufflevector(as_f32(a), as_f32(b), __VA_ARGS__))
+#else
+#define SHUFFLED(a, b, ...) as_i32(__builtin_shuffle(as_f32(a), as_f32(b), (vi32){__VA_ARGS__}))
+#endif
+
+/* A quad is four lanes. PAIRED takes every second lane of a quad of a, and then of that of b. */
+#define QUAD(first) (first), (first) + 1, (first) + 2, (first) + 3
+#define PAIRED(first) (first), (first) + 2, (first) + LANES, (first) + LANES + 2
+#if VECTOR_BYTES == 16
+#define ALTERNATE_LANES(odd) PAIRED(odd)
+#elif VECTOR_BYTES == 32
+#define ALTERNATE_LANES(odd) PAIRED(odd), PAIRED(4 + (odd))
+#define ALTERNATE_QUADS(odd) QUAD(4 * (odd)), QUAD(8 + 4 * (odd))
+#else
+#define ALTERNATE_LANES(odd) PAIRED(odd), PAIRED(4 + (odd)), PAIRED(8 + (odd)), PAIRED(12 + (odd))
+#define ALTERNATE_QUADS(odd)                                                                       \
+    QUAD(4 * (odd)), QUAD(8 + 4 * (odd)), QUAD(16 + 4 * (odd)), QUAD(24 + 4 * (odd))
+#endif
+
+INLINE vi32 combine_lanes(vi32 a, vi32 b, combine_fn *combine) {
+    return combine(SHUFFLED(a, b, ALTERNATE_LANES(0)), SHUFFLED(a, b, ALTERNATE_LANES(1)));
+}
+
+/* Two rounds take four registers to one, in each of whose quads lane i stands for the ith of them.
+ * The later rounds do to quads what those did to lanes. */
+INLINE vi32 combine_each(vi32 v[LANES], combine_fn *combine) {
+    UNROLLED for (size_t i = 0; i < LANES; i += 4) {
+        v[i / 4] = combine_lanes(combine_lanes(v[i], v[i + 1], combine),
+                                 combine_lanes(v[i + 2], v[i + 3], combine), combine);
+    }
+#if VECTOR_BYTES > 16
+    UNROLLED for (size_t left = LANES / 4; left > 1; left /= 2) {
+        UNROLLED for (size_t i = 0; i < left; i += 2) {
+            v[i / 2] = combine(SHUFFLED(v[i], v[i + 1], ALTERNATE_QUADS(0)),
+                               SHUFFLED(v[i], v[i + 1], ALTERNATE_QUADS(1)));
+        }
+    }
+#endif
+    return v[0];
+}
+
+#ifndef any_lane
+INLINE bool any_lane(vi32 mask) {
+    int64_t any = 0;
+    UNROLLED_EIGHT for (size_t i = 0; i < LANES / 2; i++) {
+        any |= ((vi64)mask)[i];
+    }
+    return any != 0;
+}
+#endif
+
+INLINE vi32 signed_bytes(const vi32 v[BATCH_REGISTERS]) {
+    return (vi32)narrow8(narrow16(v[0], v[1]), narrow16(v[2], v[3]));
+}
+
+INLINE vi32 limit_bytes(vi32 bytes, int32_t limit) {
+    return (vi32)min_i8((vu8)bytes, splat8(limit));
+}
+
+INLINE vi32 shift_down(vi32 v, int count) {
+    return (vi32)((vu32)v >> count);
+}
+
+#endif
+
+#ifndef max_u32
+INLINE vi32 max_u32(vi32 a, vi32 b) {
+    return ~min_u32(~a, ~b);
+}
+#endif
+
+/* Holds a number to -limit..limit, and keeps its sign. */
+#ifndef limit_magnitude
+INLINE vf32 limit_magnitude(vf32 v, float limit) {
+    const vi32 bits = as_i32(v);
+    return as_f32(min_i32(bits & INT32_MAX, as_i32(splat_f32(limit))) | (bits & INT32_MIN));
+}
+#endif
+
+/* Gives what a code of 4 bits stands for in a block with this scale and offset. */
+typedef vf32 nibble_fn(vi32 code, vf32 scale, vf32 offset);
+
+/* The value of the low 4 bits of each lane. Every lane has the same scale and offset. */
+#ifndef map_nibbles
+INLINE vf32 map_nibbles(vi32 codes, nibble_fn *value, vf32 scale, vf32 offset) {
+    return value(codes & 15, scale, offset);
+}
+#endif
+
+/* Packing and unpacking. The first field takes the lowest bits. */
+
+/* The register that starts at byte i of some bytes, which come in whole runs of 16. */
+INLINE vi32 load_bytes(const uint8_t *bytes, size_t i, bool is_signed) {
+    return load_of_batch((const char *)bytes + i / 16 * 16, i % 16 / LANES, is_signed);
+}
+
+/* Stores a register of bytes that are below 16, in half the room. */
+#ifndef pack_nibbles
+INLINE void pack_nibbles(uint8_t *to, vi32 bytes) {
+    pack_pairs(to, &bytes, 4);
+}
+#endif
+
+/* Bit j is bit 4 of byte j. The multiplier has bits 56 - 7 * k, for k = 0..7, so it copies bit
+ * 8 * k to bit 56 + k. No two copies fall on one bit, so nothing carries. */
+#ifndef fifth_bits
+INLINE uint32_t fifth_bits(const uint8_t bytes[16]) {
+    uint32_t gathered = 0;
+    UNROLLED for (size_t i = 0; i < 16; i += 8) {
+        const uint64_t bits = load_little_endian(bytes + i, 8) >> 4 & 0x0101010101010101;
+        gathered |= (uint32_t)(bits * 0x0102040810204080 >> 56) << i;
+    }
+    return gathered;
+}
+#endif
+
+/* The low bits of lane i are field `first` + i of some fields of 4 or 6 bits, and its other bits
+ * may be anything. `first` is a multiple of LANES. It reads only the groups of four that hold
+ * those fields, each of which is 2 or 3 bytes. */
+#ifndef load_fields
+INLINE int32_t load_four_fields(const uint8_t *packed, size_t field, size_t bits) {
+    const uint8_t *from = packed + field / 4 * bits / 2;
+    return (int32_t)load_little_endian(from, 2) | from[bits / 2 - 1] << 16;
+}
+
+INLINE vi32 load_fields(const uint8_t *packed, size_t first, size_t bits) {
+#if VECTOR_BYTES == 4
+    return load_four_fields(packed, first, bits) >> (first % 4 * bits);
+#else
+    /* Unlike a shift, a multiply can differ from lane to lane on every ISA. */
+    vi32 fours = {0};
+    vi32 to_top = {0};
+    UNROLLED_SIXTEEN for (size_t i = 0; i < LANES; i++) {
+        fours[i] = load_four_fields(packed, first + i, bits);
+        to_top[i] = 1 << (32 - bits * (i % 4 + 1));
+    }
+    return shift_down(multiply_low(fours, to_top), 32 - (int)bits);
+#endif
+}
+#endif
+
+#endif
