@@ -76,7 +76,7 @@ message kind_name(size_t kind) {
     return name;
 }
 
-static void narrow_to(support *within, size_t kind) {
+void narrow_to_kind(support *within, size_t kind) {
     within->in_types = REF_BIT(input_of(kind));
     if (format_of(kind)) {
         within->formats = REF_BIT(format_of(kind));
@@ -98,7 +98,7 @@ static bool generate_taken_kind(case_source *self, ref_call *call) {
             weights[kind] = 1 + (unsigned)(100 * counts.judged / (counts.judged + counts.skipped));
     }
     generator_options narrow = self->options;
-    narrow_to(&narrow.within, RNG_WEIGHTED(&self->random, weights));
+    narrow_to_kind(&narrow.within, RNG_WEIGHTED(&self->random, weights));
     message ignored;
     return self->total.judged > 0 && generate_call(&self->random, &narrow, call, &ignored);
 }

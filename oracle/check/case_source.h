@@ -13,6 +13,7 @@ enum {
 
 size_t kind_of(const ref_call *call);
 message kind_name(size_t kind);
+void narrow_to_kind(support *within, size_t kind);
 
 typedef struct case_counts {
     size_t judged, skipped;

@@ -72,6 +72,11 @@ static void add_kinds(xmlNode *suite, const search *done) {
             skipped++;
         }
     }
+    if (done->stale) {
+        set_text(add_child(add_test(suite, done, "known findings", 0), "failure", done->stale),
+                 "message", "an entry is stale");
+        failures++;
+    }
     set_number(suite, "time", 3, seconds);
     set_number(suite, "failures", 0, failures);
     set_number(suite, "skipped", 0, skipped);

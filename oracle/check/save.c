@@ -1,6 +1,7 @@
 #include "check/save.h"
 
-#include <errno.h>
+#include "system/files.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,13 +12,6 @@ static uint64_t fnv1a(const char *text) {
     for (; *text; text++)
         hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
     return hash;
-}
-
-/* A file that a person edited may lack its last newline. */
-static bool lacks_last_newline(FILE *file) {
-    const bool lacks = fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n';
-    fseek(file, 0, SEEK_END);
-    return lacks;
 }
 
 static bool holds_other_text(const char *path, const char *text) {
@@ -41,12 +35,8 @@ static bool save_lines(const char *lines, ref_op op, const char *path, saved_cas
         if (!holds_other_text(saved->path, lines))
             break;
     }
-    FILE *file = fopen(path ? path : saved->path, path ? "a+" : "w+");
-    bool written = file && fprintf(file, "%s%s", lacks_last_newline(file) ? "\n" : "", lines) > 0;
-    written &= file && fclose(file) == 0;
-    if (!written)
-        message_set(error, "cannot save the case to %s: %s", saved->path, strerror(errno));
-    return written;
+    return (!path && access(saved->path, F_OK) == 0) || file_append(saved->path, lines, error) ||
+           message_fail(error, "cannot save the case to %s", error->text);
 }
 
 void print_target_settings(FILE *out) {

@@ -247,3 +247,16 @@ bool make_folders(const char *path) {
     return mkdir(path, ACCESSPERMS) == 0 ||
            (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
+
+static bool lacks_last_newline(FILE *file) {
+    const bool lacks = fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n';
+    fseek(file, 0, SEEK_END);
+    return lacks;
+}
+
+bool file_append(const char *path, const char *lines, message *error) {
+    FILE *file = fopen(path, "a+e");
+    bool written = file && fprintf(file, "%s%s", lacks_last_newline(file) ? "\n" : "", lines) > 0;
+    written &= file && fclose(file) == 0;
+    return written || message_fail(error, "%s: %s", path, strerror(errno));
+}

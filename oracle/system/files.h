@@ -20,6 +20,9 @@ bool output_declare(const char *flag, const char *path, message *error);
  * old contents until outputs_commit, and nothing is left of the new after an exit or a signal. */
 FILE *output_open(const char *path, message *error);
 
+/* Adds whole lines to a file, which may be new, or lack its last newline. */
+bool file_append(const char *path, const char *lines, message *error);
+
 /* Whether a declared path is the file or pipe that standard output goes to. */
 bool output_is_stdout(const char *path);
 

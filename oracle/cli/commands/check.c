@@ -4,14 +4,15 @@
 #include "check/save.h"
 #include "check/search.h"
 #include "cli/judge.h"
+#include "known/known.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static int everywhere, inside_only, keep_going;
-static char *save_path, *junit_path;
+static int everywhere, inside_only, keep_going, accept_new;
+static char *known_path, *save_path, *junit_path;
 static bool has_started;
 
 static const struct poptOption options[] = {
@@ -21,6 +22,10 @@ static const struct poptOption options[] = {
      "send no case outside the domain, even to look for crashes", NULL},
     {"keep-going", 0, POPT_ARG_NONE, &keep_going, 0,
      "go on after a finding, with the other types and layouts", NULL},
+    {"known", 0, POPT_ARG_STRING, &known_path, 0,
+     "excuse the findings in this file, and fail if one of them no longer shows", "FILE"},
+    {"accept", 0, POPT_ARG_NONE, &accept_new, 0,
+     "add the first finding to the --known file, or each one with --keep-going", NULL},
     {"save", 0, POPT_ARG_STRING, &save_path, 0,
      "add findings to this file, not to new ones in the current folder", "FILE"},
     {"junit", 0, POPT_ARG_STRING, &junit_path, 0, "write JUnit XML", "FILE"},
@@ -31,7 +36,8 @@ typedef struct check_run {
     const invocation *given;
     case_options wanted;
     search search;
-    json_t *findings;
+    known_findings known;
+    json_t *findings, *accepted, *stale;
     json_t *outside; /* what a look outside the domain showed, or NULL */
 } check_run;
 
@@ -50,7 +56,39 @@ static void save_finding(FILE *out, const check_run *self, const trial *finding,
     free(saved.replay);
 }
 
-static void report_finding(check_run *self, trial *finding) {
+/* Each entry excuses less than the one before, so a few of them mean that accepting will not end.
+ */
+enum { MOST_ACCEPTED = 40 };
+
+static bool accept_finding(FILE *out, check_run *self, const trial *finding) {
+    if (!accept_new || json_array_size(self->accepted) >= (keep_going ? MOST_ACCEPTED : 1))
+        return false;
+    message why = {"it comes and goes, or needs earlier calls"};
+    if (!self->search.earlier.is_flaky && !self->search.earlier.count &&
+        known_accept(&self->known, &self->wanted.options, finding, out, &why))
+        return true;
+    fprintf(out, EXPLAIN_LABEL "%s\n", "not accepted", why.text);
+    return false;
+}
+
+static void clear_search(search *done) {
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        free(done->explanations[kind]);
+    history_clear(&done->earlier);
+}
+
+static void start_search(check_run *self, target *judged) {
+    clear_search(&self->search);
+    self->known.excused_values = self->known.excused_calls = 0;
+    self->search =
+        (search){.judged = judged,
+                 .cases = self->wanted.cases,
+                 .stretcher = {.is_for_command = self->given->command != NULL},
+                 .source = {.options = self->wanted.options, .random = {self->wanted.seed}}};
+}
+
+/* Returns whether the finding was accepted. */
+static bool report_finding(check_run *self, trial *finding) {
     const size_t kind = kind_of(&finding->call);
     char **explanation = &self->search.explanations[kind];
     size_t length = 0;
@@ -61,13 +99,16 @@ static void report_finding(check_run *self, trial *finding) {
             self->search.source.total.judged, ref_op_name(finding->call.op), kind_name(kind).text);
     json_t *keys =
         present_finding(text, self->search.judged, &self->wanted, finding, &self->search.earlier);
-    save_finding(text, self, finding, keys);
+    const bool is_accepted = accept_finding(text, self, finding);
+    if (!is_accepted)
+        save_finding(text, self, finding, keys);
     json_object_set_new(keys, "explanation", cli_json_text(fflush(text) ? "" : *explanation));
     fclose(text);
-    json_array_append_new(self->findings, keys);
+    json_array_append_new(is_accepted ? self->accepted : self->findings, keys);
     if (!self->given->json)
         printf("%s\n", *explanation);
     fflush(stdout);
+    return is_accepted;
 }
 
 /* A target that has answered before may break because of the case, so that is kept. */
@@ -82,26 +123,50 @@ static void keep_last_case(const check_run *self, const trial *last, message *er
     free(saved.replay);
 }
 
-/* False, with the cause, if the search broke off. */
+/* False, with the cause, if the search broke off. After a finding is accepted the search starts
+ * again, so that it sends what the next run will. */
 static bool search_and_report(check_run *self, message *error) {
     search_result result;
+    bool is_accepted = false;
     do {
         trial finding;
         result = search_next(&self->search, &finding, error);
-        if (result == SEARCH_FOUND)
-            report_finding(self, &finding);
-        else if (result == SEARCH_BROKEN)
+        is_accepted = result == SEARCH_FOUND && report_finding(self, &finding);
+        if (result == SEARCH_BROKEN)
             keep_last_case(self, &finding, error);
         trial_free(&finding);
-    } while (result == SEARCH_FOUND && keep_going);
+        if (is_accepted) {
+            json_array_clear(self->findings); /* they will be found again */
+            start_search(self, self->search.judged);
+        }
+    } while (is_accepted || (result == SEARCH_FOUND && keep_going));
     return result != SEARCH_BROKEN;
+}
+
+/* Lists the stale entries by their lines, and returns the same as text. */
+static message list_stale(check_run *self) {
+    message text = {""};
+    for (size_t i = 0; i < self->known.count; i++) {
+        const known_finding *entry = &self->known.items[i];
+        if (!entry->is_stale)
+            continue;
+        json_array_append_new(self->stale, json_integer((json_int_t)entry->line));
+        message_set(&text, "%s%s:%zu: stale: its case no longer shows this finding; delete it\n",
+                    text.text, known_path, entry->line);
+    }
+    return text;
+}
+
+static bool has_failed(const check_run *self) {
+    return json_array_size(self->findings) + json_array_size(self->stale) > 0;
 }
 
 static void print_summary(const check_run *self) {
     const case_source *cases = &self->search.source;
     const generator_options *made = &cases->options;
     const size_t failed = json_array_size(self->findings);
-    printf("%s: %s", failed ? "FAILED" : "passed", ref_op_name(made->op));
+    printf("%s%s: %s", self->search.stale ? self->search.stale : "",
+           has_failed(self) ? "FAILED" : "passed", ref_op_name(made->op));
     if (made->variant->dialect)
         printf(", dialect %s", made->variant->dialect);
     printf(", on %s%s\n", self->search.judged->name,
@@ -109,6 +174,10 @@ static void print_summary(const check_run *self) {
     printf("cases: %zu agree, %zu differ, %zu skipped (seed %" PRIu64 ", %s the domain)\n",
            cases->total.judged - failed, failed, cases->total.skipped, self->wanted.seed,
            made->inside_domain ? "inside" : "also outside");
+    if (known_path)
+        printf("known findings: %zu, which excused %zu wrong values and %zu failed calls\n",
+               self->known.count - json_array_size(self->stale), self->known.excused_values,
+               self->known.excused_calls);
     if (cases->total.skipped)
         printf("the last skip: %s\n", cases->last_skip.text);
     if (cases->lengths.longer_skipped)
@@ -126,6 +195,13 @@ static void print_json_summary(const check_run *self) {
         json_object_update(summary, json_array_get(self->findings, 0));
     if (self->outside)
         json_object_set(summary, "outside_domain", self->outside);
+    if (known_path)
+        json_object_set_new(summary, "known",
+                            json_pack("{s:I,s:I,s:I,s:O,s:O}", "entries",
+                                      (json_int_t)self->known.count, "excused_values",
+                                      (json_int_t)self->known.excused_values, "excused_calls",
+                                      (json_int_t)self->known.excused_calls, "accepted",
+                                      self->accepted, "stale", self->stale));
     if (keep_going)
         json_object_set(summary, "findings", self->findings);
     json_write_line(stdout, summary);
@@ -134,7 +210,9 @@ static void print_json_summary(const check_run *self) {
 static int check(check_run *self) {
     message trouble, error;
     const bool completed = search_and_report(self, &trouble);
-    const bool found = json_array_size(self->findings) > 0;
+    const message stale = list_stale(self);
+    self->search.stale = *stale.text ? stale.text : NULL;
+    const bool found = has_failed(self);
     const bool written = !junit_path || junit_write(junit_path, &self->search,
                                                     completed ? NULL : trouble.text, &error);
     if (!completed && !found)
@@ -193,6 +271,8 @@ static int run(const invocation *given) {
         return refuse(unsaved.text);
     if (everywhere && inside_only)
         return refuse("give only one of --everywhere and --inside-only");
+    if (accept_new && !known_path)
+        return refuse("--accept: needs --known FILE, to add the finding to");
     generator_options *made = &self.wanted.options;
     if (!cli_op_with_dialect(given, &made->op, &made->variant, &error))
         return refuse(error.text);
@@ -200,17 +280,19 @@ static int run(const invocation *given) {
     if (!judged)
         return refuse(error.text);
     made->inside_domain = judged->third_party && !everywhere;
-    self.search = (search){.judged = judged,
-                           .cases = self.wanted.cases,
-                           .stretcher = {.is_for_command = given->command != NULL},
-                           .source = {.options = *made, .random = {self.wanted.seed}}};
     self.findings = json_array();
-    const int status = check(&self);
+    self.accepted = json_array();
+    self.stale = json_array();
+    const bool is_ready =
+        !known_path || known_open(&self.known, known_path, accept_new, judged, made, &error);
+    start_search(&self, known_path ? &self.known.base : judged);
+    const int status = is_ready ? check(&self) : refuse(error.text);
     json_decref(self.findings);
+    json_decref(self.accepted);
+    json_decref(self.stale);
     json_decref(self.outside);
-    for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        free(self.search.explanations[kind]);
-    history_clear(&self.search.earlier);
+    clear_search(&self.search);
+    known_free(&self.known);
     target_close(judged);
     return status;
 }
