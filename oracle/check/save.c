@@ -2,6 +2,7 @@
 
 #include "system/files.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
