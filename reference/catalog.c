@@ -56,7 +56,8 @@ static bool fits(const ref_call *call, ref_signature types) {
 }
 
 bool ref_has_extra_types(const ref_call *call) {
-    return call->variant->extras && fits(call, call->variant->extras->types);
+    return call->variant->extras && !ref_has_blocks(call->op) &&
+           fits(call, call->variant->extras->types);
 }
 
 bool ref_takes_types(const ref_call *call) {

@@ -177,7 +177,10 @@ static bool unless_refused(const ref_call *call, ref_refusal refusal, size_t fir
     const bool is_list = ref_op_of(call->op)->takes[refusal.field].grain != REF_SINGLE;
     message place = {""};
     if (is_list)
-        message_set(&place, "[%zu]", first + refusal.index);
+        message_set(
+            &place, "[%zu]",
+            first * (refusal.field == REF_X ? ref_block_format_of(call->format)->length : 1) +
+                refusal.index);
     message_set(error, "%s; %s%s is %.10g", error->text, field->name, place.text,
                 ref_get(values, refusal.index));
     if (field->role == REF_ROLE_ZERO_POINT)

@@ -46,14 +46,21 @@ difference result_compare(const ref_result *expected, const ref_result *actual, 
     return found;
 }
 
+/* Two dialects may hold the same format in different slots. */
+static difference compare_mixed_blocks(const ref_call *call, const ref_result *expected,
+                                       const ref_result *actual) {
+    difference found = {0};
+    for (size_t i = 0; i < ref_channel_count(call); i++)
+        if (!same_mixed_block(call, expected, actual, i))
+            record(&found, REF_SCALE, i);
+    return found;
+}
+
 difference result_judge(const ref_call *call, const ref_result *expected, const ref_result *actual,
                         bool third_party) {
+    if (!expected->bytes.data != !actual->bytes.data)
+        return compare_mixed_blocks(call, expected, actual);
     difference found = result_compare(expected, actual, third_party);
-    /* Two dialects may hold the same format in different slots. */
-    for (size_t i = 0; !expected->bytes.data != !actual->bytes.data && i < ref_channel_count(call);
-         i++)
-        if (!same_block(call, expected, actual, i))
-            record(&found, REF_SCALE, i);
     if (found.count == 0 || !third_party || !ref_op_of(call->op)->concede)
         return found;
     ref_result conceded = result_copy(expected);

@@ -56,6 +56,9 @@ bool dynamic_choose(tensor_run *run);
 /* As run_on_target, for a piece of `call`, which may be such a one. */
 outcome run_piece_on_target(tensor_run *run, const ref_call *piece, ref_result *result);
 
+/* Names and declares a file for each parameter that the call gives, if --save-params asks. */
+bool declare_saved_params(tensor_run *run, const ref_call *call);
+
 void statistics_add(tensor_run *run, const ref_call *piece, const void *y);
 bool comparison_add(tensor_run *run, const ref_call *piece, const void *y);
 

@@ -88,21 +88,13 @@ static void print_steps(FILE *out, const ref_call *call, size_t block, size_t el
 static void print_dialects_that_give(FILE *out, const ref_call *call, size_t block,
                                      const ref_result *actual) {
     const ref_op_info *op = ref_op_of(call->op);
-    const size_t length = ref_block_format_of(call->format)->length;
     ref_call single = call_of_blocks(call, 1);
     call_copy_block(&single, 0, call, block);
     if (ref_takes(call, REF_TENSOR_SCALE) && !ref_is_given(call, REF_TENSOR_SCALE)) {
         call_add(&single, REF_TENSOR_SCALE);
         ref_put(&single.tensor_scale, 0, ref_tensor_scale(call));
     }
-    ref_result given = result_allocate(&single);
-    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++) {
-        const ref_tensor *part = &given.slots[slot];
-        const size_t first =
-            slot == REF_TENSOR_SCALE ? 0 : block * (slot == REF_Y ? length : part->count);
-        for (size_t i = 0; i < part->count; i++)
-            ref_put(part, i, ref_get(&actual->slots[slot], first + i));
-    }
+    const ref_result given = result_block(call, actual, block);
     message names = {""};
     for (const ref_variant *other = op->variants; other < op->variants + op->variant_count;
          other++) {
@@ -116,7 +108,6 @@ static void print_dialects_that_give(FILE *out, const ref_call *call, size_t blo
     }
     fprintf(out, EXPLAIN_LABEL "%s\n", "same block in",
             *names.text ? names.text : "no other dialect");
-    result_free(&given);
     call_free(&single);
 }
 
@@ -173,8 +164,9 @@ void explain_blocks(FILE *out, const ref_call *call, const ref_result *expected,
         ref_concede(call, &conceded, actual);
     const difference first = result_compare(&conceded, actual, third_party);
     const size_t block = block_of_difference(call, first);
-    fprintf(out, EXPLAIN_LABEL "%zu of %zu, in %s\n", "block", block, ref_channel_count(call),
-            ref_block_format_of(call->format)->name);
+    fprintf(out, EXPLAIN_LABEL "%s\n", "format", ref_block_format_of(call->format)->name);
+    if (ref_channel_count(call) > 1)
+        fprintf(out, EXPLAIN_LABEL "%zu, of %zu\n", "block", block, ref_channel_count(call));
     if (call->op == REF_BLOCK_QUANTIZE)
         explain_quantized(out, call, block, &conceded, actual);
     else

@@ -1,5 +1,5 @@
 #include "run/run.h"
-#include "cli/cli.h"
+#include "cli/run_blocks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -71,20 +71,6 @@ static bool run_pieces(const field_flags *fields) {
     return going && (!state.compare || comparison_is_conclusive(&state));
 }
 
-static bool declare_saved_params(void) {
-    for (ref_field slot = 0; state.save_params && slot < REF_X; slot++) {
-        if (!ref_gives(&state.asked, slot))
-            continue;
-        const char *name = ref_field_of(slot)->name;
-        char *path = allocate(strlen(state.save_params) + strlen(name) + sizeof "..npy", 1);
-        sprintf(path, "%s.%s.npy", state.save_params, name);
-        state.saved_param_paths[slot] = path;
-        if (!output_declare("--save-params", path, error))
-            return false;
-    }
-    return true;
-}
-
 /* If the tensor goes to standard output, all text goes to standard error from here on. */
 static bool create_output(void) {
     if (!npy_create(&state.y, state.output, state.asked.out, &state.x.shape, error))
@@ -120,8 +106,11 @@ static bool open_runner(const invocation *given, ref_op op, const ref_variant *v
 static bool run_on_files(const invocation *given, ref_op op, const ref_variant *variant) {
     if (!npy_open(&state.x, given->arguments[1], error) ||
         (state.compare && !npy_open(&state.theirs, state.compare, error)) ||
-        !output_declare("-o", state.output, error) || !open_runner(given, op, variant) ||
-        !describe(op, given->fields) || !declare_saved_params())
+        !output_declare("-o", state.output, error) || !open_runner(given, op, variant))
+        return false;
+    if (ref_has_blocks(op))
+        return run_blocks(&state, given, op, variant);
+    if (!describe(op, given->fields) || !declare_saved_params(&state, &state.asked))
         return false;
     if ((op == REF_DYNAMIC_QUANTIZE && !dynamic_choose(&state)) ||
         (state.output && !create_output()) || !run_pieces(&given->fields) || !save_params() ||
@@ -141,8 +130,6 @@ static int run(const invocation *given) {
     const ref_variant *variant = NULL;
     if (!cli_op_with_dialect(given, &op, &variant, error))
         return cli_fail("%s", error->text);
-    if (ref_has_blocks(op))
-        return cli_fail("op: use exactq eval for %s", ref_op_name(op));
     if (!ref_op_gives(op, REF_Y))
         return cli_fail("op: %s gives no tensor; use exactq eval", ref_op_name(op));
     if (ref_is_layer(op))
@@ -152,7 +139,8 @@ static int run(const invocation *given) {
     if (state.output && strcmp(state.output, "-") == 0)
         return cli_fail("-o: must be a file; standard output is /dev/stdout");
     if (state.save_params && !ref_op_gives(op, REF_SCALE))
-        return cli_fail("--save-params: only dynamic_quantize chooses parameters");
+        return cli_fail(
+            "--save-params: only dynamic_quantize and block_quantize choose parameters");
     state.notes = given->json ? stderr : stdout;
     const int status = !run_on_files(given, op, variant) ? cli_fail("%s", error->text)
                        : state.differing > 0             ? EXIT_MISMATCH
@@ -169,7 +157,7 @@ static const struct poptOption options[] = {
     {"everywhere", 0, POPT_ARG_NONE, &state.everywhere, 0,
      "take parameters, and count mismatches, where the dialect's upstream promises nothing", NULL},
     {"save-params", 0, POPT_ARG_STRING, &state.save_params, 0,
-     "write what dynamic_quantize chose to PREFIX.scale.npy and so on", "PREFIX"},
+     "write the parameters that the op chose to PREFIX.scale.npy and so on", "PREFIX"},
     POPT_TABLEEND};
 
 const command run_command = {
@@ -177,13 +165,15 @@ const command run_command = {
     .summary = "Apply an op to a NumPy tensor file",
     .arguments = "OP X.npy -o Y.npy --dialect D",
     .details =
-        "OP is quantize, dequantize, rescale, requantize, dynamic_quantize, logistic or tanh.\n"
+        "OP is quantize, dequantize, rescale, requantize, dynamic_quantize, logistic, tanh,\n"
+        "block_quantize or block_dequantize.\n"
         "The input's type comes from its file, but float64 is rounded to f32 unless --in f64 "
         "is\ngiven. "
         "A file of scales gives --scale-type. By default, a recipe runs on the reference.",
     .example = "exactq run quantize x.npy -o y.npy --dialect onnx --out i8 --scale 0.05\n"
                "exactq run quantize x.npy --compare theirs.npy --dialect tflite --axis 0 "
-               "--scale scales.npy",
+               "--scale scales.npy\n"
+               "exactq run block_quantize w.npy -o q.npy --dialect ggml --format q4_0",
     .min_arguments = 2,
     .max_arguments = 2,
     .takes = TAKES_JSON | TAKES_TARGET | TAKES_DIALECT | TAKES_FIELDS | STREAMS_LISTS,

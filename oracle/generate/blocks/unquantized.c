@@ -124,7 +124,9 @@ static double aim_peak(const block_aim *aim, bool is_rare) {
     default:
         peak = aim_beside(random, aim->type, span * aim_stored_scale(aim));
     }
-    return fmin(fmin(round_to(aim->type, peak), ref_range_of(aim->type).max), aim->ceiling);
+    peak = fmin(round_to(aim->type, peak), ref_range_of(aim->type).max);
+    /* A search for the tensor's peak that stops short shows only if no other block has it too. */
+    return peak < aim->ceiling ? peak : round_to(aim->type, aim->ceiling * 0.99 * rng_unit(random));
 }
 
 /* The elements -----------------------------------------------------------------------------------
