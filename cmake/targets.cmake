@@ -2,13 +2,15 @@
 #
 #   EXACTQ_ARCHITECTURES, EXACTQ_ISAS                  the names
 #   exactq_architecture_NAME_KEY, exactq_isa_NAME_KEY  the values
+#   EXACTQ_USER_ISAS, exactq_user_isa_NAME_KEY         the same for users' kernels only
 #   exactq_architecture_NAME_isas                      its vector ISAs, from the least to the best
 #   EXACTQ_HOST_ARCHITECTURE                           the one that this build is for
 set(EXACTQ_ARCHITECTURES "")
 set(EXACTQ_ISAS "")
+set(EXACTQ_USER_ISAS "")
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/targets.ini exactq_lines REGEX "^[^#]")
 foreach(exactq_line IN LISTS exactq_lines)
-  if(exactq_line MATCHES "^\\[(architecture|isa) ([a-z0-9_-]+)\\]$")
+  if(exactq_line MATCHES "^\\[(architecture|isa|user_isa) ([a-z0-9_-]+)\\]$")
     set(exactq_row exactq_${CMAKE_MATCH_1}_${CMAKE_MATCH_2})
     string(TOUPPER EXACTQ_${CMAKE_MATCH_1}S exactq_names)
     list(APPEND ${exactq_names} ${CMAKE_MATCH_2})

@@ -20,6 +20,7 @@ def rows(kind: str) -> dict[str, dict[str, str]]:
 
 ARCHITECTURES = rows("architecture")
 ISAS = rows("isa")
+USER_ISAS = rows("user_isa")
 
 
 def architecture_named(machine: str) -> str:
@@ -31,7 +32,7 @@ HOST = architecture_named(platform.machine())
 
 
 def architecture_of(target: str, host: str = HOST) -> str:
-    return ISAS.get(target, {}).get("architecture", host)
+    return (ISAS | USER_ISAS).get(target, {}).get("architecture", host)
 
 
 def isas_of(architecture: str) -> list[str]:
@@ -80,7 +81,7 @@ def toolchain_option(architecture: str) -> str:
 
 def required_targets() -> list[str]:
     """A misspelt name is refused, as it would otherwise require nothing."""
-    return list_setting("REQUIRE_TARGETS", ["reference", "native", *ISAS])
+    return list_setting("REQUIRE_TARGETS", ["reference", "native", *ISAS, *USER_ISAS])
 
 
 def listed_targets() -> dict[str, Json]:

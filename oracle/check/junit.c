@@ -1,6 +1,7 @@
 #include "check/search.h"
 #include "system/files.h"
 
+#include <jansson.h>
 #include <libxml/chvalid.h>
 #include <libxml/parserInternals.h>
 #include <libxml/tree.h>
@@ -82,6 +83,27 @@ static void add_kinds(xmlNode *suite, const search *done) {
     set_number(suite, "skipped", 0, skipped);
 }
 
+static void add_property(xmlNode *properties, const char *name, const char *value) {
+    xmlNode *property = add_child(properties, "property", NULL);
+    set_text(property, "name", name);
+    set_text(property, "value", value);
+}
+
+/* What the suite's name leaves out. They come before the tests. */
+static void add_properties(xmlNode *suite, const target *judged) {
+    xmlNode *properties = xmlNewNode(NULL, (const xmlChar *)"properties");
+    if (!xmlAddPrevSibling(suite->children, properties))
+        xmlAddChild(suite, properties);
+    add_property(properties, "emulated", judged->emulated ? "true" : "false");
+    if (judged->vector_bits)
+        add_property(properties, "vector_bits", judged->vector_bits);
+    if (judged->built) {
+        add_property(properties, "built_with", judged->built->options);
+        add_property(properties, "compiler",
+                     json_string_value(json_object_get(judged->built->facts, "compiler")));
+    }
+}
+
 bool junit_write(const char *path, const search *done, const char *trouble, message *error) {
     FILE *file = output_open(path, error);
     if (!file)
@@ -95,6 +117,8 @@ bool junit_write(const char *path, const search *done, const char *trouble, mess
         set_text(add_child(add_test(suite, done, "set-up", 0), "error", NULL), "message", trouble);
     set_number(suite, "errors", 0, trouble != NULL);
     set_number(suite, "tests", 0, (double)xmlChildElementCount(suite));
+    if (done->judged && (done->judged->built || done->judged->emulated))
+        add_properties(suite, done->judged);
     const bool written = xmlDocFormatDump(file, document, 1) > 0;
     xmlFreeDoc(document);
     return written ? outputs_commit(error) : message_fail(error, "%s: cannot be written", path);

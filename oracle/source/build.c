@@ -63,15 +63,15 @@ static void add_user_flags(word_list *command, const word_list *flags, file_kind
 }
 
 /* Nothing here changes arithmetic: a kernel is judged as its compiler would build it. Separate
- * sections let a file link although functions that the kernel never calls need other files. */
+ * sections let a file link although functions that the kernel never calls need other files. GNU
+ * ld 2.40 crashes on the DWARF 5 that clang writes for RISC-V. */
 static void add_own_flags(word_list *flags, const source_build *self) {
     const build_request *request = self->request;
     const target_row *row = self->tools.row;
-    words_split(flags, "-O2 -g -ffunction-sections -fdata-sections");
+    words_split(flags, "-O2 -gdwarf-4 -ffunction-sections -fdata-sections");
     words_split(flags, strcmp(request->target, "native") == 0 ? "-march=native" : row->user_flags);
     if (request->kind == BUILD_COVERAGE) {
         words_add(flags, "--coverage");
-        words_split(flags, row->coverage_flags);
         /* gcc would otherwise merge or drop small functions before it counts their lines. */
         if (!self->tools.kernel.is_clang)
             words_split(flags, "-fno-early-inlining -fkeep-static-functions");
@@ -93,6 +93,9 @@ static unit kernel_unit(const source_build *self, const char *source) {
     add_own_flags(&made.command, self);
     words_add(&made.command, "-isystem");
     words_add(&made.command, "%s/include", self->store.worker);
+    if (kind == FILE_CXX && !self->has_cxx_library)
+        words_split(&made.command,
+                    "-fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-use-cxa-atexit");
     add_user_flags(&made.command, &self->request->flags, kind);
     if (self->request->kind == BUILD_FUZZ) /* the worker has only the hooks that return */
         words_add(&made.command, "-fsanitize-recover=all");
@@ -151,7 +154,7 @@ static word_list sources_of_kinds(const source_build *self, file_kind first, fil
     return chosen;
 }
 
-static bool link_worker(source_build *self, const word_list *runtime, bool has_cxx_library,
+static bool link_worker(source_build *self, const word_list *runtime, bool has_cxx,
                         message *error) {
     const toolchain *tools = &self->tools;
     program_run run = {0};
@@ -173,7 +176,8 @@ static bool link_worker(source_build *self, const word_list *runtime, bool has_c
     add_user_flags(&run.command, &self->request->flags, FILE_LINKED);
     if (self->request->kind == BUILD_COVERAGE && !tools->kernel.is_clang)
         words_add(&run.command, "-lgcov");
-    words_split(&run.command, has_cxx_library ? "-lstdc++ -lm" : "-lm");
+    words_split(&run.command, has_cxx ? tools->row->cxx_link_flags : "");
+    words_split(&run.command, self->has_cxx_library ? "-lstdc++ -lm" : "-lm");
     const bool well = programs_run(&run, 1);
     relay_output(&run, error);
     if (!well && matches("*undefined reference*exactq_kernel*", run.output))
@@ -186,10 +190,10 @@ static bool build_kernel(source_build *self, const word_list *runtime, message *
     word_list cxx = sources_of_kinds(self, FILE_CXX, FILE_CXX);
     word_list compiled = sources_of_kinds(self, FILE_C, FILE_ASSEMBLY);
     /* C++ that uses none of its library builds without it, as firmware often does. */
-    const bool has_cxx_library = cxx.count && toolchain_has_cxx_library(&self->tools);
+    self->has_cxx_library = cxx.count && toolchain_has_cxx_library(&self->tools);
     const bool well = compile_all(self, &compiled, kernel_unit, &self->objects, error) &&
-                      link_worker(self, runtime, has_cxx_library, error);
-    if (!well && cxx.count && !has_cxx_library)
+                      link_worker(self, runtime, cxx.count > 0, error);
+    if (!well && cxx.count && (!self->has_cxx_library || strstr(error->text, "-lstdc++")))
         message_set(error, "for C++, install %s. The first error: %s",
                     toolchain_cxx_packages(self->tools.row), error->text);
     words_free(&compiled);

@@ -22,10 +22,11 @@ typedef struct source_build {
     const build_request *request;
     cache store;
     toolchain tools;
-    word_list flags;   /* all that the sources were compiled with */
-    word_list objects; /* of those sources */
-    word_list gcov;    /* the command that reads their counts, for BUILD_COVERAGE */
-    char *worker;      /* the program, which lasts until the build is freed */
+    bool has_cxx_library; /* false too if no source needs it */
+    word_list flags;      /* all that the sources were compiled with */
+    word_list objects;    /* of those sources */
+    word_list gcov;       /* the command that reads their counts, for BUILD_COVERAGE */
+    char *worker;         /* the program, which lasts until the build is freed */
 } source_build;
 
 /* The compilers' messages go to standard error. Free it also after a failure. */

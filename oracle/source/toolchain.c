@@ -110,9 +110,11 @@ void toolchain_free(toolchain *self) {
 }
 
 bool toolchain_has_cxx_library(const toolchain *self) {
-    char *path = ask(&self->worker.command, "-print-file-name=libstdc++.a");
-    const bool has_it = path && *path == '/';
-    free(path);
+    program_run probe = {0};
+    words_extend(&probe.command, &self->kernel.command);
+    words_split(&probe.command, "-x c++ -E -include cstddef /dev/null");
+    const bool has_it = programs_run(&probe, 1);
+    program_run_free(&probe);
     return has_it;
 }
 

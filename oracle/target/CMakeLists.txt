@@ -17,8 +17,8 @@ function(add_row kind name has_kernels)
     list(JOIN exactq_${kind}_${name}_${key} " " value)
     string(APPEND rows ", .${key} = \"${value}\"")
   endforeach()
-  foreach(key triple compiler flags gcc_flags clang_flags link_flags platform coverage
-              coverage_flags emulator_package packages cxx_packages optional)
+  foreach(key triple compiler flags gcc_flags clang_flags link_flags cxx_link_flags
+              platform coverage emulator_package packages cxx_packages optional)
     list(JOIN exactq_architecture_${architecture}_${key} " " value)
     string(APPEND rows ", .${key} = \"${value}\"")
   endforeach()

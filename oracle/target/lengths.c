@@ -47,9 +47,10 @@ static size_t choose_answer(const lengths_target *self, const ref_call *call,
     }
     result_free(&expected);
     if (*wrong.text && *right.text)
-        message_set(why, "wrong with %s bits; right with %s", wrong.text, right.text);
+        message_set(why, "this case is wrong with %s bits, and right with %s", wrong.text,
+                    right.text);
     else if (*wrong.text)
-        message_set(why, "wrong with each, but not in the same way; shown with %ld bits",
+        message_set(why, "this case is wrong with each, but not alike; shown with %ld bits",
                     self->bits[chosen]);
     return chosen;
 }

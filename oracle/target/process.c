@@ -247,6 +247,11 @@ bool process_has_read_all(const process *child) {
     return !child->unsent_bytes && ioctl(child->input_reader, FIONREAD, &unread) == 0 && !unread;
 }
 
+int process_exit_status(const process *child) {
+    const siginfo_t status = await_exit(child, EXIT_SECONDS);
+    return status.si_code == CLD_EXITED ? status.si_status : -status.si_status;
+}
+
 bool process_explain(process *child, receive_status cause, message *what) {
     siginfo_t status = await_exit(child, cause == RECEIVED_END ? EXIT_SECONDS : 0);
     int number = status.si_pid ? fatal_signal(&status) : 0;

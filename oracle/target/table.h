@@ -12,8 +12,8 @@ typedef struct target_row {
     bool has_kernels;    /* in libexactq */
     const char *command; /* for the shell: runs the program "$1" in the emulator */
     const char *emulator, *vector_bits, *user_flags;
-    const char *triple, *compiler, *flags, *gcc_flags, *clang_flags, *link_flags;
-    const char *platform, *coverage, *coverage_flags;
+    const char *triple, *compiler, *flags, *gcc_flags, *clang_flags, *link_flags, *cxx_link_flags;
+    const char *platform, *coverage;
     const char *emulator_package, *packages, *cxx_packages, *optional;
 } target_row;
 

@@ -1,9 +1,11 @@
 /* The host's side of the protocol: a target in another process. */
 #include "target/kinds.h"
 #include "target/translate.h"
+#include "worker/platform.h"
 #include "worker/protocol.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,7 @@ typedef struct worker_target {
     process child;
     wire request, response;
     exactq_adapter adapter; /* as it was declared */
+    int emulator_status;    /* how it ended, if it did while an answer was due */
     char name[PATH_MAX];
 } worker_target;
 
@@ -27,6 +30,8 @@ static outcome receive_frame(worker_target *self, message *what) {
     while (!has_header || child->received_bytes < frame->length) {
         receive_status step = process_receive(child);
         if (step != RECEIVED_SOME) {
+            const bool is_qemu = self->jobs.base.emulated && step == RECEIVED_END;
+            self->emulator_status = is_qemu ? process_exit_status(child) : 0;
             bool partly = child->received_bytes > 0;
             message fate;
             const bool crashed = process_explain(child, step, &fate);
@@ -98,13 +103,15 @@ static void read_answer(worker_target *self, const job *task, answer *reply) {
         process_kill(&self->child);
 }
 
-static void execute_remotely(job_target *jobs, const job *task, answer *reply) {
-    worker_target *self = (worker_target *)jobs;
+/* False, with no answer, if the worker ran out of memory. */
+static bool try_remotely(worker_target *self, const job *task, answer *reply) {
+    job_target *jobs = &self->jobs;
     jobs->base.seen = (feedback){0};
+    self->emulator_status = 0;
     message what;
     if (!self->child.id && !start_worker(self, &(greeting){0}, &what)) {
         answer_set(reply, OUTCOME_BROKEN, "%s", what.text);
-        return;
+        return true;
     }
     job sent = *task;
     wire_begin_writing(&self->request);
@@ -113,7 +120,7 @@ static void execute_remotely(job_target *jobs, const job *task, answer *reply) {
     size_t answer_bytes = job_y_bytes(task) + (job_result_count(task) * sizeof(derived));
     if (self->request.overrun || answer_bytes > WIRE_MAX_BYTES / 2) {
         answer_set(reply, OUTCOME_BROKEN, "a worker takes up to 1 GiB a call, and gives 512 MiB");
-        return;
+        return true;
     }
     process_ask(&self->child, self->request.bytes, self->request.length,
                 task->kind == JOB_SWEEP ? SWEEP_SECONDS : ANSWER_SECONDS);
@@ -121,10 +128,26 @@ static void execute_remotely(job_target *jobs, const job *task, answer *reply) {
     const outcome ending = receive_frame(self, &what);
     if (ending == OUTCOME_ANSWERED)
         read_answer(self, task, reply);
+    else if (self->emulator_status == WORKER_OUT_OF_MEMORY)
+        return false;
+    else if (self->emulator_status == -SIGABRT && strcmp(self->name, "rvv") == 0)
+        answer_set(reply, OUTCOME_BROKEN,
+                   "the emulator aborted, and not the kernel. qemu 7.2 does so on vfcvt.rtz and "
+                   "vfncvt.rtz: use the forms without rtz, or a later qemu-user");
     else if (ending == OUTCOME_BROKEN)
         answer_lost(self, reply, what.text);
     else
         answer_set(reply, OUTCOME_FAILED, "%s", what.text);
+    return true;
+}
+
+/* A new worker has the room that earlier cases' buffers took. */
+static void execute_remotely(job_target *jobs, const job *task, answer *reply) {
+    worker_target *self = (worker_target *)jobs;
+    for (int tries = self->child.id ? 2 : 1; tries > 0; tries--)
+        if (try_remotely(self, task, reply))
+            return;
+    answer_set(reply, OUTCOME_SKIPPED, "the case does not fit the target's memory");
 }
 
 static void restart_worker(target *base) {

@@ -28,19 +28,14 @@ set(adapter_sources ${shared_sources} coverage.c main_adapter.c)
 list(TRANSFORM adapter_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_target_properties(exactq_adapter PROPERTIES WORKER_SOURCES "${adapter_sources};${sweep_sources}")
 
-# What a user's project needs to build a worker around its own kernel.
+# What a user's project needs to fuzz its own kernel.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/exactq)
-set(source_folder ${CMAKE_INSTALL_DATADIR}/exactq/worker-source)
+string(JOIN " " user_targets ${EXACTQ_ISAS} ${EXACTQ_USER_ISAS})
 include(CMakePackageConfigHelpers)
 configure_package_config_file(package/exactqFuzz.cmake.in exactqFuzz.cmake
   INSTALL_DESTINATION ${package_folder} NO_CHECK_REQUIRED_COMPONENTS_MACRO NO_SET_AND_CHECK_MACRO
-  PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBEXECDIR source_folder)
-file(GLOB worker_headers CONFIGURE_DEPENDS *.h)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/exactqFuzz.cmake instrumentation.cmake
-              ${PROJECT_SOURCE_DIR}/cmake/targets.cmake ${PROJECT_SOURCE_DIR}/cmake/targets.ini
-        DESTINATION ${package_folder} COMPONENT tools)
+  PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBEXECDIR)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/exactqFuzz.cmake DESTINATION ${package_folder}
+        COMPONENT tools)
 install(PROGRAMS package/run-fuzz DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/exactq COMPONENT tools)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT tools)
-install(FILES ${adapter_sources} ${worker_headers}
-        DESTINATION ${source_folder}/worker COMPONENT tools)
-install(DIRECTORY sweep DESTINATION ${source_folder}/worker COMPONENT tools)

@@ -11,7 +11,14 @@
 
 static int from_host, to_host;
 
+/* With a status, as a shell reports it, the host can tell a kernel's abort from the emulator's. */
+static void exit_as_aborted(int number) {
+    enum { SHELL_SIGNAL_BASE = 128 };
+    _exit(SHELL_SIGNAL_BASE + number);
+}
+
 void platform_open_link(void) {
+    (void)signal(SIGABRT, exit_as_aborted);
     from_host = dup(STDIN_FILENO);
     to_host = dup(STDOUT_FILENO);
     int nothing = open("/dev/null", O_RDONLY);

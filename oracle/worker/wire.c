@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const uint8_t mark[4] = {0xe8, 'x', 'q', 3};
+static const uint8_t mark[4] = {0xe8, 'x', 'q', 4};
 
 static void reserve(wire *frame, size_t bytes) {
     if (bytes <= frame->capacity)

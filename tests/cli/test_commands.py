@@ -266,7 +266,9 @@ def test_replay_stops_at_a_bad_line():
 def test_a_target_runs_exactly_if_it_is_listed_as_available():
     for target in json.loads(exactq("targets", "--json").stdout)["targets"]:
         done = exactq("eval", "-", "--target", target["name"], text=lines(CASE))
-        expected = (0, '{"y":[2,2]}\n') if target["available"] else (2, "")
+        expected = (
+            (0, '{"y":[2,2]}\n') if target["available"] and target["has_kernels"] else (2, "")
+        )
         assert (done.returncode, done.stdout) == expected
 
 

@@ -53,9 +53,9 @@ def test_no_flag_may_be_empty_or_repeated(exactq, command):
     values |= {"--w-type": "i8", "--bias-type": "i32"}
     for flag, takes_value in flags:
         once = [flag, values.get(flag, "1")] if takes_value else [flag]
-        if flag != "--help":
+        if flag not in ("--help", "--source", "--cflags"):
             refused(exactq.run(command, *once, *once), flag + ": given twice")
-        if takes_value:
+        if takes_value and flag != "--cflags":
             refused(exactq.run(command, flag, ""), flag + ": its value is empty")
 
 

@@ -1,14 +1,10 @@
 """Holds the manual to the program and to the source tree."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from helpers import BUILD, SOURCE
+from helpers import SOURCE, follow_guide
 
 from scripts import docs
 
@@ -75,16 +71,5 @@ def test_an_op_lists_only_the_fields_that_some_dialect_takes():
 
 @pytest.mark.parametrize("name", ["1-getting-started.md", "4-tensor-files.md", "7-layers.md"])
 def test_the_guide_shows_what_its_commands_print(name, tmp_path):
-    """A line of `...` stands for any lines."""
-    page = (SOURCE / "docs/guide" / name).read_text()
-    sessions = "".join(re.findall(r"^```console\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
-    examples = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", sessions, re.MULTILINE)
-    assert examples
     shutil.copytree(SOURCE / "examples/convolution", tmp_path, dirs_exist_ok=True)
-    path = os.pathsep.join([str(BUILD), str(Path(sys.executable).parent), os.environ["PATH"]])
-    for command, shown in examples:
-        done = subprocess.run(
-            f"{command} 2>&1", shell=True, cwd=tmp_path, env={"PATH": path}, capture_output=True
-        )
-        pattern = ".*".join(map(re.escape, shown.split("...\n")))
-        assert re.fullmatch(pattern, done.stdout.decode(), re.DOTALL), command
+    follow_guide(name, tmp_path)

@@ -7,7 +7,7 @@ import pytest
 from helpers import SOURCE, run
 
 from scripts.common import RUN, read_toml
-from scripts.targets import ARCHITECTURES, ISAS, architecture_named, listed_targets
+from scripts.targets import ARCHITECTURES, ISAS, USER_ISAS, architecture_named, listed_targets
 
 
 def cmake_says(folder, *variables, machine="x86_64"):
@@ -21,7 +21,7 @@ def cmake_says(folder, *variables, machine="x86_64"):
 def test_cmake_and_python_read_the_same_values(tmp_path):
     values = {
         f"exactq_{kind}_{name}_{key}": value
-        for kind, rows in (("architecture", ARCHITECTURES), ("isa", ISAS))
+        for kind, rows in (("architecture", ARCHITECTURES), ("isa", ISAS), ("user_isa", USER_ISAS))
         for name, row in rows.items()
         for key, value in row.items()
     }
@@ -29,7 +29,7 @@ def test_cmake_and_python_read_the_same_values(tmp_path):
 
 
 def test_the_library_has_exactly_the_table_s_isas_in_its_order():
-    assert list(listed_targets()) == ["reference", "native", *ISAS]
+    assert list(listed_targets()) == ["reference", "native", *ISAS, *USER_ISAS]
 
 
 def test_each_architecture_has_a_toolchain_file():

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers import BUILD, install
 
 GUIDE = Path("docs/guide/2-your-kernel.md").read_text()
 EXAMPLE = Path("examples/rescale")
@@ -21,10 +22,7 @@ def blocks(language, page=GUIDE):
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    install = ["cmake", "--install", os.environ["EXACTQ_BUILD"], "--prefix", folder / "first"]
-    subprocess.run(install, check=True, capture_output=True)
-    return (folder / "first").rename(folder / "moved elsewhere")
+    return install(tmp_path_factory.mktemp("installed"))
 
 
 @pytest.fixture
@@ -36,6 +34,7 @@ def project(tmp_path):
 def shell(prefix, project):
     path = [str(prefix / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
     environment = {"PATH": os.pathsep.join(path), "FUZZ_SEED": "1"}
+    environment["EXACTQ_CACHE"] = str(BUILD / "source-cache")
 
     def run(command, status=0):
         done = subprocess.run(
@@ -66,9 +65,8 @@ def test_the_page_quotes_the_example():
 
 
 def test_the_walk_finds_the_overflow_and_then_passes(shell, project):
-    (configure, build, check), (fuzz,), mended = (block.splitlines() for block in blocks("sh")[:3])
+    (check,), mended, (configure, fuzz) = (block.splitlines() for block in blocks("sh")[:3])
     shell(configure)
-    shell(build)
     shell(check, status=1)
     assert_shows_overflow(json.loads(shell(f"{check} --json 2>/dev/null", status=1))["case"])
 
@@ -81,22 +79,30 @@ def test_the_walk_finds_the_overflow_and_then_passes(shell, project):
     replace(project / "rescale.c", old, new)
     for command in mended:
         shell(command)
+    assert "instrumented" not in shell(fuzz)
 
 
-def test_undefined_behaviour_is_traced_to_its_line(shell, project):
-    replace(
-        project / "rescale.c", "(int32_t)((uint32_t)x + (1U << (bits - 1)))", "x + (1 << -shift)"
-    )
+def test_undefined_behaviour_is_named_and_hides_no_wrong_answer(shell, project):
+    source = project / "rescale.c"
+    right = "rounded = x + (INT64_C(1) << (bits - 1));"
+    replace(source, *(line[1:] for line in blocks("diff")[0].splitlines()))
+    replace(source, right, f"{right} volatile int twice = x << 1; twice = x + x;")
     shell("cmake -B build")
-    output = shell("make -C build fuzz_rescale_neon", status=2)
-    address = re.search(r"at (0x[0-9a-f]+) \(UBSan", output)[1]
-    assert "rescale.c:8" in shell(f"addr2line -e build/exactq-fuzz/rescale-neon/worker {address}")
+    fuzz = "make -C build fuzz_rescale_neon FUZZ_SECONDS=3"
+    output = shell(fuzz, status=2)
+    assert re.search(r"cause +undefined behaviour: signed integer overflow.*rescale.c:8", output)
+    assert re.search(r"harmless.*left shift of a negative value.*rescale.c:8", output)
 
     replay = re.search(r"^Replay: (.*)", output, re.MULTILINE)[1]
     shell(replay, status=1)
-    mended = blocks("diff")[0].splitlines()[1][1:].strip()
-    replace(project / "rescale.c", "int32_t rounded = x + (1 << -shift);", mended)
+    replace(source, " twice = x + x;", "")
+    assert "harmless" in shell(fuzz)
     shell(replay)
+
+    replace(source, "    if (multiplier ==", "    volatile int n = -x; n *= n; if (multiplier ==")
+    replace(source, right, "rounded = x;")
+    output = shell(fuzz, status=2)
+    assert output.index("overflow in a multiplication") < output.index("FINDING: wrong answer")
 
 
 def test_a_python_command_passes(shell, project):

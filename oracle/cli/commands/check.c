@@ -4,6 +4,7 @@
 #include "check/save.h"
 #include "check/search.h"
 #include "cli/judge.h"
+#include "cli/source_options.h"
 #include "known/known.h"
 
 #include <inttypes.h>
@@ -17,7 +18,7 @@ static bool has_started;
 
 static const struct poptOption options[] = {
     {"everywhere", 0, POPT_ARG_NONE, &everywhere, 0,
-     "judge a --kernel or --command outside the dialect's domain too", NULL},
+     "judge your own kernel outside the dialect's domain too", NULL},
     {"inside-only", 0, POPT_ARG_NONE, &inside_only, 0,
      "send no case outside the domain, even to look for crashes", NULL},
     {"keep-going", 0, POPT_ARG_NONE, &keep_going, 0,
@@ -174,6 +175,7 @@ static void print_summary(const check_run *self) {
     printf("cases: %zu agree, %zu differ, %zu skipped (seed %" PRIu64 ", %s the domain)\n",
            cases->total.judged - failed, failed, cases->total.skipped, self->wanted.seed,
            made->inside_domain ? "inside" : "also outside");
+    print_vector_lengths(stdout, self->search.judged);
     if (known_path)
         printf("known findings: %zu, which excused %zu wrong values and %zu failed calls\n",
                self->known.count - json_array_size(self->stale), self->known.excused_values,
@@ -187,10 +189,10 @@ static void print_summary(const check_run *self) {
 
 static void print_json_summary(const check_run *self) {
     const case_counts total = self->search.source.total;
-    json_t *summary =
-        json_pack("{s:I,s:I,s:I,s:b,s:b}", "cases", (json_int_t)total.judged, "skipped",
-                  (json_int_t)total.skipped, "seed", (json_int_t)self->wanted.seed, "inside_domain",
-                  self->wanted.options.inside_domain, "emulated", self->search.judged->emulated);
+    json_t *summary = json_pack("{s:I,s:I,s:I,s:b}", "cases", (json_int_t)total.judged, "skipped",
+                                (json_int_t)total.skipped, "seed", (json_int_t)self->wanted.seed,
+                                "inside_domain", self->wanted.options.inside_domain);
+    add_target_keys(summary, self->search.judged);
     if (json_array_size(self->findings))
         json_object_update(summary, json_array_get(self->findings, 0));
     if (self->outside)
@@ -307,7 +309,7 @@ const command check_command = {
         "dialect's upstream promises a result, unless --everywhere is given. Outside that\n"
         "domain, crashes and answers that vary by position are listed, but do not fail the check.",
     .example =
-        "exactq check quantize --dialect onnx --kernel ./my_kernel.so\n"
+        "exactq check quantize --dialect onnx --source kernel.c --source adapter.c --target neon\n"
         "exactq check requantize --dialect tflite --in i32 --command 'python3 my_runtime.py'",
     .min_arguments = 1,
     .max_arguments = 1,

@@ -1,4 +1,5 @@
 #include "cli/judge.h"
+#include "cli/source_options.h"
 
 static char *probe_path, *probe_shape;
 
@@ -54,6 +55,11 @@ static int report(const invocation *given, const identification *done, const cas
                                               "skipped", (json_int_t)total.skipped, "failed_calls",
                                               (json_int_t)done->failed_calls));
     fprintf(out, "%zu cases were answered, and %zu skipped.\n", total.judged, total.skipped);
+    add_target_keys(summary, done->judged);
+    if (done->judged->built || done->judged->emulated)
+        fprintf(out, "They ran on %s%s.\n", done->judged->name,
+                done->judged->emulated ? " (emulated)" : "");
+    print_vector_lengths(out, done->judged);
     if (done->failed_calls)
         fprintf(out, "%zu calls failed%s. The first: %s\n", done->failed_calls,
                 matches ? ", outside the matches' domains" : "", done->first_failure.text);

@@ -89,7 +89,7 @@ static outcome try_way(replay *state, target *runner, const test_case *item,
     if (ending == OUTCOME_ANSWERED) {
         message what;
         message_set(&what, "%s%s%s%s", differs, way > 0 ? " when called another way" : "",
-                    *why.text ? ". By vector length, it is " : "", why.text);
+                    *why.text ? ". By vector length, " : "", why.text);
         if (!agrees(state, item, runner->name, what.text, right, &given, runner->third_party))
             ending = OUTCOME_FAILED;
     } else if (ending == OUTCOME_BROKEN) {
