@@ -9,3 +9,6 @@ foreach(part ${parts})
   cmake_path(GET part PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+# Without this, gcc keeps each comparison of floats a branch, and does not vectorize the loops.
+set_source_files_properties(run/statistics.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

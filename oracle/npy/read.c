@@ -168,20 +168,33 @@ static bool load_bits(const npy_reader *reader, ref_type type, const uint8_t *by
                         reader->position + index, *element, ref_type_of(type)->name);
 }
 
+static ref_type type_of_bits(const npy_reader *reader, ref_type type) {
+    return reader->raw == NPY_RAW_AS_TYPE ? reader->raw_type : type;
+}
+
+static bool is_read_as_bits(const npy_reader *reader, ref_type type) {
+    return reader->raw == NPY_RAW_AS_E8M0 ||
+           holds_bits_of(reader->dtype, type_of_bits(reader, type));
+}
+
+/* Whether the file's elements are those of the tensor, but for their byte order. */
+static bool needs_no_conversion(const npy_reader *reader, ref_type type) {
+    const npy_dtype dtype = reader->dtype;
+    return (size_t)ref_type_of(type)->bits == 8 * dtype.size &&
+           (is_read_as_bits(reader, type)
+                ? type_of_bits(reader, type) == type
+                : npy_type_for(dtype) == type && dtype.kind == npy_dtype_for(type).kind);
+}
+
 static bool store(npy_reader *reader, const uint8_t *bytes, size_t count, ref_type type,
                   void *tensor, size_t first, message *error) {
     const npy_dtype dtype = reader->dtype;
-    const ref_type bits_type = reader->raw == NPY_RAW_AS_TYPE ? reader->raw_type : type;
-    const bool as_bits = reader->raw == NPY_RAW_AS_E8M0 || holds_bits_of(dtype, bits_type);
+    const ref_type bits_type = type_of_bits(reader, type);
+    const bool as_bits = is_read_as_bits(reader, type);
     const ref_type stored = as_bits ? bits_type : npy_type_for(dtype);
     if (dtype.kind == 'V' && !as_bits)
         return message_fail(error, "its raw elements of %zu bytes cannot be %s", dtype.size,
                             ref_type_of(bits_type)->name);
-    if (stored == type && (size_t)ref_type_of(type)->bits == 8 * dtype.size &&
-        (as_bits || dtype.kind == npy_dtype_for(type).kind)) {
-        memcpy((uint8_t *)tensor + first * dtype.size, bytes, count * dtype.size);
-        return true;
-    }
     for (size_t i = 0; i < count; i++) {
         /* A double would round a large uint64. */
         if (type == REF_I64 && dtype.kind == 'u' && dtype.size == 8 &&
@@ -205,14 +218,15 @@ static bool store(npy_reader *reader, const uint8_t *bytes, size_t count, ref_ty
 bool npy_read(npy_reader *reader, ref_type type, void *tensor, size_t count, message *error) {
     if (count > reader->count - reader->position)
         return message_fail(error, "%s: has only %zu elements", reader->name, reader->count);
+    const bool is_direct = needs_no_conversion(reader, type);
     for (size_t done = 0; done < count;) {
-        uint8_t bytes[BATCH * MAX_ELEMENT_SIZE];
-        const size_t batch = count - done < BATCH ? count - done : BATCH;
+        uint8_t buffer[BATCH * MAX_ELEMENT_SIZE], *bytes = is_direct ? tensor : buffer;
+        const size_t batch = is_direct || count - done < BATCH ? count - done : BATCH;
         if (!fetch(reader, bytes, batch, error))
             return name_file(reader, error);
         if (reader->dtype.big_endian != npy_dtype_for(type).big_endian)
             reverse_each(bytes, batch, reader->dtype.size);
-        if (!store(reader, bytes, batch, type, tensor, done, error))
+        if (!is_direct && !store(reader, bytes, batch, type, tensor, done, error))
             return name_file(reader, error);
         reader->position += batch;
         done += batch;

@@ -2,6 +2,7 @@
 #include "run/run.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 outcome run_on_target(tensor_run *run, const ref_call *call, ref_result *result) {
     *result = result_allocate(call);
@@ -153,26 +154,48 @@ bool dynamic_choose(tensor_run *run) {
     return ending == OUTCOME_ANSWERED && describe_quantize(run, plain);
 }
 
+static void copy_elements(const ref_tensor *to, size_t at, const ref_tensor *from, size_t first,
+                          size_t count) {
+    if (ref_type_of(to->type)->bits >= 8)
+        memcpy((char *)to->data + ref_bytes(to->type, at),
+               (const char *)from->data + ref_bytes(to->type, first), ref_bytes(to->type, count));
+    else
+        for (size_t i = 0; i < count; i++)
+            ref_store_bits(to->type, to->data, at + i,
+                           ref_load_bits(to->type, from->data, first + i));
+}
+
+/* Copies between a tensor of the piece's shape and one with a row for each of its channels. */
+static void regroup(const ref_call *piece, const ref_tensor *shaped, const ref_tensor *rows,
+                    bool is_to_rows) {
+    const size_t channels = ref_channel_count(piece), row_length = rows->count / channels;
+    size_t *taken = allocate(channels, sizeof *taken);
+    for (size_t i = 0, count = 0; i < shaped->count; i += count) {
+        bool is_successive = false;
+        count = piece_stretch(piece, i, &is_successive);
+        count = is_successive ? 1 : count;
+        const size_t channel = ref_channel_of(piece, i);
+        const size_t place = channel * row_length + 2 + taken[channel];
+        taken[channel] += count;
+        if (is_to_rows)
+            copy_elements(rows, place, shaped, i, count);
+        else
+            copy_elements(shaped, i, rows, place, count);
+    }
+    free(taken);
+}
+
 outcome run_piece_on_target(tensor_run *run, const ref_call *piece, ref_result *result) {
     if (!ref_is_given(piece, REF_MIN))
         return run_on_target(run, piece, result);
-    const size_t count = piece->x.count, channels = piece->min.count, room = count / channels;
-    ref_call rows = rows_of_extremes(&run->asked, &piece->min, &piece->max, room);
-    size_t *places = allocate(count, sizeof *places), *taken = allocate(channels, sizeof *taken);
-    for (size_t i = 0; i < count; i++) {
-        const size_t channel = ref_channel_of(piece, i);
-        places[i] = channel * (2 + room) + 2 + taken[channel]++;
-        ref_store_bits(rows.in, rows.x.data, places[i], ref_load_bits(rows.in, piece->x.data, i));
-    }
+    ref_call rows =
+        rows_of_extremes(&run->asked, &piece->min, &piece->max, piece->x.count / piece->min.count);
+    regroup(piece, &piece->x, &rows.x, true);
     ref_result of_rows;
     const outcome ending = run_on_target(run, &rows, &of_rows);
     *result = result_allocate(piece);
-    for (size_t i = 0; i < count; i++)
-        ref_store_bits(rows.out, result->y.data, i,
-                       ref_load_bits(rows.out, of_rows.y.data, places[i]));
+    regroup(piece, &result->y, &of_rows.y, false);
     result_free(&of_rows);
-    free(taken);
-    free(places);
     call_free(&rows);
     return ending;
 }

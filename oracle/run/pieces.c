@@ -4,6 +4,13 @@ static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+static size_t inner_of(const ref_call *call) {
+    size_t inner = 1;
+    for (size_t i = ref_axis_of(call) + 1; i < call->shape.rank; i++)
+        inner *= call->shape.dims[i];
+    return inner;
+}
+
 /* A run of positions on the axis must start at a block's edge, or stay inside one block. */
 static size_t positions_from(const ref_call *whole, size_t position, size_t wanted) {
     if (whole->block == 0)
@@ -18,9 +25,7 @@ static size_t positions_from(const ref_call *whole, size_t position, size_t want
 static void cut_around_axis(const ref_call *whole, size_t begin, size_t limit, size_t *shape) {
     const size_t axis = ref_axis_of(whole);
     const size_t length = whole->shape.dims[axis];
-    size_t inner = 1;
-    for (size_t i = axis + 1; i < whole->shape.rank; i++)
-        inner *= whole->shape.dims[i];
+    const size_t inner = inner_of(whole);
     const size_t position = begin / inner % length;
     shape[2] = least(limit, inner - begin % inner);
     if (length * inner <= limit) {
@@ -45,6 +50,20 @@ ref_call piece_at(const ref_call *whole, size_t begin, size_t limit) {
     piece.layout = REF_PER_AXIS;
     piece.axis = 1;
     return piece;
+}
+
+size_t piece_stretch(const ref_call *piece, size_t index, bool *is_successive) {
+    *is_successive = false;
+    if (piece->layout == REF_PER_TENSOR)
+        return ref_element_count(piece) - index;
+    const size_t axis = ref_axis_of(piece), length = piece->shape.dims[axis];
+    const size_t inner = inner_of(piece);
+    *is_successive = (inner > 1) == (piece->block > 0);
+    if (inner > 1)
+        return inner - index % inner;
+    const size_t place = index % length;
+    const size_t in_block = piece->block ? piece->block - place % piece->block : length;
+    return least(in_block, length - place);
 }
 
 void piece_borrow_params(ref_call *piece, const ref_call *owner, size_t first) {

@@ -42,6 +42,9 @@ enum { PIECE_ELEMENTS = 1 << 18 };
  * piece. It borrows the slots of `whole`, until the caller sets its `x` and its parameters. */
 ref_call piece_at(const ref_call *whole, size_t begin, size_t limit);
 
+/* How many elements from `index` on have one channel, or else successive ones. */
+size_t piece_stretch(const ref_call *piece, size_t index, bool *is_successive);
+
 /* Points a piece at the parameters of `owner`, from channel `first` on. */
 void piece_borrow_params(ref_call *piece, const ref_call *owner, size_t first);
 
