@@ -16,7 +16,9 @@ void ref_scale_by_power(block_terms *b, number e) {
 
 /* These two are exact. They give -infinity for 0, and infinity for an infinity. */
 static number floor_log2(number v) {
-    return is_zero(v) || is_infinite(v) ? lg(v) : integer(exponent_of(v) - 1);
+    if (is_zero(v) || is_infinite(v))
+        return lg(v);
+    return integer(exponent_of(v) - 1);
 }
 
 static number ceil_log2(number v) {

@@ -1,3 +1,4 @@
+exactq_c_test(blocks)
 exactq_c_test(catalog)
 exactq_c_test(concessions)
 exactq_c_test(domain)

@@ -128,6 +128,18 @@ static void test_by_position(void **state) {
     expect_all_cases("corpus/edges/by_position.jsonl");
 }
 
+/* Verifies: BLOCK-1, BLOCK-2, BLOCK-3, BLOCK-6 */
+static void test_ggml_blocks(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/ggml_blocks.jsonl");
+}
+
+/* Verifies: BLOCK-4, BLOCK-5, BLOCK-6 */
+static void test_microscaling(void **state) {
+    (void)state;
+    expect_all_cases("corpus/edges/microscaling.jsonl");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_quantize),
@@ -147,6 +159,8 @@ int main(void) {
         cmocka_unit_test(test_pools),
         cmocka_unit_test(test_activations),
         cmocka_unit_test(test_by_position),
+        cmocka_unit_test(test_ggml_blocks),
+        cmocka_unit_test(test_microscaling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
