@@ -6,6 +6,7 @@
 #include "engine/input.h"
 #include "engine/libfuzzer.h"
 #include "engine/mutate.h"
+#include "harness/api_blocks.h"
 #include "target/translate.h"
 
 #include <string.h>
@@ -400,8 +401,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     if (prefix != PREFIX)
         changes[0].code %= MISUSES_IN_VERSION_1;
-    if (is_lookup(call->op)) {
-        call_lookup(changes[1].index % (call->x.count + 1), changes[0]);
+    if (is_lookup(call->op) || ref_has_blocks(call->op)) {
+        if (is_lookup(call->op))
+            call_lookup(changes[1].index % (call->x.count + 1), changes[0]);
+        else
+            misuse_blocks(call, changes, DAMAGES);
         call_free(call);
         return KEEP_INPUT;
     }

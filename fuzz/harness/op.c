@@ -194,8 +194,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         first_excuse = why;
     const bool compared = is_usable && compare(&input);
     cases += compared;
-    const size_t count = input.call.x.count;
-    elements += compared ? count : 0;
+    const size_t count = compared ? ref_element_count(&input.call) : 0;
+    elements += count;
     call_free(&input.call);
     return compared && count <= MAX_KEPT_ELEMENTS ? KEEP_INPUT : REJECT_INPUT;
 }

@@ -40,6 +40,8 @@ static ref_interval usual_inputs(const ref_call *call, size_t index) {
 }
 
 static void make_uniform(rng *random, ref_call *call) {
+    if (call->op == REF_BLOCK_DEQUANTIZE) /* its codes are uniform already */
+        return;
     call_remove(call, REF_NUDGED_MIN);
     for (ref_field slot = 0; slot <= REF_X; slot++) {
         for (size_t i = 0; i < call->slots[slot].count; i++) {

@@ -16,9 +16,11 @@ typedef struct steps_seen {
 
 const char *class_name(input_class which) {
     static const char *const names[CLASS_COUNT] = {
-        "tie",          "low",        "high",        "nan",        "infinity",   "subnormal",
-        "power_of_two", "left_shift", "right_shift", "overflow",   "per_tensor", "innermost",
-        "short_rows",   "long_rows",  "blocks",      "same_shape", "one_value",  "one_row"};
+        "tie",         "low",          "high",       "nan",         "infinity",
+        "subnormal",   "power_of_two", "left_shift", "right_shift", "overflow",
+        "per_tensor",  "innermost",    "short_rows", "long_rows",   "blocks",
+        "same_shape",  "one_value",    "one_row",    "zero_block",  "equal_extremes",
+        "whole_group", "part_of_group"};
     return names[which];
 }
 
@@ -85,6 +87,8 @@ static input_class layout_of(const ref_call *call) {
 }
 
 uint32_t classes_of(const ref_call *call) {
+    if (ref_has_blocks(call->op))
+        return classes_of_blocks(call);
     const size_t count = ref_element_count(call);
     const bool is_layer = ref_is_layer(call->op);
     /* A layer has weights or a window in place of a layout, unless it has two operands. */

@@ -23,16 +23,23 @@ typedef enum input_class {
     CLASS_SAME_SHAPE,
     CLASS_ONE_VALUE,
     CLASS_ONE_ROW,
+    CLASS_ZERO_BLOCK,
+    CLASS_EQUAL_EXTREMES,
+    CLASS_WHOLE_GROUP,
+    CLASS_PART_OF_GROUP,
     CLASS_COUNT
 } input_class;
 
-/* No ISA takes more elements than this in one turn of a loop. */
-enum { LONGEST_STEP = 64 };
+/* No ISA takes more elements than this in one turn of a loop, or more blocks in one group. */
+enum { LONGEST_STEP = 64, LONGEST_GROUP = 16 };
 
 /* As reports/values.toml spells it. */
 const char *class_name(input_class which);
 
 /* Bit n stands for class n. Only the first elements are looked at, so it errs towards too few. */
 uint32_t classes_of(const ref_call *call);
+
+/* Its part for the block ops, which looks at every element. */
+uint32_t classes_of_blocks(const ref_call *call);
 
 #endif

@@ -188,6 +188,10 @@ bool generate_call(rng *random, const generator_options *options, ref_call *call
     const char *op = ref_op_name(blank.op);
     /* This is the vaguest cause, so any other replaces it. */
     message cause = {"the parameters do not fit each other, or what the target supports"};
+    const constraint *format = &options->within.fields[REF_FORMAT];
+    if (format->count && !ref_set_has(options->within.formats, (int)format->values[0]))
+        return message_fail(error, "format: the kernel does not declare %s",
+                            ref_block_format_of((ref_block_format)format->values[0])->name);
     if (ref_has_blocks(blank.op) &&
         !(ref_formats_of(blank.op, blank.variant) & options->within.formats))
         return message_fail(error, "format: %s in dialect %s takes none of the allowed formats", op,

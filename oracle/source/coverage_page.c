@@ -35,7 +35,11 @@ static const char *const class_meanings[CLASS_COUNT] = {
     [CLASS_BLOCKS] = "Parameters for each block",
     [CLASS_SAME_SHAPE] = "Two operands of one shape",
     [CLASS_ONE_VALUE] = "A second operand of one value",
-    [CLASS_ONE_ROW] = "A second operand that is broadcast in another way"};
+    [CLASS_ONE_ROW] = "A second operand that is broadcast in another way",
+    [CLASS_ZERO_BLOCK] = "A block of zeros",
+    [CLASS_EQUAL_EXTREMES] = "A block whose largest magnitude has both signs",
+    [CLASS_WHOLE_GROUP] = "16 blocks or more",
+    [CLASS_PART_OF_GROUP] = "An odd number of blocks"};
 
 static void put_text(FILE *out, const char *before, const char *text, const char *after) {
     xmlChar *escaped = xmlEncodeSpecialChars(NULL, (const xmlChar *)text);

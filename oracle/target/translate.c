@@ -1,6 +1,7 @@
 #include "target/translate.h"
 
 #include "case/names.h"
+#include "target/translate_blocks.h"
 #include "worker/members.h"
 
 #include <assert.h>
@@ -27,6 +28,9 @@ static entry_point entry_point_of(ref_op op) {
 #define OWN_JOB(NAME)                                                                              \
     case REF_##NAME:                                                                               \
         return (entry_point){JOB_##NAME, 0};
+#define ADAPTED_JOB(NAME)                                                                          \
+    case REF_##NAME:                                                                               \
+        return (entry_point){JOB_##NAME, EXACTQ_##NAME};
     switch (op) {
         TENSOR_OP(QUANTIZE)
         TENSOR_OP(DEQUANTIZE)
@@ -47,10 +51,9 @@ static entry_point entry_point_of(ref_op op) {
         OWN_JOB(SPLIT_MULTIPLIER)
         OWN_JOB(CHOOSE_PARAMS)
         OWN_JOB(MIN_MAX)
-    case REF_DYNAMIC_QUANTIZE:
-        return (entry_point){JOB_DYNAMIC_QUANTIZE, EXACTQ_DYNAMIC_QUANTIZE};
-    case REF_BLOCK_QUANTIZE:
-    case REF_BLOCK_DEQUANTIZE:
+        ADAPTED_JOB(DYNAMIC_QUANTIZE)
+        ADAPTED_JOB(BLOCK_QUANTIZE)
+        ADAPTED_JOB(BLOCK_DEQUANTIZE)
     case REF_OP_COUNT:
         break;
     }
@@ -90,6 +93,8 @@ bool library_has(ref_op op, const ref_variant *variant) {
     const job_kind kind = entry_point_of(op).kind;
     if (is_lookup(op) || kind == JOB_MIN_MAX)
         return true;
+    if (ref_has_blocks(op))
+        return desc.dialect != 0;
     const exactq_status status =
         kind == JOB_TENSOR ? exactq_plan_size(&desc, &(size_t){0})
         : kind == JOB_SPLIT_MULTIPLIER
@@ -192,8 +197,10 @@ exactq_call bind_call(const ref_call *call, exactq_isa isa) {
                                   .clamp = ref_is_given(call, REF_OUT_MIN),
                                   .no_saturate = call->no_saturate,
                                   .isa = isa}};
+    /* A block's scale is no parameter: block_job_begin packs it. */
     for (size_t i = 0; i < call_member_count; i++)
-        bind(&call_members[i], call, &bound);
+        if (!ref_has_blocks(call->op) || field_of(&call_members[i], call) != REF_SCALE)
+            bind(&call_members[i], call, &bound);
     if (entry_point_of(call->op).kind != JOB_TENSOR)
         bound.desc.param_count = ref_channel_count(call);
     return bound;
@@ -249,6 +256,7 @@ support support_from_adapter(const exactq_adapter *adapter) {
     set.in_types &= adapter->in_types;
     set.out_types &= adapter->out_types;
     set.w_types &= adapter->w_types;
+    set.formats &= adapter->formats;
     declare_dialects(adapter->dialects, &set);
     const uint32_t takes = adapter->takes;
     set.per_channel = takes & EXACTQ_TAKES_PER_CHANNEL;
@@ -333,24 +341,47 @@ static outcome execute(target *base, job *task, answer *reply, message *why) {
 }
 
 /* Rounding a parameter to its slot's type could hide a fault, so that is one. */
+static bool put_exactly(ref_result *result, ref_field slot, size_t channel, double value,
+                        message *why) {
+    const ref_tensor *values = &result->slots[slot];
+    ref_put(values, channel, value);
+    return same_value(ref_get(values, channel), value) ||
+           message_fail(why, "%s[%zu] is %.17g, which is not a value of %s",
+                        ref_field_of(slot)->name, channel, value, ref_type_of(values->type)->name);
+}
+
 static bool take_derived(const derived *given, size_t channel, ref_result *result, message *why) {
 #define AS_TERM(name) .name = given->name,
     const ref_terms terms = {DERIVED(AS_TERM)};
-    for (ref_field slot = 0; slot < REF_X; slot++) {
-        const ref_tensor *values = &result->slots[slot];
-        if (!values->data)
-            continue;
-        ref_put(values, channel, terms.slots[slot]);
-        if (!same_value(ref_get(values, channel), terms.slots[slot]))
-            return message_fail(why, "%s[%zu] is %.17g, which is not a value of %s",
-                                ref_field_of(slot)->name, channel, terms.slots[slot],
-                                ref_type_of(values->type)->name);
-    }
+    for (ref_field slot = 0; slot < REF_X; slot++)
+        if (result->slots[slot].data && !put_exactly(result, slot, channel, terms.slots[slot], why))
+            return false;
     return true;
+}
+
+static outcome run_block_call(target *base, const ref_call *call, const modifiers *how,
+                              ref_result *result, message *why) {
+    job task = job_from_call(base, call, how, entry_point_of(call->op).kind);
+    uint8_t *y = block_job_begin(call, &task);
+    if (base->third_party && job_result_count(&task))
+        task.usual_tensor_scale = (float)ref_tensor_scale(call);
+    job sent = task;
+    derived chosen = {.scale = task.call.blocks.tensor_scale};
+    outcome ending = execute(base, &sent, &(answer){.y = y, .params = &chosen}, why);
+    if (ending == OUTCOME_ANSWERED) {
+        block_job_result(call, &task, y, result);
+        if (result->tensor_scale.data &&
+            !put_exactly(result, REF_TENSOR_SCALE, 0, chosen.scale, why))
+            ending = OUTCOME_FAILED;
+    }
+    block_job_free(&task, y);
+    return ending;
 }
 
 static outcome run_call(target *base, const ref_call *call, const modifiers *how,
                         ref_result *result, message *why) {
+    if (ref_has_blocks(call->op))
+        return run_block_call(base, call, how, result, why);
     job task = job_from_call(base, call, how, entry_point_of(call->op).kind);
     size_t count = job_result_count(&task);
     answer reply = {.y = result->y.data, .params = allocate(count, sizeof *reply.params)};

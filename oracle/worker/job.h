@@ -15,7 +15,9 @@ typedef enum job_kind {
     JOB_SPLIT_MULTIPLIER,
     JOB_CHOOSE_PARAMS,
     JOB_DYNAMIC_QUANTIZE,
-    JOB_MIN_MAX
+    JOB_MIN_MAX,
+    JOB_BLOCK_QUANTIZE, /* its answer's `y` has the bytes, and then the scales */
+    JOB_BLOCK_DEQUANTIZE
 } job_kind;
 
 enum { DIALECT_NAME_SIZE = 128, LOOKUP_TABLE_BYTES = 256 };
@@ -30,6 +32,7 @@ typedef struct job {
     char dialect[DIALECT_NAME_SIZE];
     const uint8_t *table; /* if libexactq is to do the op as a lookup */
     double real, min, max;
+    float usual_tensor_scale; /* for an adapter that does not choose one */
     sweep_request sweep;
 } job;
 
@@ -62,6 +65,7 @@ size_t packed_bytes(uint32_t bits, size_t count);
 /* The bytes of an element; 1 for packed types. */
 size_t element_width(uint32_t bits);
 
+bool job_has_blocks(const job *task);
 size_t job_element_count(const job *task);
 size_t job_x_bytes(const job *task);
 size_t job_w_bytes(const job *task);

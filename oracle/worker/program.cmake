@@ -20,7 +20,8 @@ if(EXACTQ_WORKER STREQUAL fuzz)
   endforeach()
   # Reporting a comparison is a call, which is slow under qemu. These files compare loop bounds,
   # UBSan's addresses and the limits of a valid call, none of which steers. They keep their counters.
-  file(GLOB unsteering ${PROJECT_SOURCE_DIR}/optimized/isa/*.c)
+  file(GLOB unsteering ${PROJECT_SOURCE_DIR}/optimized/isa/*.c
+       ${PROJECT_SOURCE_DIR}/optimized/blocks/isa/*.c)
   foreach(name table validate)
     list(APPEND unsteering ${PROJECT_SOURCE_DIR}/optimized/plan/${name}.c)
   endforeach()

@@ -33,6 +33,7 @@ void protocol_greeting(wire *frame, greeting *hello) {
     limits(frame, &adapter->clamp);
     wire_size(frame, &adapter->min_length);
     wire_size(frame, &adapter->length_multiple);
+    WIRE_FIELD(frame, adapter->formats);
 }
 
 static void job_modifiers(wire *frame, modifiers *how) {
@@ -73,6 +74,20 @@ static void job_shape(wire *frame, size_t *dims, size_t *rank) {
     }
     for (size_t i = 0; i < *rank; i++)
         wire_size(frame, &dims[i]);
+}
+
+static void job_blocks(wire *frame, exactq_call *call) {
+    exactq_block_desc *blocks = &call->blocks;
+    blocks->size = sizeof *blocks;
+    WIRE_FIELD(frame, blocks->format);
+    WIRE_FIELD(frame, blocks->dialect);
+    WIRE_FIELD(frame, blocks->in);
+    wire_size(frame, &blocks->count);
+    wire_size(frame, &blocks->byte_count);
+    wire_size(frame, &blocks->scale_count);
+    WIRE_FIELD(frame, blocks->tensor_scale);
+    WIRE_FIELD(frame, blocks->isa);
+    call->scales = (uint8_t *)wire_array(frame, call->scales, blocks->scale_count, 1);
 }
 
 static const void *job_tensor(wire *frame, const void *data, uint32_t bits, size_t bytes) {
@@ -127,12 +142,15 @@ void protocol_job(wire *frame, job *task) {
     job_shape(frame, task->w_shape, &call->desc.w_rank);
     job_shape(frame, call->y_shape, &call->y_rank);
     wire_text(frame, task->dialect, sizeof task->dialect);
+    if (job_has_blocks(task))
+        job_blocks(frame, call);
     call->x = job_tensor(frame, call->x, task->in_bits, job_x_bytes(task));
     call->w = job_tensor(frame, call->w, task->w_bits, job_w_bytes(task));
     task->table = wire_array(frame, task->table, LOOKUP_TABLE_BYTES, 1);
     WIRE_FIELD(frame, task->real);
     WIRE_FIELD(frame, task->min);
     WIRE_FIELD(frame, task->max);
+    WIRE_FIELD(frame, task->usual_tensor_scale);
     if (task->kind == JOB_SWEEP)
         job_sweep(frame, &task->sweep);
 }

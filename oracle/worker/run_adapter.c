@@ -51,6 +51,13 @@ static bool run_adapted_call(void *context) {
     return self->reply->outcome == OUTCOME_ANSWERED;
 }
 
+/* No one fill differs from every right answer, so an unwritten output needs two to show. */
+static void refill_outputs(const job *task, tensors data) {
+    memset(data.y, (uint8_t)~STAGE_FILL, packed_bytes(task->out_bits, task->call.y_count));
+    if (data.scales && task->kind == JOB_BLOCK_QUANTIZE)
+        memset(data.scales, (uint8_t)~STAGE_FILL, task->call.blocks.scale_count);
+}
+
 void run_adapter(stage *self) {
     drop_undeclared_modifiers(&self->task.how, self->adapter->takes);
     tensors data = stage_tensors(self);
@@ -58,23 +65,26 @@ void run_adapter(stage *self) {
     adapted.call.x = data.x;
     adapted.call.w = data.w;
     adapted.call.y = data.y;
+    adapted.call.scales = data.scales;
     adapted.call.count = job_element_count(&self->task);
     describe_channels(&adapted.call, self->adapter->takes);
     if (self->task.kind == JOB_SWEEP) {
         stage_sweep(self, &(sweep_kernel){data.x, data.y, run_adapted_call, &adapted});
         return;
     }
-    /* No one fill differs from every right answer, so an unwritten output needs two to show. */
     if (self->task.how.guard_before && data.y != data.x)
-        memset(data.y, (uint8_t)~STAGE_FILL, job_y_bytes(&self->task));
+        refill_outputs(&self->task, data);
     const size_t choices = job_result_count(&self->task);
     if (choices)
         adapted.call.chosen = stage_output(self, BUFFER_PARAMS, choices * sizeof(exactq_params),
                                            alignof(exactq_params));
+    if (choices && job_has_blocks(&self->task) &&
+        !(self->adapter->takes & EXACTQ_TAKES_NO_TENSOR_SCALE))
+        adapted.call.chosen->scale = adapted.call.blocks.tensor_scale =
+            self->task.usual_tensor_scale;
     if (!run_adapted_call(&adapted))
         return;
-    if (adapted.call.y_count)
-        memcpy(self->reply->y, data.y, job_y_bytes(&self->task));
+    stage_take_outputs(self, data);
     for (size_t i = 0; i < choices; i++)
         self->reply->params[i] = derived_from(&adapted.call.chosen[i]);
 }

@@ -13,11 +13,6 @@ static bool leave(stage *self, exactq_status status) {
     return self->reply->outcome == OUTCOME_ANSWERED;
 }
 
-static void copy_out(void *destination, const void *source, size_t bytes) {
-    if (bytes)
-        memcpy(destination, source, bytes);
-}
-
 static void shorten(const void *values, size_t *count) {
     const size_t width = 4;
     if (*count > 1 && memcmp(values, (const char *)values + width, (*count - 1) * width) == 0)
@@ -141,7 +136,7 @@ static void run_plan(stage *self, tensors data) {
     if (ranges == 1) {
         const tensors padded = enter_with(self, data);
         if (leave_with(self, run_whole(plan, padded), padded, data))
-            copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
+            stage_take_outputs(self, data);
         return;
     }
     for (size_t i = 0; i < ranges; i++) {
@@ -162,7 +157,7 @@ static void run_tensor(stage *self) {
     const exactq_status status = data.w ? exactq_apply_binary(&desc, data.x, data.w, data.y)
                                         : exactq_apply(&desc, padded.x, padded.y);
     if (leave_with(self, status, padded, data))
-        copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
+        stage_take_outputs(self, data);
 }
 
 typedef struct planned_call {
@@ -224,17 +219,20 @@ static void try_shuffled_table(stage *self) {
                        table[x[i]]);
 }
 
+static const char *isa_name(exactq_isa isa) {
+    return exactq_isa_name(isa == EXACTQ_ISA_BEST ? exactq_best_isa() : isa);
+}
+
 static void run_lookup(stage *self) {
-    const exactq_isa isa = self->task.call.desc.isa;
     (void)snprintf(self->reply->kernel, sizeof self->reply->kernel, "%s/look_up",
-                   exactq_isa_name(isa == EXACTQ_ISA_BEST ? exactq_best_isa() : isa));
+                   isa_name(self->task.call.desc.isa));
     if (self->task.kind != JOB_SWEEP)
         try_shuffled_table(self);
     lookup_call call = stage_lookup(self, self->task.table);
     if (self->task.kind == JOB_SWEEP)
         stage_sweep(self, &(sweep_kernel){call.data.x, call.data.y, look_up, &call});
     else if (look_up(&call))
-        copy_out(self->reply->y, call.data.y, job_y_bytes(&self->task));
+        stage_take_outputs(self, call.data);
 }
 
 static void run_split_multiplier(stage *self) {
@@ -264,7 +262,7 @@ static void run_dynamic_quantize(stage *self) {
     const tensors padded = enter_with(self, data);
     if (!leave_with(self, exactq_dynamic_quantize(&desc, padded.x, padded.y, params), padded, data))
         return;
-    copy_out(self->reply->y, data.y, job_y_bytes(&self->task));
+    stage_take_outputs(self, data);
     for (size_t i = 0; i < desc.param_count; i++)
         self->reply->params[i] = derived_from(&params[i]);
 }
@@ -281,12 +279,57 @@ static void run_min_max(stage *self) {
         self->reply->params[i] = (derived){.min = min[i], .max = max[i]};
 }
 
+/* Blocks begin..end-1, as one of several threads would take them. */
+static void run_some_blocks(stage *self, exactq_block_desc desc, tensors data, size_t begin,
+                            size_t end) {
+    const size_t blocks = self->task.call.desc.param_count;
+    const size_t length = exactq_block_length(desc.format);
+    const size_t block_bytes = blocks ? desc.byte_count / blocks : 0;
+    desc.count = (end - begin) * length;
+    desc.byte_count = (end - begin) * block_bytes;
+    desc.scale_count = data.scales ? end - begin : 0;
+    uint8_t *scales = data.scales ? data.scales + begin : NULL;
+    const char *x = data.x;
+    char *y = data.y;
+    stage_enter(self);
+    leave(self, self->task.kind == JOB_BLOCK_QUANTIZE
+                    ? exactq_block_quantize(&desc, x + begin * length * self->task.in_bits / 8,
+                                            y + begin * block_bytes, scales)
+                    : exactq_block_dequantize(&desc, x + begin * block_bytes, scales,
+                                              (float *)(y + begin * length * sizeof(float))));
+}
+
+static void run_blocks(stage *self) {
+    const job *task = &self->task;
+    exactq_block_desc desc = task->call.blocks;
+    const tensors data = stage_tensors(self);
+    (void)snprintf(self->reply->kernel, sizeof self->reply->kernel, "%s/%squantize_%s%s",
+                   isa_name(desc.isa), task->kind == JOB_BLOCK_QUANTIZE ? "" : "de",
+                   desc.format == EXACTQ_MXFP4 && desc.dialect == EXACTQ_GGML ? "ggml_" : "",
+                   exactq_format_name(desc.format));
+    if (job_result_count(task)) {
+        float *chosen = stage_output(self, BUFFER_PARAMS, sizeof *chosen, sizeof *chosen);
+        stage_enter(self);
+        if (!leave(self, exactq_block_tensor_scale(&desc, data.x, chosen)))
+            return;
+        desc.tensor_scale = *chosen;
+        *self->reply->params = (derived){.scale = *chosen};
+    }
+    size_t cuts[MODIFIER_SPLITS + 2];
+    const size_t ranges = cut_ranges(&task->how, task->call.desc.param_count, 1, cuts);
+    for (size_t i = 0; i < ranges; i++) {
+        const size_t range = task->how.reverse_ranges ? ranges - 1 - i : i;
+        run_some_blocks(self, desc, data, cuts[range], cuts[range + 1]);
+    }
+    stage_take_outputs(self, data);
+}
+
 void run_library(stage *self) {
     if (self->task.table) {
         run_lookup(self);
         return;
     }
-    if (self->task.kind != JOB_SWEEP)
+    if (self->task.kind != JOB_SWEEP && !job_has_blocks(&self->task))
         rows_describe(&self->task);
     switch (self->task.kind) {
     case JOB_TENSOR:
@@ -306,6 +349,10 @@ void run_library(stage *self) {
         break;
     case JOB_MIN_MAX:
         run_min_max(self);
+        break;
+    case JOB_BLOCK_QUANTIZE:
+    case JOB_BLOCK_DEQUANTIZE:
+        run_blocks(self);
         break;
     }
 }

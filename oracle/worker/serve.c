@@ -40,13 +40,17 @@ static const char *adapter_problem(const exactq_adapter *adapter) {
     if (!adapter->run)
         return "run: it is NULL";
     const uint64_t ops =
-        BITS(EXACTQ_QUANTIZE, EXACTQ_MUL) | BITS(EXACTQ_FULLY_CONNECTED, EXACTQ_DYNAMIC_QUANTIZE);
+        BITS(EXACTQ_QUANTIZE, EXACTQ_MUL) | BITS(EXACTQ_FULLY_CONNECTED, EXACTQ_BLOCK_DEQUANTIZE);
     if (!adapter->ops || (adapter->ops & ~ops))
         return "ops: give a set such as EXACTQ_BIT(EXACTQ_QUANTIZE)";
     /* No enumerator is 0, so that bit shows a forgotten EXACTQ_BIT. */
-    if (!adapter->in_types || (adapter->in_types & 1))
+    const uint64_t block_ops = BITS(EXACTQ_BLOCK_QUANTIZE, EXACTQ_BLOCK_DEQUANTIZE);
+    if ((adapter->ops & block_ops) && (!adapter->formats || (adapter->formats & 1)))
+        return "formats: give a set such as EXACTQ_BIT(EXACTQ_Q8_0)";
+    if (adapter->ops != EXACTQ_BIT(EXACTQ_BLOCK_DEQUANTIZE) &&
+        (!adapter->in_types || (adapter->in_types & 1)))
         return "in_types: give a set such as EXACTQ_BIT(EXACTQ_F32)";
-    if (!adapter->out_types || (adapter->out_types & 1))
+    if ((adapter->ops & ~block_ops) && (!adapter->out_types || (adapter->out_types & 1)))
         return "out_types: give a set such as EXACTQ_BIT(EXACTQ_I8)";
     if ((adapter->ops & BITS(EXACTQ_FULLY_CONNECTED, EXACTQ_DEPTHWISE_CONV2D)) &&
         (!adapter->w_types || (adapter->w_types & 1)))

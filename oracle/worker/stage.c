@@ -10,6 +10,7 @@ static const char *buffer_name(buffer_id id) {
     static const char *const names[BUFFER_MEMBERS] = {[BUFFER_X] = "x",
                                                       [BUFFER_W] = "w",
                                                       [BUFFER_Y] = "y",
+                                                      [BUFFER_SCALES] = "scales",
                                                       [BUFFER_TABLE] = "the table",
                                                       [BUFFER_SHUFFLED] = "a copy of the table",
                                                       [BUFFER_X_ROWS] = "x",
@@ -58,8 +59,35 @@ void *stage_output(stage *self, buffer_id id, size_t bytes, size_t alignment) {
     return memset(place(self, id, bytes, self->task.how.y_offset, alignment), STAGE_FILL, bytes);
 }
 
+/* ggml declares its blocks as structs, whose alignment is the 1, 2 or 4 that divides their size. */
+static uint32_t block_alignment_bits(const job *task) {
+    const size_t blocks = task->call.desc.param_count;
+    const size_t size = blocks ? task->call.blocks.byte_count / blocks : 0;
+    return size % 4 == 0 ? 32 : size % 2 == 0 ? 16 : 8;
+}
+
+static tensors stage_blocks(stage *self) {
+    const job *task = &self->task;
+    const size_t scale_count = task->call.blocks.scale_count;
+    const bool quantizes = task->kind == JOB_BLOCK_QUANTIZE;
+    const uint32_t x_bits = quantizes ? task->in_bits : block_alignment_bits(task);
+    const uint32_t y_bits = quantizes ? block_alignment_bits(task) : task->out_bits;
+    tensors data = {.x = stage_input(self, BUFFER_X, task->call.x, job_x_bytes(task),
+                                     tensor_alignment(self, x_bits)),
+                    .y = stage_output(self, BUFFER_Y,
+                                      packed_bytes(task->out_bits, task->call.y_count),
+                                      tensor_alignment(self, y_bits))};
+    if (scale_count)
+        data.scales = quantizes
+                          ? stage_output(self, BUFFER_SCALES, scale_count, 1)
+                          : stage_input(self, BUFFER_SCALES, task->call.scales, scale_count, 1);
+    return data;
+}
+
 tensors stage_tensors(stage *self) {
     const job *task = &self->task;
+    if (job_has_blocks(task))
+        return stage_blocks(self);
     tensors data = {.x = stage_input(self, BUFFER_X, task->call.x, job_x_bytes(task),
                                      tensor_alignment(self, task->in_bits))};
     if (task->w_bits)
@@ -77,6 +105,14 @@ tensors stage_tensors(stage *self) {
                               tensor_alignment(self, task->out_bits));
     }
     return data;
+}
+
+void stage_take_outputs(stage *self, tensors data) {
+    const size_t bytes = packed_bytes(self->task.out_bits, self->task.call.y_count);
+    if (bytes)
+        memcpy(self->reply->y, data.y, bytes);
+    if (data.scales && self->task.kind == JOB_BLOCK_QUANTIZE)
+        memcpy((uint8_t *)self->reply->y + bytes, data.scales, self->task.call.blocks.scale_count);
 }
 
 exactq_call stage_call(stage *self) {

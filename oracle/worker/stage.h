@@ -12,6 +12,7 @@ typedef enum buffer_id {
     BUFFER_X,
     BUFFER_W,
     BUFFER_Y,
+    BUFFER_SCALES,
     BUFFER_TABLE,
     BUFFER_SHUFFLED,
     BUFFER_X_ROWS,
@@ -59,6 +60,7 @@ void stage_free(stage *self);
 
 typedef struct tensors {
     void *x, *y, *w;
+    uint8_t *scales; /* of blocks */
 } tensors;
 
 /* Guarded copies. With `in_place` among the modifiers and types of one width, `y` is an input. */
@@ -66,6 +68,9 @@ tensors stage_tensors(stage *self);
 exactq_call stage_call(stage *self); /* all but its tensors */
 void *stage_input(stage *self, buffer_id id, const void *source, size_t bytes, size_t alignment);
 void *stage_output(stage *self, buffer_id id, size_t bytes, size_t alignment);
+
+/* Copies the outputs to the answer. */
+void stage_take_outputs(stage *self, tensors data);
 
 /* Checks the copies that stage_call made, then overwrites them. */
 void stage_spoil_desc(stage *self);

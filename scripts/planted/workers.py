@@ -35,7 +35,7 @@ class SoundWorker:
 
     def is_touched(self, fault: Fault, source: Path, output: str) -> bool:
         """Other ISAs' kernels are left sound, since the fault is tried on one."""
-        if source.parent == LIBRARY / "isa" and source.stem in ISAS.keys() - {fault.target}:
+        if source.parent.name == "isa" and source.stem in ISAS.keys() - {fault.target}:
             return False
         inputs = self.ask_ninja("deps", output).splitlines()[1:]
         return any((self.folder / line.strip()).resolve() == fault.path for line in inputs)

@@ -91,7 +91,8 @@ static bool count_kernels(json_t *record, const char *plan, const ref_call *call
              : strstr(plan, "-vfp/") ? "vfp"
              : slash                 ? slash + 1
                                      : "");
-    const bool per_tensor = call->layout == REF_PER_TENSOR && ref_element_count(call) > 0;
+    const bool per_tensor =
+        call->layout == REF_PER_TENSOR && ref_element_count(call) > 0 && !call->format;
     const bool whole = per_tensor && !how->splits[0] && !how->splits[1] && !how->splits[2];
     bool is_new = false;
     char *rest = NULL;
@@ -258,6 +259,35 @@ static void run_each_type_pair(rig *self, const family *calls, generator_options
     }
 }
 
+/* One call of this many blocks, from each type that the dialect takes. */
+static void run_blocks_of_each_type(rig *self, const family *calls,
+                                    const generator_options *options, ref_block_format format,
+                                    size_t blocks, rng *random) {
+    for (ref_type in = 0; in < REF_TYPE_COUNT; in++) {
+        ref_call call = {options->op, options->variant, .in = in, .format = format,
+                         .shape = {1, {blocks * ref_block_format_of(format)->length}}};
+        if ((options->op == REF_BLOCK_QUANTIZE) != (in != 0) || ref_check_attributes(&call).reason)
+            continue;
+        call = call_like(&call);
+        generate_params(random, options, &call);
+        generate_values(random, false, &call);
+        calls->add_blocks(random, &call);
+        run_on(self, UINT32_MAX, &call, &(modifiers){0});
+        call_free(&call);
+    }
+}
+
+static void run_each_format(rig *self, const family *calls, generator_options options,
+                            rng *random) {
+    for (ref_block_format format = 0; format < REF_FORMAT_COUNT; format++) {
+        if (!ref_set_has(ref_formats_of(options.op, options.variant), format))
+            continue;
+        options.within.formats = REF_BIT(format);
+        run_generated(self, calls, &options, calls->calls, random);
+        run_blocks_of_each_type(self, calls, &options, format, LONGEST_GROUP + 1, random);
+    }
+}
+
 /* NULL past the last one. */
 static const ref_variant *variant_of(const family *calls, size_t nth) {
     const ref_op_info *op = ref_op_of(calls->op);
@@ -288,6 +318,9 @@ void conform(void *state, family calls) {
             continue;
         if (ref_is_elementwise(calls.op) || ref_is_layer(calls.op))
             run_each_type_pair(self, &calls, options, &random);
-        run_generated(self, &calls, &options, calls.calls, &random);
+        if (ref_has_blocks(calls.op))
+            run_each_format(self, &calls, options, &random);
+        else
+            run_generated(self, &calls, &options, calls.calls, &random);
     }
 }

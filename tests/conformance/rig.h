@@ -20,6 +20,9 @@ typedef struct family {
     bool pads_rows;                    /* in every call, and not just in some */
     bool (*wanted)(const ref_call *);  /* NULL, or which generated calls count */
     void (*adjust)(rng *, ref_call *); /* NULL, or sets parameters that the generator seldom does */
+    /* A block op makes `calls` for each format, and then some of more than a group of blocks. This
+     * puts in those the blocks that every kernel must meet. */
+    void (*add_blocks)(rng *, ref_call *);
 } family;
 
 /* cmocka's group set-up and teardown. */

@@ -528,6 +528,68 @@ static void look_up_activations(void **state) {
     CONFORM(.op = REF_TANH, .max_elements = 200, .calls = 3);
 }
 
+/* Blocks 1 to 6 get zeros of both signs, equal extremes in either order, a NaN, an infinity and a
+ * subnormal. The last block, which is past the group, gets only NaNs. */
+static void add_rare_values(rng *random, ref_call *call) {
+    const size_t length = ref_block_format_of(call->format)->length;
+    const double values[][2] = {
+        {3, -3}, {-3, 3}, {NAN, 1}, {1, -INFINITY}, {ref_positive_range_of(call->in).min, 0}};
+    for (size_t i = 0; i < length; i++) {
+        ref_put(&call->x, length + i, rng_percent(random, 50) ? 0.0 : -0.0);
+        ref_put(&call->x, call->x.count - 1 - i, NAN);
+    }
+    for (size_t b = 0; b < sizeof values / sizeof *values; b++) {
+        const size_t first = (b + 2) * length + rng_below(random, length / 2);
+        for (size_t i = 0; i < length; i++)
+            ref_put(&call->x, (b + 2) * length + i, 0);
+        ref_put(&call->x, first, values[b][0]);
+        ref_put(&call->x, first + length / 2, values[b][1]);
+    }
+}
+
+/* Blocks 1 to 4 get a NaN, the greatest and the least for a scale, and an infinite minimum. */
+static void add_rare_scales(rng *random, ref_call *call) {
+    (void)random;
+    const bool is_nvfp4 = call->format == REF_NVFP4;
+    const bool is_e8m0 = call->format >= REF_MXFP4 && !is_nvfp4;
+    const double scales[] = {is_e8m0 && ref_has_bytes(call->variant) ? 0x1p128 : NAN,
+                             is_nvfp4  ? 448
+                             : is_e8m0 ? 0x1p127
+                                       : INFINITY,
+                             is_nvfp4 ? 0x1p-9 : 0x1p-127, 1};
+    for (size_t b = 0; b < sizeof scales / sizeof *scales; b++) {
+        ref_block block;
+        ref_load_block(call, call->slots, b + 1, &block);
+        block.scale = scales[b];
+        block.min = scales[b] == 1 ? INFINITY : 1;
+        ref_store_block(call, call->slots, b + 1, &block);
+    }
+}
+
+/* Verifies: LIB-9, LIB-1, LIB-4 */
+static void block_quantize_to_ggml(void **state) {
+    CONFORM(REF_BLOCK_QUANTIZE, {"ggml", "ggml-fma", "ggml-neon", "ggml-avx2"}, .calls = 40,
+            .add_blocks = add_rare_values);
+}
+
+/* Verifies: LIB-9, LIB-1, LIB-4 */
+static void block_quantize_to_mx_and_nvfp4(void **state) {
+    CONFORM(REF_BLOCK_QUANTIZE, {"ocp", "torchao", "modelopt"}, .calls = 40,
+            .add_blocks = add_rare_values);
+}
+
+/* Verifies: LIB-9, LIB-1 */
+static void block_quantize_with_other_exponents(void **state) {
+    CONFORM(REF_BLOCK_QUANTIZE, {"nvidia", "torchao-ceil", "torchao-even", "torchao-rceil"},
+            .calls = 12, .add_blocks = add_rare_values);
+}
+
+/* Verifies: LIB-9, LIB-1, LIB-4 */
+static void block_dequantize(void **state) {
+    CONFORM(REF_BLOCK_DEQUANTIZE, {"ggml", "ocp", "torchao", "modelopt"}, .calls = 20,
+            .add_blocks = add_rare_scales);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantize_onnx_to_integers),
@@ -599,6 +661,10 @@ int main(void) {
         cmocka_unit_test(mul_in_every_dialect),
         cmocka_unit_test(binary_ops_with_any_scales),
         cmocka_unit_test(look_up_activations),
+        cmocka_unit_test(block_quantize_to_ggml),
+        cmocka_unit_test(block_quantize_to_mx_and_nvfp4),
+        cmocka_unit_test(block_quantize_with_other_exponents),
+        cmocka_unit_test(block_dequantize),
     };
     return cmocka_run_group_tests(tests, rig_open, rig_close);
 }

@@ -2,6 +2,7 @@ set(library ${PROJECT_SOURCE_DIR}/optimized)
 set(includes ${library} ${library}/include)
 
 exactq_c_test(binary)
+exactq_c_test(blocks)
 exactq_c_test(calls)
 exactq_c_test(choosing)
 exactq_c_test(epilogue)
@@ -17,6 +18,7 @@ target_include_directories(test_library_reciprocal PRIVATE ${includes})
 
 include(../foreign/foreign.cmake)
 exactq_foreign_test(binary)
+exactq_foreign_test(blocks)
 exactq_foreign_test(calls EVERYWHERE SKIP large_outputs) # slow there, and only x86 streams
 exactq_foreign_test(choosing)
 exactq_foreign_test(epilogue)

@@ -5,7 +5,8 @@
 static void the_catalog_and_the_library_have_the_same_dialects(void **state) {
     (void)state;
     const ref_set ops = (REF_BIT(REF_MIN_MAX + 1) - 1) | REF_BIT(REF_ADD) | REF_BIT(REF_SUB) |
-                        REF_BIT(REF_MUL) | REF_BIT(REF_LOGISTIC) | REF_BIT(REF_TANH);
+                        REF_BIT(REF_MUL) | REF_BIT(REF_LOGISTIC) | REF_BIT(REF_TANH) |
+                        REF_BIT(REF_BLOCK_QUANTIZE) | REF_BIT(REF_BLOCK_DEQUANTIZE);
     assert_int_equal(library_support().ops, ops);
     uint64_t in_catalog = 0, in_library = 0;
     for (ref_op op = 0; op < REF_OP_COUNT; op++) {
@@ -23,6 +24,17 @@ static void the_catalog_and_the_library_have_the_same_dialects(void **state) {
     assert_int_equal(in_catalog, in_library);
 }
 
+static void both_sides_name_and_size_the_formats_alike(void **state) {
+    (void)state;
+    for (ref_block_format format = REF_Q8_0; format < REF_FORMAT_COUNT; format++) {
+        assert_string_equal(exactq_format_name((exactq_format)format),
+                            ref_block_format_of(format)->name);
+        assert_int_equal(exactq_block_length((exactq_format)format),
+                         ref_block_format_of(format)->length);
+    }
+    assert_null(exactq_format_name((exactq_format)REF_FORMAT_COUNT));
+}
+
 static void a_name_matches_as_a_whole(void **state) {
     (void)state;
     assert_int_equal(library_dialect(ref_variant_named(REF_REQUANTIZE, "tvm-upward")),
@@ -36,6 +48,7 @@ static void a_name_matches_as_a_whole(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_catalog_and_the_library_have_the_same_dialects),
+        cmocka_unit_test(both_sides_name_and_size_the_formats_alike),
         cmocka_unit_test(a_name_matches_as_a_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

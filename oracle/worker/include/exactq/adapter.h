@@ -10,7 +10,7 @@
 
 #define EXACTQ_ADAPTER_VERSION 4
 
-/* A set of one op, dialect or type. Join sets with |. */
+/* A set of one op, dialect, type or format. Join sets with |. */
 #define EXACTQ_BIT(enumerator) (UINT64_C(1) << (enumerator))
 
 /* The values min..max, for a field of type exactq_limits. */
@@ -31,7 +31,9 @@ enum {
     EXACTQ_SOFTMAX,
     EXACTQ_LOGISTIC,
     EXACTQ_TANH,
-    EXACTQ_DYNAMIC_QUANTIZE
+    EXACTQ_DYNAMIC_QUANTIZE,
+    EXACTQ_BLOCK_QUANTIZE,
+    EXACTQ_BLOCK_DEQUANTIZE
 };
 
 /* One call, which stays within what the adapter declares. */
@@ -63,6 +65,11 @@ typedef struct exactq_call {
 
     /* In dynamic_quantize, the kernel writes here the parameters that it chose for each channel. */
     exactq_params *chosen;
+
+    /* In block_quantize `y` has the blocks' bytes, and in block_dequantize `x` has. They and the
+     * scales are as exactq_block_desc says. `count` is always of elements. */
+    exactq_block_desc blocks;
+    uint8_t *scales; /* written by block_quantize, and only read by block_dequantize */
 } exactq_call;
 
 typedef struct exactq_limits {
@@ -90,7 +97,10 @@ enum {
     EXACTQ_TAKES_VALUE_BROADCAST = 1 << 16, /* in add, sub and mul, `w` may be one value, */
     EXACTQ_TAKES_ROW_BROADCAST = 1 << 17,   /* or one row, */
     EXACTQ_TAKES_ANY_BROADCAST = 1 << 18,   /* or both shapes may be any that NumPy takes */
-    EXACTQ_TAKES_SYMMETRIC = 1 << 19        /* in dynamic_quantize, `desc.symmetric` may be set */
+    EXACTQ_TAKES_SYMMETRIC = 1 << 19,       /* in dynamic_quantize, `desc.symmetric` may be set */
+    /* To quantize to nvfp4, `blocks.tensor_scale` may be 0. The kernel then chooses one, and writes
+     * it to `chosen->scale`. */
+    EXACTQ_TAKES_NO_TENSOR_SCALE = 1 << 20
 };
 
 typedef struct exactq_adapter {
@@ -111,6 +121,8 @@ typedef struct exactq_adapter {
     exactq_limits x, w;  /* the values of the tensors */
     exactq_limits clamp; /* the kernel always clamps to this, as some do to -127..127 */
     size_t min_length, length_multiple; /* of the last dimension of `x` */
+    uint64_t formats; /* a set of EXACTQ_BIT, which the block ops must give. They need no
+                         `out_types`, and block_dequantize no `in_types` */
 } exactq_adapter;
 
 EXACTQ_API extern const exactq_adapter exactq_kernel;
