@@ -23,7 +23,7 @@ endef
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all fuzz fuzz-minimize test test-long prove bench report frameworks docs lint install \
-        package clean help
+        package wheel clean help
 
 all: ## Build the libraries, build/exactq and the workers
 	$(call build,products)
@@ -75,6 +75,10 @@ install: ## Install under PREFIX (default /usr/local), staged under DESTDIR if t
 package: ## Make a .deb and a tarball in build/packages
 	$(call build,products,fuzz/packages.txt cmake/packages.txt)
 	@cpack --config build/CPackConfig.cmake
+
+wheel: ## Make a self-contained wheel of the Python package in build/packages
+	@scripts/install-packages $(BUILD_PACKAGES)
+	@CMAKE_ARGS='$(CMAKE_FLAGS)' scripts/run wheel
 
 clean: ## Delete what was built; findings, the grown corpus, records and your own files stay
 	@test ! -d build || scripts/run clean

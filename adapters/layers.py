@@ -1,7 +1,5 @@
 """Reads the case of a whole layer, for the adapters of runtimes."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from protocol import NUMPY_TYPES, Array, Case
 
@@ -44,38 +42,3 @@ def w_parameters(case: Case) -> tuple[Array, Array]:
 def clamp_of(case: Case) -> tuple[int, int]:
     limits = np.iinfo(NUMPY_TYPES[case["out"]])
     return case.get("out_min", limits.min), case.get("out_max", limits.max)
-
-
-def window_of(case: Case) -> list[int]:
-    return list(case["window"] if "window" in case else case["w_shape"][1:3])
-
-
-def steps_of(case: Case, key: str) -> list[int]:
-    """The stride or the dilation."""
-    return list(case.get(key, [1, 1]))
-
-
-def padding_of(case: Case) -> list[int]:
-    return list(case.get("padding", [0, 0, 0, 0]))
-
-
-def sliding_axes(case: Case) -> Iterator[tuple[int, int, int]]:
-    """The input's length, the dilated window's length and the stride: down, then across."""
-    for i, size in enumerate(window_of(case)):
-        extent = (size - 1) * steps_of(case, "dilation")[i] + 1
-        yield case["shape"][1 + i], extent, steps_of(case, "stride")[i]
-
-
-def output_shape(case: Case) -> list[int]:
-    op, shape = case["op"], list(case["shape"])
-    if op in WITH_TWO_OPERANDS:
-        return list(np.broadcast_shapes(shape, case["w_shape"]))
-    for axis in case.get("axes", []):
-        shape[axis] = 1
-    if op in (*POOLS, "conv2d", "depthwise_conv2d"):
-        for i, (length, extent, stride) in enumerate(sliding_axes(case)):
-            padded = length + sum(padding_of(case)[2 * i : 2 * i + 2])
-            shape[1 + i] = (padded - extent) // stride + 1
-    if op in WITH_WEIGHTS:
-        shape[-1] = channel_count(case)
-    return shape

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import layers
 import numpy as np
-from protocol import NUMPY_TYPES, Array, Case, input_of, require
+from protocol import NUMPY_TYPES, Array, Case, input_of, padding_of, require, steps_of, window_of
 
 TO_NCHW, TO_NHWC = (0, 3, 1, 2), (0, 2, 3, 1)
 # ONNX Runtime's own operators, beside the standard's.
@@ -32,17 +32,17 @@ def around(case: Case, x: Array, *w: Array) -> list[Array]:
 
 
 def sliding(case: Case) -> dict[str, int | list[int]]:
-    top, bottom, left, right = layers.padding_of(case)
+    top, bottom, left, right = padding_of(case)
     return {
-        "kernel_shape": layers.window_of(case),
-        "strides": layers.steps_of(case, "stride"),
+        "kernel_shape": window_of(case),
+        "strides": steps_of(case, "stride"),
         "pads": [top, left, bottom, right],
     }
 
 
 def pooling(case: Case) -> dict[str, int | list[int]]:
     sides = np.repeat(case["window"], 2)
-    require(bool(np.all(layers.padding_of(case) < sides)), "less padding than the window")
+    require(bool(np.all(padding_of(case) < sides)), "less padding than the window")
     return sliding(case)
 
 
@@ -59,7 +59,7 @@ def convolution(case: Case) -> Node:
     w = layers.w_of(case).transpose((3, 0, 1, 2) if is_depthwise else TO_NCHW)
     inputs = around(case, input_of(case).transpose(TO_NCHW), w, scales, zero_points)
     attributes = sliding(case)
-    attributes["dilations"] = layers.steps_of(case, "dilation")
+    attributes["dilations"] = steps_of(case, "dilation")
     attributes["group"] = case["shape"][3] if is_depthwise else 1
     return Node("QLinearConv", [*inputs, layers.bias_of(case)], attributes, is_nchw=True)
 

@@ -1,10 +1,13 @@
-"""Answers exactq's cases, one JSON object a line, for an adapter that runs as --command."""
+"""Answers exactq's cases, one JSON object a line, for an adapter that runs as --command.
+
+The Python package holds this same file as exactq.protocol, so it imports nothing but NumPy.
+"""
 
 import json
 import math
 import os
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +57,7 @@ def floats(values: list[float | str]) -> Array:
 
 
 def input_of(case: Case) -> Array:
-    return floats(case["x"]).astype(NUMPY_TYPES[case["in"]]).reshape(case["shape"])
+    return np.asarray(floats(case["x"]).astype(NUMPY_TYPES[case["in"]]).reshape(case["shape"]))
 
 
 def for_each_element(case: Case, key: str, default: float = 0) -> Array:
@@ -91,6 +94,41 @@ def from_channels(case: Case, rows: Array) -> Array:
     if axis is None:
         return rows
     return np.moveaxis(rows.reshape(np.moveaxis(input_of(case), axis, 0).shape), 0, axis)
+
+
+def window_of(case: Case) -> list[int]:
+    return list(case["window"] if "window" in case else case["w_shape"][1:3])
+
+
+def steps_of(case: Case, key: str) -> list[int]:
+    """The stride or the dilation."""
+    return list(case.get(key, [1, 1]))
+
+
+def padding_of(case: Case) -> list[int]:
+    return list(case.get("padding", [0, 0, 0, 0]))
+
+
+def sliding_axes(case: Case) -> Iterator[tuple[int, int, int]]:
+    """The input's length, the dilated window's length and the stride: down, then across."""
+    for i, size in enumerate(window_of(case)):
+        extent = (size - 1) * steps_of(case, "dilation")[i] + 1
+        yield case["shape"][1 + i], extent, steps_of(case, "stride")[i]
+
+
+def output_shape(case: Case) -> list[int]:
+    op, shape = case["op"], list(case["shape"])
+    if op in ("add", "sub", "mul"):
+        return list(np.broadcast_shapes(shape, case["w_shape"]))
+    for axis in case.get("axes", []):
+        shape[axis] = 1
+    if "window" in case or op.endswith("conv2d"):
+        for i, (length, extent, stride) in enumerate(sliding_axes(case)):
+            padded = length + sum(padding_of(case)[2 * i : 2 * i + 2])
+            shape[1 + i] = (padded - extent) // stride + 1
+    if "w_shape" in case:
+        shape[-1] = case["w_shape"][3 if op == "depthwise_conv2d" else 0]
+    return shape
 
 
 def to_json(value: Any) -> Any:

@@ -8,7 +8,19 @@ from types import ModuleType
 import flatbuffers
 import layers
 import numpy as np
-from protocol import Array, Case, UnsupportedError, as_convolution, axis_of, input_of, require
+from protocol import (
+    Array,
+    Case,
+    UnsupportedError,
+    as_convolution,
+    axis_of,
+    input_of,
+    output_shape,
+    padding_of,
+    require,
+    sliding_axes,
+    steps_of,
+)
 
 TYPES = {
     "f32": "FLOAT32",
@@ -120,12 +132,12 @@ def activation_of(case: Case) -> int:
 
 def sliding_options(case: Case) -> dict[str, float]:
     same = []
-    for length, extent, stride in layers.sliding_axes(case):
+    for length, extent, stride in sliding_axes(case):
         total = max((length - 1) // stride * stride + extent - length, 0)
         same += [total // 2, total - total // 2]
-    padding = layers.padding_of(case)
+    padding = padding_of(case)
     require(padding == same or not any(padding), "SAME padding or none")
-    down, across = layers.steps_of(case, "stride")
+    down, across = steps_of(case, "stride")
     return {"padding": SAME if any(padding) else VALID, "strideH": down, "strideW": across}
 
 
@@ -139,7 +151,7 @@ def options_of(case: Case) -> dict[str, float]:
         options["filterHeight"], options["filterWidth"] = case["window"]
         options |= sliding_options(case)
     if op in ("conv2d", "depthwise_conv2d"):
-        options["dilationHFactor"], options["dilationWFactor"] = layers.steps_of(case, "dilation")
+        options["dilationHFactor"], options["dilationWFactor"] = steps_of(case, "dilation")
         options |= sliding_options(case)
     if op == "depthwise_conv2d":
         options["depthMultiplier"] = layers.channel_count(case) // case["shape"][3]
@@ -150,7 +162,7 @@ def layer(case: Case) -> Model:
     require(len(case["x"]) > 0, "an element")
     op = case["op"]
     x = Tensor(case["in"], case["shape"], case["scale"], layers.list_of(case, "zero_point"))
-    y = output_of(case, layers.output_shape(case))
+    y = output_of(case, output_shape(case))
     model = Model(op, [x], y, [input_of(case)], options_of(case))
     if op == "mean":
         axes = np.array(case["axes"], np.int32)

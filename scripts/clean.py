@@ -25,7 +25,7 @@ BUILT_NAMES = """
 BUILT_PATHS = """
     oracle/*.inc oracle/worker/*.log */oracle/*.inc */oracle/worker/*.log bench/loops/*.s
     evidence/*.json evidence/seeds.jsonl evidence/lcov/*.info fuzz/logs/*.log fuzz/logs/*.json
-    packages/exactq*.deb packages/exactq*.tar.gz
+    packages/exactq*.deb packages/exactq*.tar.gz packages/exactq*.whl
 """.split()  # noqa: SIM905
 NEVER_ENTERED = ["findings", "corpus"]
 

@@ -6,6 +6,9 @@ import sys
 import pytest
 from helpers import BUILD, EXACTQ, SOURCE
 
+# The Python package reads this, in whatever folder a test has moved to.
+os.environ["EXACTQ_BUILD"] = str(BUILD)
+
 
 class Exactq:
     """Runs the program in a scratch folder, where it may save cases."""
@@ -37,5 +40,4 @@ def exactq(tmp_path):
 def exactq_package(tmp_path, monkeypatch):
     """The command as the Python package gives it."""
     monkeypatch.setenv("PYTHONPATH", str(SOURCE / "python"), prepend=os.pathsep)
-    monkeypatch.setenv("EXACTQ_BUILD", str(BUILD))
     return Exactq(tmp_path, (sys.executable, "-m", "exactq"))

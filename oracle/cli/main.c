@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "cli/package_commands.h"
 
 #include <exactq/exactq.h>
 
@@ -17,22 +18,36 @@ static const command *const commands[] = {
 
 static void print_overview(FILE *out) {
     fputs("Usage: exactq COMMAND [OPTION...]\n"
-          "Bit-exact quantize, dequantize and requantize, and checks of other kernels.\n\n",
+          "Bit-exact quantize, dequantize and requantize, and checks of kernels and models.\n\n",
           out);
     for (size_t i = 0; commands[i]; i++)
         if (!commands[i]->is_internal)
             fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    print_package_commands(out, NULL);
     fputs("\nExample:\n"
           "  exactq diff quantize --dialect onnx --against pytorch --scale 7\n\n"
           "`exactq COMMAND --help` gives a command's options, and `exactq --version` the version.\n"
+          "For the Python package's commands, put the operand first: `exactq run m.onnx --help`.\n"
           "Exit status: 0 all agree, 1 a mismatch, 2 bad input or a broken set-up.\n",
           out);
 }
 
+static bool is_help_flag(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
 static int run_named(int argc, const char **argv) {
-    for (size_t i = 0; commands[i]; i++)
-        if (strcmp(argv[0], commands[i]->name) == 0)
-            return cli_run_command(commands[i], argc, argv);
+    if (needs_package(argv))
+        return refuse_without_package(argv);
+    for (size_t i = 0; commands[i]; i++) {
+        if (strcmp(argv[0], commands[i]->name) != 0)
+            continue;
+        const bool is_help = argc == 2 && is_help_flag(argv[1]);
+        const int status = cli_run_command(commands[i], argc, argv);
+        if (is_help)
+            print_package_commands(stdout, commands[i]->name);
+        return status;
+    }
     return cli_fail("\"%s\" is not a command; see exactq --help", argv[0]);
 }
 
@@ -43,8 +58,8 @@ static int dispatch(int argc, const char **argv) {
     }
     const char *word = argv[1];
     if (argc > 2 && strcmp(word, "help") == 0)
-        return run_named(2, (const char *[]){argv[2], "--help"});
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        return run_named(2, (const char *[]){argv[2], "--help", NULL});
+    if (is_help_flag(word) || strcmp(word, "help") == 0) {
         print_overview(stdout);
         return EXIT_AGREE;
     }

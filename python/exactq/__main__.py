@@ -1,6 +1,7 @@
 """The `exactq` command. Python takes what reads models or solves, and the C program the rest."""
 
 import importlib
+import json
 import os
 import signal
 import sys
@@ -32,7 +33,7 @@ class Route(NamedTuple):
     module: str
 
 
-# The first row that fits is taken.
+# The first row that fits is taken. oracle/cli/package_commands.c lists the same for --help.
 ROUTES = [
     Route(("explain",), names_file(".gguf"), "exactq.blocks.cli"),
     Route(("explain", "inspect", "dump"), lambda _words: True, "exactq.models.cli"),
@@ -50,11 +51,13 @@ def become_the_program(argv: list[str]) -> NoReturn:
     # Python ignores these signals, and a program that it starts would inherit that.
     for number in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(number, signal.SIG_DFL)
-    os.execv(PROGRAM, [PROGRAM, *argv])
+    os.execv(PROGRAM, [str(PROGRAM), *argv])
 
 
 def refuse(why: object) -> int:
     print(f"exactq: {why}", file=sys.stderr)
+    if "--json" in sys.argv:
+        print(json.dumps({"error": str(why)}))
     return 2
 
 

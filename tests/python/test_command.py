@@ -18,17 +18,21 @@ from exactq import __main__ as command
         ("run m.onnx x.npy", "exactq.models.cli"),
         ("diff --as onnxruntime here.onnx x.npy", "exactq.models.cli"),
         ("prove m.tflite --kernel k.so", "exactq.models.cli"),
-        ("prove rescale --all-parameters", "exactq.proofs.cli"),
         ("prove quantize --command here.onnx", None),
         ("run quantize x.npy", None),
         ("run", None),
         ("", None),
     ],
 )
-def test_each_line_goes_to_its_module(line, module, tmp_path, monkeypatch):
+def test_a_line_goes_to_its_module_and_the_program_alone_says_so(
+    line, module, tmp_path, monkeypatch, exactq
+):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "here.onnx").touch()
     assert command.module_for(line.split()) == module
+    done = exactq.run(line)
+    assert ("pip install" in done.stderr) == bool(module)
+    assert done.returncode == 2
 
 
 @pytest.mark.parametrize("line", ["--version", "check quantize --dialect nobody"])

@@ -227,6 +227,25 @@ static void describe_recipes(ref_op op, json_t *list, bool as_text) {
                                           signatures, "also_takes", fields));
 }
 
+/* The names of the fields that each op takes and gives. */
+static json_t *list_ops(ref_op only) {
+    json_t *ops = json_array();
+    for (ref_op op = 0; op < REF_OP_COUNT; op++) {
+        if (only != REF_OP_COUNT && only != op)
+            continue;
+        json_t *takes = json_array(), *gives = json_array();
+        for (ref_field field = 0; field < REF_FIELD_COUNT; field++) {
+            if (some_dialect_takes(op, field))
+                json_array_append_new(takes, json_string(ref_field_of(field)->name));
+            if (ref_is_slot(field) && ref_op_gives(op, field))
+                json_array_append_new(gives, json_string(ref_field_of(field)->name));
+        }
+        json_array_append_new(ops, json_pack("{s:s, s:o, s:o}", "op", ref_op_name(op), "takes",
+                                             takes, "gives", gives));
+    }
+    return ops;
+}
+
 static void print_notation(void) {
     for (size_t i = 0; i < sizeof notation / sizeof *notation; i++)
         print_escaped(as_markdown ? "- " : "", notation[i], "\n");
@@ -248,7 +267,7 @@ static int run(const invocation *given) {
             "## Notation\n");
         print_notation();
     }
-    json_t *list = json_array(), *recipes = json_array();
+    json_t *list = json_array(), *recipes = json_array(), *ops = list_ops(only);
     const bool as_text = !given->json && !as_markdown;
     for (ref_op op = 0; op < REF_OP_COUNT; op++) {
         if (!(as_markdown || ref_has_dialects(op)) || (only != REF_OP_COUNT && only != op))
@@ -260,11 +279,13 @@ static int run(const invocation *given) {
             putchar('\n');
     }
     if (given->json)
-        json_write_line(stdout, json_pack("{s:O, s:O}", "dialects", list, "recipes", recipes));
+        json_write_line(
+            stdout, json_pack("{s:O, s:O, s:O}", "dialects", list, "recipes", recipes, "ops", ops));
     else if (as_text)
         print_notation();
     json_decref(list);
     json_decref(recipes);
+    json_decref(ops);
     return EXIT_AGREE;
 }
 
