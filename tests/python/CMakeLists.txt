@@ -6,3 +6,9 @@ set_tests_properties(python/environment PROPERTIES FIXTURES_SETUP python COST 10
 set_tests_properties(python/environment-long PROPERTIES FIXTURES_SETUP python-long COST 1000)
 
 exactq_package_test(command)
+exactq_package_test(ops)
+exactq_package_test(check)
+exactq_package_test(guide)
+exactq_package_test(onnx)
+exactq_package_test(onnx_runtime LONG)
+exactq_package_test(wheel LONG)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from exactq.models.dumps import Dump, same_bits
-from exactq.models.graph import Array, Call, Layer, Model, ModelError
+from exactq.models.graph import FLOAT, Array, Call, Layer, Model, ModelError
 from exactq.models.reference import Reference
 
 
@@ -98,7 +98,11 @@ class Execution:
             )
             for dialect in set(used.values())
         }
-        return {name: outcomes[dialect] for name, dialect in used.items()}
+        found = {name: outcomes[dialect] for name, dialect in used.items()}
+        for name in found.keys() & call.float_in:
+            outputs = call.in_float()[:1] if call.in_float else found[name].outputs
+            found[name] = Outcome(outputs, FLOAT, may_be_float=True)
+        return found
 
     def compute(self, layer: Layer) -> dict[str, Outcome]:
         """A runtime that has no dialect for the layer has no outcome, here or after it."""

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from exactq.models.dumps import Dump, DumpSource, describe_shape
+from exactq.models.dumps import Dump, DumpSource, describe_shape, same_bits
 from exactq.models.execution import Execution, Outcome, blaming, calls_by_runtime, with_progress
 from exactq.models.files import FilePath, read_model
-from exactq.models.graph import Array, Call, Case, Layer, Model, ModelError, NotModelledError
+from exactq.models.graph import FLOAT, Array, Call, Case, Layer, Model, ModelError, NotModelledError
 from exactq.models.presenting import Plot, Result, View, counted, listed, number
 from exactq.models.reference import LoadedCall, Reference
 from exactq.models.running import Difference, difference, difference_plots, drift, output_names
@@ -203,11 +203,39 @@ class Judge:
             matches = loaded.judge(theirs)
             row.matches += [dialect for dialect in matches if dialect not in row.matches]
             fitting += [name for name in makers if loaded.dialects.get(name) in matches]
+        if call.may_be_float:
+            # Showing an i8 tensor keeps ONNX Runtime from making it u8, so either call may be its.
+            fitting = [name for name, own in loaded.dialects.items() if own in row.matches]
+            fitting += self.fitting_in_float(row, call, loaded, theirs, fitting)
         if not row.matches:
             self.describe_mismatch(row, loaded)
-        if not row.may_be_float:
+        if row.verdict != "not judged":
             self.narrow(layer, fitting)
         return row
+
+    def fitting_in_float(
+        self,
+        row: LayerVerdict,
+        call: Call,
+        loaded: LoadedCall,
+        theirs: list[Array | None],
+        fitting: list[str],
+    ) -> list[str]:
+        """The further runtimes that fit if they computed the layer in float. A session's options
+        can make any of the format's own do so, which is tried only if none fits otherwise."""
+        native = list(filter(self.model.is_native, self.runtimes))
+        tried = call.float_in if set(native) & set(fitting) else native
+        further = [name for name in tried if name not in fitting]
+        if not further or theirs[0] is None:
+            return []
+        if any(same_bits(y, theirs[0]) for y in (call.in_float() if call.in_float else [])):
+            row.matches.append(FLOAT)
+        elif not (
+            row.matches and loaded.ask("explain", preferred=[], with_case=False)["float_could_give"]
+        ):
+            return []
+        row.may_be_float, row.reason = True, "it may have been computed in float"
+        return further
 
     def describe_mismatch(self, row: LayerVerdict, loaded: LoadedCall) -> None:
         dialects = [loaded.dialects[name] for name in self.likeliest if name in loaded.dialects]
@@ -229,7 +257,8 @@ class Judge:
         if outside:
             row.reason += f"; the layer is outside the domain of {listed(outside)}"
         if is_first:
-            self.found.steps = f"layer {row.index} ({row.op}), against {row.nearest}\n"
+            self.found.steps = f"layer {row.index} ({row.op}), against {row.nearest}"
+            self.found.steps += ", with i8 values as u8\n" if loaded.call.gives_i8_as_u8 else "\n"
             self.found.steps += reply["explanation"]
             note = f"layer {row.index} ({row.op}) of a model; expect is what the dump holds"
             self.found.case = reply["case"] | {"note": note} if "case" in reply else None

@@ -12,6 +12,8 @@ from exactq.errors import ExactqError
 
 Array = NDArray[Any]
 Case = dict[str, Any]
+# Stands in place of a dialect for a layer that a runtime computes in float.
+FLOAT = "float"
 
 _TYPE_NAMES = {
     "float32": "f32",
@@ -74,6 +76,12 @@ class Call:
     zero points and the attributes."""
     may_be_float: bool = False
     """A runtime may dequantize, compute in float and quantize, which is no dialect."""
+    float_in: tuple[str, ...] = ()
+    """The runtimes that are known to do so."""
+    in_float: Callable[[], Sequence[Array]] | None = None
+    """The outputs that float kernels give, in the model's layout, with the likeliest first."""
+    gives_i8_as_u8: bool = False
+    """The model's output is i8, but the call's is the same numbers as u8."""
     instead: Mapping[str, "Call"] = field(default_factory=dict)
     """For each runtime that does not make this call, the one that it makes."""
     dialect_of: Mapping[str, str] = field(default_factory=dict)

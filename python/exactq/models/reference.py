@@ -122,6 +122,8 @@ class LoadedCall:
             np.array(reply[name], np.float32 if name == "scale" else self.dtype)
             for name in self.call.gives[1:]
         ]
+        if self.call.gives_i8_as_u8:
+            y = (y ^ 0x80).view(np.int8)
         return [self.call.restore(y), *parameters]
 
     def in_domain(self, dialect: str) -> bool:
@@ -136,7 +138,11 @@ class LoadedCall:
         """The dialects that give these outputs, of which only the first must be there."""
         theirs, places = outputs[0], self.places()
         assert theirs is not None
-        check_like(theirs, places.shape, self.dtype)
+        check_like(
+            theirs, places.shape, np.dtype(np.int8) if self.call.gives_i8_as_u8 else self.dtype
+        )
+        if self.call.gives_i8_as_u8:
+            theirs = theirs.view(np.uint8) ^ 0x80
         y = np.empty(places.size, self.dtype)
         y[places.ravel()] = theirs.ravel()
         others = zip(self.call.gives[1:], outputs[1:], strict=False)

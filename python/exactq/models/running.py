@@ -10,13 +10,17 @@ import numpy as np
 from exactq.models.dumps import Dump, Inputs, conform, keys_of, read_inputs, writing
 from exactq.models.execution import Execution, Outcome, blaming, with_progress
 from exactq.models.files import FilePath, check_outputs, read_model
-from exactq.models.graph import Array, Layer, Model, ModelError, NotModelledError
+from exactq.models.graph import FLOAT, Array, Layer, Model, ModelError, NotModelledError
 from exactq.models.presenting import Plot, Result, View, counted, number
 from exactq.models.reference import Reference, check_like
 
 
 class DomainWarning(UserWarning):
     """A layer lies where its dialect's upstream promises nothing, so the runtime may differ."""
+
+
+class FloatWarning(UserWarning):
+    """A runtime computes layers in float, where the order of its sums can decide a rounding."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ def walk(
             if layer.not_judged:
                 raise stop(layer, layer.not_judged)
         execution = Execution(reference, model, runtimes, inputs)
+        in_float: dict[str, list[str]] = {}
         for layer in with_progress(model):
             for tensor in execution.lacking(layer):
                 raise stop(layer, f"nothing gives {model.label(tensor)}")
@@ -74,6 +79,8 @@ def walk(
             for runtime in runtimes:
                 if runtime not in outcomes:
                     raise stop(layer, f"{runtime} has no dialect for it")
+                if outcomes[runtime].dialect == FLOAT:
+                    in_float.setdefault(runtime, []).append(str(layer.index))
                 if not outcomes[runtime].in_domain:
                     message = (
                         f"{layer.label} is outside the domain of {outcomes[runtime].dialect}, "
@@ -83,6 +90,12 @@ def walk(
             execution.keep_outputs(layer, outcomes)
             execution.release(layer)
             yield layer, outcomes
+    for runtime, indices in in_float.items():
+        message = (
+            f"{runtime} computes {counted(len(indices), 'layer')} in float ({', '.join(indices)}), "
+            "so a value beside a tie may be one step off there"
+        )
+        warnings.warn(message, FloatWarning, stacklevel=3)
 
 
 @dataclass(frozen=True)
