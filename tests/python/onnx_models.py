@@ -120,3 +120,18 @@ def trained(kind=np.uint8):
     x = activation(b.node("Reshape", x, b.node("Concat", batch, [-1], axis=0)), -1)
     x = activation(b.node("Gemm", x, weights(5, 192), bias(5), transB=1), -1)
     return b.model(["batch", 4, 7, 6], x, opset=19)
+
+
+def residual(width=8, blocks=1, size=32):
+    """ResNet as PyTorch's newer exporter writes it, with a ReduceMean for the global average."""
+    b = Builder(4)
+    x = b.node("Relu", b.conv("x", 3, width, 7, 7, strides=[2, 2], pads=[3] * 4))
+    x = b.node("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for _ in range(blocks):
+        y = b.node("Relu", b.conv(x, width, 2 * width, 3, 3, strides=[2, 2], pads=[1] * 4))
+        y = b.conv(y, 2 * width, 2 * width, 3, 3, pads=[1] * 4)
+        x = b.node("Relu", b.node("Add", y, b.conv(x, width, 2 * width, 1, 1, strides=[2, 2])))
+        width *= 2
+    x = b.node("Reshape", b.node("ReduceMean", x, [-1, -2]), [-1, width])
+    x = b.node("Gemm", x, b.normal(10, width, spread=0.2), b.normal(10), transB=1)
+    return b.model([1, 3, size, size], x, opset=18)

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from onnx_models import Builder, branching, chain, trained
+from onnx_models import Builder, branching, chain, residual, trained
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
@@ -80,6 +80,13 @@ def test_a_cnn_is_explained_run_and_traced(tmp_path, network, form, activations,
 def test_other_opsets_and_options(tmp_path, form, opset, activations, options):
     path = quantized(tmp_path, branching(opset), form, activations, **options)
     assert_explained_and_run(path, sample(branching(), 9))
+
+
+@pytest.mark.parametrize("form", QuantFormat)
+@pytest.mark.parametrize("activations", [U8, I8])
+def test_a_global_average_that_stays_in_float(tmp_path, form, activations):
+    path = quantized(tmp_path, residual(), form, activations)
+    assert_explained_and_run(path, sample(residual(), 9))
 
 
 @pytest.mark.parametrize("kind", [np.uint8, np.int8])

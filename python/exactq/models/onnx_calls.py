@@ -1,5 +1,6 @@
 """Turns a group that does arithmetic into a call of the reference."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -8,7 +9,7 @@ import numpy as np
 
 from exactq.models.graph import Array, Call, Case, type_name
 from exactq.models.onnx_groups import DEQUANTIZE, Group, Node, Operand
-from exactq.models.onnx_moves import clamp_limits
+from exactq.models.onnx_moves import by_onnx, clamp_limits
 from exactq.models.onnx_values import (
     Quantization,
     Quantized,
@@ -127,6 +128,27 @@ def global_average(_node: Node, x: Quantized) -> Call:
     return Call({"op": "mean", "axes": [1, 2]}, image, restore=lambda y: y.reshape(shape))
 
 
+def reduce_mean(group: Group, values: Values, x: Quantized) -> Call:
+    """Exporters write a global average so too."""
+    node, shape, rank = group.node, x.values.shape, x.values.ndim
+    given = values[node.input(1)].tolist() if node.input(1) else node.attributes.get("axes")
+    require(given, "it names no axes")
+    axes = sorted(range(rank)[axis] for axis in given)
+    kept = [axis for axis in range(rank) if axis not in axes]
+    rows = x.values.transpose(*kept, *axes).reshape(math.prod(shape[i] for i in kept), 1, -1, 1)
+    sizes = [1 if axis in axes else size for axis, size in enumerate(shape)]
+    sizes = sizes if node.attributes.get("keepdims", 1) else [shape[axis] for axis in kept]
+
+    def restore(y: Array) -> Array:
+        if not group.reshape:
+            return y.reshape(sizes)
+        return by_onnx(
+            group.reshape, [y.reshape(sizes), *map(values.get, group.reshape.inputs[1:])]
+        )[0]
+
+    return Call({"op": "mean", "axes": [1, 2]}, rows, restore=restore)
+
+
 def softmax(node: Node, x: Quantized) -> Call:
     shape = x.values.shape
     if node.opset < 13:  # It then runs over the axis and all after it.
@@ -198,6 +220,8 @@ def arithmetic(group: Group, values: Values, as_u8: bool = False) -> Call:
     x = quantized_of(group.operands[0], values).as_type(dtype)
     if group.node.op in PRODUCTS:
         call = product(group, values, x)
+    elif group.node.op == "ReduceMean":
+        call = reduce_mean(group, values, x)
     else:
         others = [quantized_of(operand, values) for operand in group.operands[1:]]
         call = OTHERS[group.node.op](group.node, x, *others)

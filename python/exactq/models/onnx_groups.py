@@ -13,6 +13,7 @@ from onnx import NodeProto
 
 QUANTIZE, DEQUANTIZE = "QuantizeLinear", "DequantizeLinear"
 CLAMPS = ("Relu", "Clip")
+RESHAPES = ("Reshape", "Flatten", "Squeeze")
 PRODUCTS = ("Conv", "Gemm", "MatMul")
 WITH_TWO_OPERANDS = (*PRODUCTS, "Add", "Mul")
 
@@ -69,6 +70,8 @@ class Group:
     operands: tuple[Operand, ...]
     results: tuple[Operand, ...]
     clamp: Node | None = None
+    reshape: Node | None = None
+    """Quantizers leave a ReduceMean in float, and with it the node that flattens its output."""
 
     @property
     def is_qdq(self) -> bool:
@@ -79,7 +82,7 @@ class Group:
         """Of all that it reads, with the first operand's values first."""
         names = [name for operand in self.operands for name in operand[:3]]
         names += [name for result in self.results for name in result[1:3]]
-        names += self.clamp.inputs[1:] if self.clamp else []
+        names += [name for node in (self.clamp, self.reshape) if node for name in node.inputs[1:]]
         return [str(name) for name in dict.fromkeys(names) if name]
 
 
@@ -137,18 +140,19 @@ class Wiring:
         if len(operands) < count or not all(operand.converter for operand in operands[:count]):
             return None
         clamp = self.only_reader(node.outputs[0], CLAMPS) if len(node.outputs) == 1 else None
+        reshape = self.only_reader(node.outputs[0], RESHAPES) if node.op == "ReduceMean" else None
         results = []
-        for name in (clamp or node).outputs:
+        for name in (clamp or reshape or node).outputs:
             last = self.only_reader(name, [QUANTIZE])
             if last is None:
                 return None
             results.append(Operand(last.outputs[0], last.input(1), last.input(2), last))
         # The group runs at its middle node's place, where these might not be known yet.
         later = [name for result in results for name in result[1:3]]
-        later += clamp.inputs[1:] if clamp else []
+        later += [name for each in (clamp, reshape) if each for name in each.inputs[1:]]
         if not all(name in constants for name in later if name):
             return None
-        return Group(node, node.op, operands, tuple(results), clamp)
+        return Group(node, node.op, operands, tuple(results), clamp, reshape)
 
     def groups(self, known_ops: Collection[str], constants: Collection[str]) -> list[Group]:
         """Leaves out what a QDQ group has taken in, and what only makes a constant."""
@@ -159,7 +163,11 @@ class Wiring:
             group = self.qdq_group(node, constants) if node.op in known_ops else None
             groups.append(group or operator_group(node))
             if group:
-                inside = [group.clamp, *(result.converter for result in group.results)]
+                inside = [
+                    group.clamp,
+                    group.reshape,
+                    *(result.converter for result in group.results),
+                ]
                 taken |= {each.index for each in inside if each}
         needed = {name for group in groups for name in group.names} | set(self.outputs)
         return [

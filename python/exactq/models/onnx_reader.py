@@ -30,7 +30,7 @@ from exactq.models.onnx_values import Values
 Result = TypeVar("Result")
 Constants = dict[str, Callable[[], Array]]
 DOMAINS = ("", "ai.onnx")
-ARITHMETIC = (*onnx_calls.PRODUCTS, *onnx_calls.OTHERS)
+ARITHMETIC = (*onnx_calls.PRODUCTS, *onnx_calls.OTHERS, "ReduceMean")
 MOVES = (*onnx_moves.MOVES, *onnx_moves.OWN, *CLAMPS)
 DAMAGE = (
     *(DecodeError, ValueError, KeyError, IndexError, TypeError, AttributeError),

@@ -80,14 +80,15 @@ def widened_pairs(wiring: Wiring) -> dict[str, tuple[Node, Node]]:
 def qdq_call(group: Group, widened: Collection[str], values: Values) -> Call:
     op, out = group.node.op, result_quantization(group, values).dtype
     call = replace(arithmetic(group, values), may_be_float=True)
-    activations = group.operands[: 1 if op in PRODUCTS else None]
+    activations = group.operands[: 2 if op in ("Add", "Mul") else 1]
     types = [(each.values, values[each.values].dtype) for each in activations]
     types.append((group.results[0].values, out))
     on_arm = {dtype.name for _, dtype in types}
     on_x86 = {"uint8" if name in widened else dtype.name for name, dtype in types}
     is_fused = {ARM: len(on_arm) == 1, X86: len(on_x86) == 1}
     is_fused[X86] &= on_x86 == {"uint8"} or op not in ("Conv", "MatMul")
-    float_in = tuple(name for name in is_fused if not is_fused[name] or "out_min" in call.case)
+    has_kernel = op != "ReduceMean" and "out_min" not in call.case
+    float_in = tuple(name for name in is_fused if not (has_kernel and is_fused[name]))
     call = replace(call, float_in=float_in)
     if op in IN_FLOAT:
         call = replace(call, in_float=partial(in_float, group, values))
