@@ -249,7 +249,7 @@ bool process_has_read_all(const process *child) {
 
 int process_exit_status(const process *child) {
     const siginfo_t status = await_exit(child, EXIT_SECONDS);
-    return status.si_code == CLD_EXITED ? status.si_status : -status.si_status;
+    return status.si_code == CLD_EXITED ? status.si_status : 0;
 }
 
 bool process_explain(process *child, receive_status cause, message *what) {

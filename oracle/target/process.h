@@ -50,8 +50,7 @@ void process_consume(process *child, size_t count);
 
 bool process_has_read_all(const process *child);
 
-/* The status that a child whose output has ended exits with; minus the signal that killed it; or 0
- * if it lives on. */
+/* The status that a child whose output has ended exits with; 0 if it is killed or lives on. */
 int process_exit_status(const process *child);
 
 /* Stops a child whose output ended or timed out, and says what became of it. True if it crashed by

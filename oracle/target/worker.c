@@ -5,7 +5,6 @@
 #include "worker/protocol.h"
 
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,7 +129,7 @@ static bool try_remotely(worker_target *self, const job *task, answer *reply) {
         read_answer(self, task, reply);
     else if (self->emulator_status == WORKER_OUT_OF_MEMORY)
         return false;
-    else if (self->emulator_status == -SIGABRT && strcmp(self->name, "rvv") == 0)
+    else if (self->emulator_status == WORKER_EMULATOR_ABORTED)
         answer_set(reply, OUTCOME_BROKEN,
                    "the emulator aborted, and not the kernel. qemu 7.2 does so on vfcvt.rtz and "
                    "vfncvt.rtz: use the forms without rtz, or a later qemu-user");

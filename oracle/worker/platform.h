@@ -27,6 +27,8 @@ void platform_unmap_guarded(uint8_t *start, size_t bytes);
 enum { WORKER_OUT_OF_MEMORY = 75 };
 _Noreturn void platform_out_of_memory(const char *problem);
 
+enum { WORKER_EMULATOR_ABORTED = 76 }; /* an exit status: the emulator failed, and not the kernel */
+
 typedef struct crash {
     int signal; /* 0 if there was none */
     uintptr_t address;

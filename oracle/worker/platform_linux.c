@@ -6,19 +6,30 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 static int from_host, to_host;
 
-/* With a status, as a shell reports it, the host can tell a kernel's abort from the emulator's. */
-static void exit_as_aborted(int number) {
+#if defined(__riscv)
+/* qemu 7.2 aborts on some instructions, and its signal then comes here. The program's own comes as
+ * a system call returns. */
+static void on_abort(int number, siginfo_t *info, void *context) {
     enum { SHELL_SIGNAL_BASE = 128 };
-    _exit(SHELL_SIGNAL_BASE + number);
+    static const uint8_t ecall[] = {0x73, 0, 0, 0};
+    const uint8_t *next = NULL;
+    memcpy((void *)&next, &((ucontext_t *)context)->uc_mcontext.__gregs[REG_PC], sizeof next);
+    const bool is_own = memcmp(next - sizeof ecall, ecall, sizeof ecall) == 0;
+    (void)info;
+    _exit(is_own ? SHELL_SIGNAL_BASE + number : WORKER_EMULATOR_ABORTED);
 }
+#endif
 
 void platform_open_link(void) {
-    (void)signal(SIGABRT, exit_as_aborted);
+#if defined(__riscv)
+    sigaction(SIGABRT, &(struct sigaction){.sa_sigaction = on_abort, .sa_flags = SA_SIGINFO}, NULL);
+#endif
     from_host = dup(STDIN_FILENO);
     to_host = dup(STDOUT_FILENO);
     int nothing = open("/dev/null", O_RDONLY);

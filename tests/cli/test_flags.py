@@ -50,7 +50,7 @@ def test_no_flag_may_be_empty_or_repeated(exactq, command):
     assert len(flags) > 4
     values = {"--dialect": "onnx", "--in": "i8", "--out": "i8", "--layout": "OI"}
     values |= {"--saturate": "true", "--scale-type": "f32", "--precision": "f32"}
-    values |= {"--w-type": "i8", "--bias-type": "i32"}
+    values |= {"--w-type": "i8", "--bias-type": "i32", "--format": "q8_0"}
     for flag, takes_value in flags:
         once = [flag, values.get(flag, "1")] if takes_value else [flag]
         if flag not in ("--help", "--source", "--cflags"):
