@@ -105,6 +105,8 @@ bool layer_read(const json_t *request, const char *data, size_t size, model_laye
                                json_is_true(json_object_get(request, "accumulates_only"))};
     bool valid = read_in_any_dialect(json_object_get(request, "case"), call, error) &&
                  read_data(call, data, size, error) && call_check(call, 0, error);
+    if (valid && ref_output_count(call) == 0)
+        valid = message_fail(error, "shape: the output is empty");
     if (valid && layer->has_activation && !ref_is_given(call, REF_OUT_SCALE))
         valid = message_fail(error, "activation: the op has no out_scale");
     if (valid && layer->accumulates_only && !ref_has_weights(call->op))

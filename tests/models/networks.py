@@ -2,6 +2,8 @@
 
 import importlib
 import math
+import sys
+from pathlib import Path
 
 import flatbuffers
 import numpy as np
@@ -110,7 +112,9 @@ class Network:
         scale = self.random.uniform(0.5, 1.5, count) / 100 / math.sqrt(math.prod(shape) / channels)
         values = self.random.integers(-127, 128, shape) + 128 * is_u8
         dtype, zero_point = ("uint8", 131) if is_u8 else ("int8", 0)
-        w = self.constant(values, dtype, scale=scale, zero_point=zero_point, axis=axis)
+        w = self.constant(
+            values, dtype, scale=scale, zero_point=zero_point, axis=axis * (count > 1)
+        )
         if not has_bias:
             return [x, w, None]
         product = np.float32(scale) * np.float32(x.scale)
@@ -237,3 +241,93 @@ class Network:
     def save(self, path, outputs=None):
         path.write_bytes(self.content(outputs))
         return path
+
+
+def small():
+    """Layers 0 to 6: two convolutions, their sum, a pool, a reshape, a dense layer and softmax."""
+    net = Network(seed=1)
+    first = net.conv(net.input(1, 24, 24, 3), 8, activation=RELU6)
+    total = net.pair("ADD", first, net.conv(first, 8, depthwise=True))
+    flat = net.reshape(net.pool("AVERAGE_POOL_2D", total, (4, 4), (4, 4)), 1, -1)
+    net.probability("SOFTMAX", net.dense(flat, 40))
+    return net
+
+
+def flatten_at_run_time(net, x):
+    """What a converter writes for a Flatten whose batch is not fixed."""
+    shape = net.op("SHAPE", [x], net.tensor("int32", [len(x.shape)]), "ShapeOptions", OutType=2)
+    bounds = [net.constant([value]) for value in (0, 1, 1)]
+    batch = net.tensor("int32", [])
+    net.op("STRIDED_SLICE", [shape, *bounds], batch, "StridedSliceOptions", ShrinkAxisMask=1)
+    width = math.prod(x.shape[1:])
+    sizes = net.tensor("int32", [2])
+    net.op("PACK", [batch, net.constant(width)], sizes, "PackOptions", ValuesCount=2)
+    return net.op("RESHAPE", [x, sizes], net.like(x, (x.shape[0], width)))
+
+
+def rearranged(net, x):
+    """Every op that only moves data. `x` is [1, 8, 8, 8], and the result [1, 9, 10, 16]."""
+    turned = net.op("TRANSPOSE", [x, net.constant([0, 2, 3, 1])], net.like(x, x.shape))
+    axes = np.array([0], np.int32)
+    less = net.op("SQUEEZE", [turned], net.like(x, (8, 8, 8)), "SqueezeOptions", SqueezeDims=axes)
+    again = net.op("EXPAND_DIMS", [less, net.constant(0)], net.like(x, x.shape))
+    widths, shape = net.constant([[0, 0], [0, 1], [2, 0], [0, 0]]), (1, 9, 10, 8)
+    value = net.constant(17, x.dtype, scale=x.scale, zero_point=x.zero_point)
+    parts = [
+        net.op("PAD", [x, widths], net.like(x, shape)),
+        net.op("PADV2", [again, widths, value], net.like(x, shape)),
+    ]
+    joined = net.like(x, (1, 9, 10, 16))
+    return net.op("CONCATENATION", parts, joined, "ConcatenationOptions", Axis=-1)
+
+
+def every_op(dtype, seed=0):
+    """Float at both ends, and between them each op in several forms."""
+    net = Network(dtype, seed)
+    x = net.convert(net.input(1, 16, 15, 3, dtype="float32"), dtype)
+    x = net.conv(x, 4, stride=(2, 2), activation=RELU)
+    x = net.conv(x, 8, (2, 3), dilation=(2, 1), activation=RELU_N1_TO_1, depthwise=True)
+    x = net.conv(rearranged(net, x), 19, (1, 2), padding=VALID, per_channel=False)
+    gate = net.dense(net.mean(x, [1, 2], keep=True), 19, keep=True, per_channel=True)
+    gate = gate if dtype == "int16" else net.probability("LOGISTIC", gate)
+    x = net.pair("ADD", net.pair("MUL", x, gate), x, RELU6)
+    x = net.pair("SUB", net.pair("ADD", x, (19,)), ())
+    x = net.pool("MAX_POOL_2D", net.convert(x, dtype), (3, 2), (1, 2), SAME, RELU)
+    x = net.pool("AVERAGE_POOL_2D", x, (2, 3), (2, 1), SAME)
+    for name in "RELU", "RELU6":
+        x = net.op(name, [x], net.activation(x.shape))
+    net.mean(x, [2, 1], keep=False)
+    net.dense(x, 9, has_bias=False)
+    x = net.dense(flatten_at_run_time(net, x), 37)
+    if dtype != "int16":
+        net.probability("SOFTMAX", x, 0.5)
+        x = net.probability("TANH", x)
+    net.convert(x, "float32")
+    return net
+
+
+def mobilenet():
+    """The shapes of tflite-micro's person_detect: MobileNet v1 at a quarter of its width."""
+    net = Network()
+    x = net.conv(net.input(1, 96, 96, 1), 8, stride=(2, 2), activation=RELU6, depthwise=True)
+    steps = [
+        (1, 16),
+        (2, 32),
+        (1, 32),
+        (2, 64),
+        (1, 64),
+        (2, 128),
+        *[(1, 128)] * 5,
+        (2, 256),
+        (1, 256),
+    ]
+    for stride, channels in steps:
+        x = net.conv(x, x.shape[3], stride=(stride, stride), activation=RELU6, depthwise=True)
+        x = net.conv(x, channels, (1, 1), activation=RELU6)
+    x = net.conv(net.pool("AVERAGE_POOL_2D", x, (3, 3), (2, 2)), 2, (1, 1))
+    net.probability("SOFTMAX", net.reshape(x, 1, 2))
+    return net
+
+
+if __name__ == "__main__":
+    mobilenet().save(Path(sys.argv[1]))

@@ -31,7 +31,9 @@ def same_bits(a: Array, b: Array) -> bool:
 def reading(name: object) -> Iterator[None]:
     try:
         yield
-    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except (EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise ModelError(f"{name}: the file is truncated or damaged: {error}") from error
+    except (ValueError, MemoryError) as error:
         cause = "it is no NumPy file of numbers, and no pickle is loaded"
         raise ModelError(f"{name}: {cause if 'pickle' in str(error) else error}") from error
 

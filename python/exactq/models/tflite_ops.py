@@ -146,8 +146,8 @@ def with_weights(operator: Operator, op: str, kind: str) -> Caller:
     # A bias of rank 1 may name any quantized dimension, and no kernel reads it.
     bias_scale = biases.scales if biases and biases.scales.size else None
     litert_bias, micro_bias = bias_types(operator, kind)
-    # The delegate declines u8 weights that name a quantized dimension.
-    is_declined = weights.type == "u8" and weights.axis != 0
+    # The delegate declines weights that vary, and those of u8 that name a quantized dimension.
+    is_declined = not weights.tensor.constant or (weights.type == "u8" and weights.axis != 0)
     dialect_of = dict(zip(OPTIMIZED[2:], OPTIMIZED[:2], strict=True)) if is_declined else {}
 
     def call(x: Array, w: Array, bias: Array | None = None, **attributes: Any) -> Call:

@@ -1,0 +1,10 @@
+add_library(models_kernel MODULE kernel.c)
+set_target_properties(models_kernel PROPERTIES PREFIX "" OUTPUT_NAME kernel)
+target_link_libraries(models_kernel PRIVATE exactq::adapter exactq::shared)
+
+exactq_package_test(explain)
+exactq_package_test(run)
+exactq_package_test(inspect)
+exactq_package_test(bad_input)
+exactq_package_test(real_runtimes LONG)
+exactq_package_test(at_length LONG)
