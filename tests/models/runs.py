@@ -32,7 +32,8 @@ class Subject:
 def changed(tensors, key, element, by=1):
     """One value is moved towards the middle of its range."""
     values = tensors[key].copy()
-    values.flat[element] += by if values.flat[element] < 64 else -by
+    old = values.flat[element].item()
+    values.flat[element] = old + by if old < 64 else old - by
     return tensors | {key: values}
 
 

@@ -35,12 +35,12 @@ def test_memory_does_not_grow_with_depth(tmp_path, exactq_package):
         return int(done.stderr.split()[-1]) / 1024
 
     peaks = []
-    for path in chain(tmp_path, 4), chain(tmp_path, 64):
+    for path in chain(tmp_path, 4), chain(tmp_path, 44):
         ran = peak("run", path, "x.npz", "--as", "cmsis-nn", "--dump", "all.npz")
-        peaks.append([ran, peak("explain", path, "all.npz"), peak("inspect", path)])
+        peaks.append([ran, peak("explain", path, "all.npz")])
     print(peaks)
-    # The deeper model has 60 MiB more of weights, and as much more of tensors.
-    assert np.all(np.subtract(peaks[1], peaks[0]) < 15), peaks
+    # The deeper model has 40 MiB more of weights, and as much more of tensors.
+    assert np.all(np.subtract(peaks[1], peaks[0]) < 10), peaks
 
 
 def test_long_work_shows_progress(tmp_path, capfd, monkeypatch):

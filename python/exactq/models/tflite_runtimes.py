@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from exactq.models.graph import Array, ModelError
 
 RESOLVERS = {
@@ -79,4 +81,4 @@ def record(
             values = run_micro(path.read_bytes(), tensors, inputs)
     except (RuntimeError, ValueError) as error:
         raise ModelError(f"{path}: {runtime} cannot run it: {str(error).strip()}") from error
-    return zip(tensors, values, strict=True)
+    return zip(tensors, map(np.asarray, values), strict=True)
