@@ -71,7 +71,9 @@ def measure(path: Path, dump: Path) -> Json:
     interpreter.allocate_tensors()
     random, inputs = np.random.default_rng(0), {}
     for tensor in interpreter.get_input_details():
-        inputs[tensor["index"]] = random.integers(-128, 128, tensor["shape"]).astype(tensor["dtype"])
+        inputs[tensor["index"]] = random.integers(-128, 128, tensor["shape"]).astype(
+            tensor["dtype"]
+        )
         interpreter.set_tensor(tensor["index"], inputs[tensor["index"]])
     models.dump(path, inputs, PEER, save=dump)
     if PEER not in models.explain(path, dump).runtimes:

@@ -1,9 +1,11 @@
-"""What takes seconds: a whole proof, the memory of a deep model, and progress."""
+"""What takes seconds: whole proofs, the memory of a deep model, and progress."""
 
+import json
+import shlex
 import subprocess
 
 import numpy as np
-from helpers import BUILD
+from helpers import BUILD, EXACTQ
 from networks import Network
 from runs import Subject
 
@@ -52,3 +54,15 @@ def test_long_work_shows_progress(tmp_path, capfd, monkeypatch):
     monkeypatch.setattr("exactq.models.execution.QUIET_SECONDS", 0)
     models.inspect(path)
     assert "0/1" in capfd.readouterr().err
+
+
+def test_a_command_gets_the_product_of_the_scales(tmp_path):
+    net = Network()
+    net.dense(net.input(1, 4), 3)
+    x, w, _ = net.operators[0][1]
+    words = ["--command", shlex.join([str(EXACTQ), "eval", "-"])]
+    path = net.save(tmp_path / "model.tflite")
+    found = models.prove(path, runtime="litert-xnnpack", target=words, options=["--sample"])
+    assert (found.layers[0].verdict, found.layers[0].forms) == ("sampled", ["requantize xnnpack"])
+    (only,) = found.outcome["sets"]
+    assert repr(float(np.float32(x.scale) * np.float32(w.scale[0])))[:12] in json.dumps(only)

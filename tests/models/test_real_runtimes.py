@@ -3,12 +3,16 @@ and on each .tflite file of the folder that EXACTQ_MODELS names."""
 
 import os
 import platform
+import re
+import shlex
+import shutil
 from pathlib import Path
 
 import networks
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
+from helpers import BUILD, SOURCE, follow_guide
 from networks import Network
 from runs import changed
 
@@ -109,3 +113,17 @@ def test_the_models_of_the_folder(path, runtime):
 
 def test_the_folder_has_models():
     assert not FOLDER or any(Path(FOLDER).glob("*.tflite"))
+
+
+def test_the_guide_shows_what_its_commands_print(tmp_path, monkeypatch):
+    resnet = Path(FOLDER or "") / "pretrainedResnet_quant.tflite"
+    if not resnet.exists():
+        pytest.skip("EXACTQ_MODELS has no copy of the guide's model")
+    shutil.copy(resnet, tmp_path / "resnet.tflite")
+    settings = shlex.join([f"PYTHONPATH={SOURCE / 'python'}", f"EXACTQ_BUILD={BUILD}"])
+    (tmp_path / "exactq").write_text(f'#!/bin/sh\nexec env {settings} python -m exactq "$@"\n')
+    (tmp_path / "exactq").chmod(0o755)
+    follow_guide("8-models.md", tmp_path, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    page = (SOURCE / "docs/guide/8-models.md").read_text()
+    exec(re.search(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1], {})

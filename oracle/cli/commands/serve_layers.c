@@ -222,6 +222,6 @@ const command serve_layers_command = {
     .details = "It is for that package alone, and may change in any release.",
     .example = "exactq explain model.tflite dump.npz",
     .is_internal = true,
-    .takes = TAKES_TARGET,
+    .takes = TAKES_JSON | TAKES_TARGET,
     .run = run,
 };

@@ -20,6 +20,7 @@ from exactq.models.dumps import writing
 from exactq.models.files import check_outputs, read_model, replacing
 from exactq.models.graph import Case, ModelError, type_name
 from exactq.models.presenting import Result, counted
+from exactq.models.reference import ProgramError
 
 Options = argparse.Namespace
 DUMPS = (
@@ -244,9 +245,8 @@ def prove(words: list[str]) -> int:
         options=[
             flag if value is True else f"{flag}={value}" for flag, value in given.items() if value
         ],
-        log=None if options.json else sys.stdout,
     )
-    present(options, found, f"\n{found}")
+    present(options, found)
     return 1 if found.is_wrong else 2 if found.count("not proved") else 0
 
 
@@ -292,7 +292,8 @@ def main(argv: list[str]) -> int:
             if isinstance(error, OSError) and error.filename
             else str(error)
         )
-        print(f"exactq: {cause}", file=sys.stderr)
+        if not isinstance(error, ProgramError):
+            print(f"exactq: {cause}", file=sys.stderr)
         if "--json" in argv:
             print(json.dumps({"error": cause}))
         return 2

@@ -12,19 +12,27 @@ from exactq.models.dumps import Dump, same_bits
 from exactq.models.graph import FLOAT, Array, Call, Layer, Model, ModelError
 from exactq.models.reference import Reference
 
+QUIET_SECONDS = 2
+
 
 def with_progress(model: Model) -> Iterator[Layer]:
-    """Shows a bar once the work has taken two seconds, and seldom redraws it in a log."""
+    """Shows a bar once the work has taken a while, and seldom redraws it in a log."""
     interval = 0.2 if sys.stderr.isatty() else 10
-    yield from tqdm(model.layers, unit="layer", delay=2, mininterval=interval, leave=False)
+    yield from tqdm(
+        model.layers, unit="layer", delay=QUIET_SECONDS, mininterval=interval, leave=False
+    )
+
+
+class MisfitError(ModelError):
+    """The values that a layer was given do not fit it."""
 
 
 @contextmanager
 def blaming(model: Model, layer: Layer) -> Iterator[None]:
     try:
         yield
-    except (ValueError, IndexError, OverflowError) as error:
-        raise ModelError(
+    except (ValueError, TypeError, IndexError, OverflowError) as error:
+        raise MisfitError(
             f"{model.path}: {layer.label} does not fit its tensors: {error}"
         ) from error
 

@@ -7,12 +7,21 @@ from typing import Any, Literal
 import numpy as np
 
 from exactq.models.dumps import Dump, DumpSource, describe_shape, same_bits
-from exactq.models.execution import Execution, Outcome, blaming, calls_by_runtime, with_progress
+from exactq.models.execution import (
+    Execution,
+    MisfitError,
+    Outcome,
+    blaming,
+    calls_by_runtime,
+    with_progress,
+)
 from exactq.models.files import FilePath, read_model
 from exactq.models.graph import FLOAT, Array, Call, Case, Layer, Model, ModelError, NotModelledError
 from exactq.models.presenting import Plot, Result, View, counted, listed, number
 from exactq.models.reference import LoadedCall, Reference
 from exactq.models.running import Difference, difference, difference_plots, drift, output_names
+
+NOT_SHOWN = "its output is not in the dump"
 
 
 @dataclass
@@ -102,7 +111,9 @@ class Explanation(Result):
             count += f" The runtime may have computed {floats} of them in float."
         if not self.runtimes:
             return f"{count} But no one runtime gives them all.\n{self.describe_parting()}"
-        subject = "This run" if explained == total else "What could be judged"
+        subject = "This run"
+        if left := {row.reason for row in self.layers if row.verdict == "not judged"}:
+            subject = "Each tensor of the dump" if left == {NOT_SHOWN} else "What could be judged"
         return f"{count}\n{subject} is what {self.name_runtimes(self.runtimes)} gives."
 
     def to_json(self) -> dict[str, Any]:
@@ -346,7 +357,7 @@ class Judge:
         by_runtime = is_needed or (is_shown and (layer.move or since is not None))
         outcomes = self.compute(layer, since) if by_runtime else {}
         if not is_shown:
-            raise NotModelledError("its output is not in the dump")
+            raise NotModelledError(NOT_SHOWN)
         if since is not None:
             row = self.judge_span(layer, since, outcomes)
         elif layer.call:
@@ -363,6 +374,11 @@ class Judge:
                     row = self.judge(layer)
             except NotModelledError as why:
                 row = LayerVerdict(layer.index, layer.op, "not judged", reason=str(why))
+            except MisfitError as error:
+                # A wrong value may be a size, which then does not fit a later layer.
+                if self.found.first_unexplained is None:
+                    raise
+                row = LayerVerdict(layer.index, layer.op, "not judged", reason=str(error.__cause__))
             self.found.layers.append(row)
             self.execution.release(layer)
         return self.found

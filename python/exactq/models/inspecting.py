@@ -8,7 +8,7 @@ import numpy as np
 from exactq.models.execution import blaming, with_progress
 from exactq.models.files import FilePath, read_model
 from exactq.models.graph import Array, Call, Case, Layer, Model, NotModelledError
-from exactq.models.presenting import Plot, Result, View, counted, number
+from exactq.models.presenting import Plot, Result, View, counted
 from exactq.models.reference import Reference, case_of, without_zeros
 from exactq.models.running import output_names
 
@@ -22,8 +22,10 @@ def call_without_input(model: Model, layer: Layer) -> Call:
         raise NotModelledError(layer.not_judged or "it only moves data")
     values: list[Array | None] = []
     for tensor in (None if index is None else model.tensors[index] for index in layer.inputs):
-        if tensor is None or tensor.constant:
-            values.append(tensor and tensor.constant and tensor.constant())
+        if tensor is None:
+            values.append(None)
+        elif tensor.constant:
+            values.append(tensor.constant())
         elif tensor.dtype is None:
             raise NotModelledError("the model does not give the type of its input")
         else:
@@ -72,7 +74,8 @@ class LayerParameters:
 
 def span(values: Any) -> str:
     least, greatest = np.min(values).item(), np.max(values).item()
-    return number(least) if least == greatest else f"{number(least)}..{number(greatest)}"
+    ends = (f"{end:.6g}" for end in dict.fromkeys([least, greatest]))
+    return "..".join(ends)
 
 
 def describe_side(case: Case, kind: str, scale: str, zero_point: str) -> str:

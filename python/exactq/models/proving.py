@@ -3,18 +3,17 @@
 import itertools
 import json
 import subprocess
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from typing import IO, Any
+from typing import Any
 
 from exactq.models.execution import blaming
 from exactq.models.files import FilePath, read_model
 from exactq.models.graph import Call, Case, Model, ModelError, NotModelledError
 from exactq.models.inspecting import WITH_WEIGHTS, at_one_window, call_without_input
 from exactq.models.presenting import Result, View, counted, listed
-from exactq.models.reference import Reference, case_of, without_zeros
+from exactq.models.reference import ProgramError, Reference, case_of, without_zeros
 from exactq.models.running import output_names
 from exactq.native import PROGRAM, ask
 
@@ -113,7 +112,7 @@ class Planner:
     dialect: str | None
     op: str | None
     is_command: bool
-    """A command declares nothing, so it gets only the keys that every command knows."""
+    """A command declares nothing, so it gets one op, and only the keys that every command knows."""
 
     def objection(self, cases: list[Case]) -> str | None:
         objections = (self.reference.ask("offer", case=case)["objection"] for case in cases)
@@ -141,7 +140,9 @@ class Planner:
         else:
             dialects = list(dict.fromkeys([self.model.dialect, *loaded.dialects.values()]))
         objections, chosen = [], []
-        for op in ops[:1] if self.is_command and not self.op else ops:
+        for op in ops:
+            if chosen and self.is_command:
+                break
             for dialect in dialects:
                 try:
                     derived = loaded.ask("derive", dialect=dialect)
@@ -185,10 +186,17 @@ class Proof(Result):
     def summary(self) -> str:
         verdicts = ("wrong", "proved", "sampled", "not proved", "left out")
         counts = [f"{self.count(verdict)} {verdict}" for verdict in verdicts if self.count(verdict)]
-        return (
-            f"Of {counted(len(self.layers), 'layer')}: {', '.join(counts)}. In a layer with "
-            "weights, that is the scaling of the accumulator, and not its sum."
-        )
+        outcome = self.outcome
+        lines = [
+            f"{outcome['target']}{' (emulated)' * outcome['emulated']}: {outcome['differing']:,} "
+            f"wrong of {outcome['inputs']:,} inputs, in "
+            f"{counted(len(outcome['sets']), 'parameter set')}.",
+            f"Of {counted(len(self.layers), 'layer')}: {', '.join(counts)}.",
+            f"See the fault with: {outcome['replay']}"
+            if "replay" in outcome
+            else "Not proved: the sums of a layer with weights. `exactq check` samples those.",
+        ]
+        return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
         layers = [asdict(layer) for layer in self.layers]
@@ -210,10 +218,10 @@ class Proof(Result):
         )
 
 
-def run_proof(lines: list[str], words: Sequence[str], log: IO[str] | None) -> tuple[int, Any]:
+def run_proof(lines: list[str], words: Sequence[str]) -> tuple[int, Any]:
     command = [str(PROGRAM), "prove", "--sets", "-", "--json", *words]
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True) as process:
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
         try:
             output, _ = process.communicate("\n".join(lines))
         except KeyboardInterrupt:
@@ -223,8 +231,10 @@ def run_proof(lines: list[str], words: Sequence[str], log: IO[str] | None) -> tu
             process.terminate()
             raise
     outcome = json.loads(output.splitlines()[0]) if output else {}
-    if "sets" not in outcome:
-        raise ModelError(outcome.get("error", f"{PROGRAM} ended with status {process.returncode}"))
+    if "error" in outcome:
+        raise ProgramError(outcome["error"])
+    if not outcome:
+        raise ModelError(f"{PROGRAM} ended with status {process.returncode}")
     return process.returncode, outcome
 
 
@@ -237,18 +247,18 @@ def prove(
     op: str | None = None,
     target: Sequence[str] = (),
     options: Sequence[str] = (),
-    log: IO[str] | None = None,
 ) -> Proof:
     """Proves a kernel, by default libexactq's, for each parameter set of each op that it has.
 
     Without `runtime` or `dialect`, a layer is taken in the format's own dialect, or else in one
     that the kernel declares. `target` is other words that name a kernel, such as `--source k.c`,
-    and `options` are those of `exactq prove`, such as `--sample`. Its text goes to `log`, which is
-    by default standard error."""
+    and `options` are those of `exactq prove`, such as `--sample`."""
     model = read_model(model)
     target = [*target, *(["--kernel", str(kernel)] if kernel else [])]
     if runtime and dialect:
         raise ModelError("give only one of a dialect and a runtime")
+    if op not in (None, "rescale", *PAIRS, *ELEMENTWISE):
+        raise ModelError(f"{op!r} is not one of rescale, {', '.join(PAIRS + ELEMENTWISE)}")
     if dialect and dialect not in (row["dialect"] for row in ask("dialects")["dialects"]):
         raise ModelError(f"{dialect!r} is no dialect; see exactq dialects")
     proof, users = Proof(model, []), dict[str, list[LayerProof]]()
@@ -275,8 +285,7 @@ def prove(
         raise ModelError(
             f"{model.path}: nothing to prove; in its first quantized layer, {reasons[0]}"
         )
-    sys.stdout.flush()
-    status, proof.outcome = run_proof(list(users), [*target, *options], log)
+    status, proof.outcome = run_proof(list(users), [*target, *options])
     give_verdicts(proof, users, status)
     return proof
 

@@ -42,11 +42,17 @@ def without_zeros(scales: Any) -> Any:
     return np.where(np.equal(scales, 0), 2.0**-149, scales).tolist()
 
 
+class ProgramError(ModelError):
+    """The C program has refused its work, and has said why on standard error."""
+
+
 class Reference:
     def __init__(self, *target: str) -> None:
         """`target` is the options that name a kernel, for `offer`."""
         self.process = subprocess.Popen(
-            [PROGRAM, "serve-layers", *target], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [PROGRAM, "serve-layers", "--json", *target],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
         )
 
     def __enter__(self) -> "Reference":
@@ -71,6 +77,8 @@ class Reference:
         if not line:
             raise ModelError(f"{PROGRAM} ended with status {self.process.wait()}")
         reply: dict[str, Any] = json.loads(line)
+        if "bytes" not in reply:
+            raise ProgramError(reply["error"])
         if size := reply.pop("bytes"):
             reply["bytes"] = self.process.stdout.read(size)
         if "error" in reply:

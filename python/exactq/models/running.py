@@ -240,8 +240,8 @@ def diff(model: FilePath | Model, inputs: Inputs, runtime: str, against: str) ->
     for layer, outcomes in walk(model, read_inputs(model, inputs), [runtime, against]):
         ours, theirs = outcomes[runtime], outcomes[against]
         found = asdict(difference(ours.outputs[0], theirs.outputs[0]))
-        sides = {"dialect": ours.dialect, "against": theirs.dialect}
-        layers.append(LayerDifference(index=layer.index, op=layer.op, **sides, **found))
+        found |= {"dialect": ours.dialect, "against": theirs.dialect}
+        layers.append(LayerDifference(index=layer.index, op=layer.op, **found))
     return Comparison(model, runtime, against, layers)
 
 

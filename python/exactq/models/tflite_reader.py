@@ -85,7 +85,8 @@ class File:
 
     def op_name(self, index: int) -> str:
         table = self.root.OperatorCodes(checked(index, self.root.OperatorCodesLength(), "opcode"))
-        code = max(table.BuiltinCode(), table.DeprecatedBuiltinCode())
+        table.Version()  # Converters write it at the very end, so it shows the smallest truncation.
+        code: int = max(table.BuiltinCode(), table.DeprecatedBuiltinCode())
         if code == tflite.BuiltinOperator.CUSTOM:
             return f"CUSTOM {(table.CustomCode() or b'').decode(errors='replace')!r}"
         return OP_NAMES.get(code, f"BUILTIN {code}")
