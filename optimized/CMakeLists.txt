@@ -35,6 +35,7 @@ endif()
 
 set(portable_sources
   api/apply.c api/choose.c api/dynamic_quantize.c api/info.c api/lookup.c api/plan.c api/ranges.c
+  api/small.c plan/small_job.c
   blocks/api.c blocks/formats.c
   isa/detect.c isa/isa.c
   plan/binary.c plan/choosers.c plan/dequantize.c plan/dialects.c plan/execute.c
@@ -53,6 +54,8 @@ endforeach()
 target_compile_options(exactq_objects PRIVATE ${exact_flags})
 # A table that lacks a row, or a row that lacks a field, does not build: see plan/rows.h.
 target_compile_options(exactq_objects PRIVATE -Werror=switch -Werror=missing-field-initializers)
+# With these, a linker can drop all but the small calls that a program makes.
+target_compile_options(exactq_objects PRIVATE -ffunction-sections -fdata-sections)
 target_compile_definitions(exactq_objects PRIVATE ${definitions})
 target_include_directories(exactq_objects PRIVATE . include)
 

@@ -103,6 +103,9 @@ const char *exactq_status_message(exactq_status status) {
         return "tensor_scale is not positive and finite, or the format is not nvfp4";
     case EXACTQ_ERROR_NEGATIVE_SCALE:
         return "scales holds a negative E4M3, which nvfp4 does not have";
+    case EXACTQ_ERROR_NOT_SMALL:
+        return "op, dialect, in, out, scale or an optional field is not one that this small call "
+               "takes: see its comment, or use exactq_apply";
     }
     return "unknown status";
 }

@@ -5,35 +5,11 @@
 #include "isa/isa.h"
 #include "plan/validate.h"
 
+#define BLOCK_KERNELS_OF(NAME, name) [EXACTQ_ISA_##NAME] = &exactq_##name##_block_kernels,
+
 /* For an ISA that is available. */
 static const block_kernel_set *block_kernels_of(exactq_isa isa) {
-    static const block_kernel_set *const sets[] = {
-        [EXACTQ_ISA_SCALAR] = &exactq_scalar_block_kernels,
-#ifdef EXACTQ_FOR_X86
-        [EXACTQ_ISA_SSE41] = &exactq_sse41_block_kernels,
-        [EXACTQ_ISA_AVX2] = &exactq_avx2_block_kernels,
-        [EXACTQ_ISA_AVX512] = &exactq_avx512_block_kernels,
-#endif
-#ifdef EXACTQ_FOR_AARCH64
-        [EXACTQ_ISA_NEON] = &exactq_neon_block_kernels,
-#endif
-#ifdef EXACTQ_FOR_ARMV7
-        [EXACTQ_ISA_ARMV7] = &exactq_armv7_block_kernels,
-#endif
-#ifdef EXACTQ_FOR_S390X
-        [EXACTQ_ISA_Z14] = &exactq_z14_block_kernels,
-        [EXACTQ_ISA_Z15] = &exactq_z15_block_kernels,
-#endif
-#ifdef EXACTQ_FOR_CORTEX_M4
-        [EXACTQ_ISA_CORTEX_M4] = &exactq_cortex_m4_block_kernels,
-#endif
-#ifdef EXACTQ_FOR_CORTEX_M55
-        [EXACTQ_ISA_HELIUM] = &exactq_helium_block_kernels,
-#endif
-#ifdef EXACTQ_FOR_RISCV64
-        [EXACTQ_ISA_RVV] = &exactq_rvv_block_kernels,
-#endif
-    };
+    static const block_kernel_set *const sets[] = {EACH_BUILT_ISA(BLOCK_KERNELS_OF)};
     return sets[exactq_resolve_isa(isa)];
 }
 

@@ -1,5 +1,6 @@
-/* The primitives of a Cortex-M with an FPU: those of scalar.h, which says what each means, and the
- * FPU's own for rounding, f16 and the fused multiply-add. A Cortex-M4 does f64 in software. */
+/* The primitives of a Cortex-M with an FPU and the DSP extension: those of scalar.h, which says
+ * what each means, and its own for clamping, rounding, f16 and the fused multiply-add. A Cortex-M4
+ * does f64 in software. */
 #ifndef EXACTQ_ISA_CORTEX_M4_H
 #define EXACTQ_ISA_CORTEX_M4_H
 
@@ -8,6 +9,17 @@
 #define HAS_ROUND_EVEN 1
 
 #include "isa/scalar.h"
+
+#include <arm_acle.h>
+
+/* With `min` moved to 0, saturating to a byte does the lower clamp. With `max` then moved to 255,
+ * a saturating sum of bytes does the upper one. */
+#define store_as_bytes store_as_bytes
+INLINE void store_as_bytes(void *to, vi32 v, vi32 offset, int32_t min, int32_t max) {
+    uint32_t above_min;
+    __asm__("usat %0, #8, %1" : "=r"(above_min) : "r"(__qadd(v, offset - min)) : "cc");
+    *(uint8_t *)to = (uint8_t)(__uqadd8(above_min, UINT8_MAX - (max - min)) + (max - UINT8_MAX));
+}
 
 /* The instruction rounds as the mode says, saturates, and takes a NaN to 0. */
 INLINE vi32 round_even(vf32 v) {

@@ -4,3 +4,4 @@
 #include "kernels/kernel_set.h"
 
 const kernel_set exactq_helium_kernels = KERNEL_SET;
+SMALL_KERNELS(helium);

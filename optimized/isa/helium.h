@@ -73,6 +73,11 @@ INLINE vu8 narrow8(vi16 first, vi16 second) {
     return (vu8)load32(bytes);
 }
 
+#define store_as_bytes store_as_bytes
+INLINE void store_as_bytes(void *to, vi32 v, vi32 offset, int32_t min, int32_t max) {
+    vstrbq_s32(to, vminq_s32(vmaxq_s32(vqaddq_s32(v, offset), splat(min)), splat(max)));
+}
+
 INLINE vi16 add_saturate16(vi16 a, vi16 b) {
     return vqaddq_s16(a, b);
 }

@@ -4,23 +4,37 @@
 
 #include "exactq/exactq.h"
 #include "kernels/kernels.h"
+#include "kernels/small_call.h"
+
+#if defined(EXACTQ_FOR_X86)
+#define EACH_VECTOR_ISA(ROW) ROW(SSE41, sse41) ROW(AVX2, avx2) ROW(AVX512, avx512)
+#elif defined(EXACTQ_FOR_AARCH64)
+#define EACH_VECTOR_ISA(ROW) ROW(NEON, neon)
+#elif defined(EXACTQ_FOR_ARMV7)
+#define EACH_VECTOR_ISA(ROW) ROW(ARMV7, armv7)
+#elif defined(EXACTQ_FOR_S390X)
+#define EACH_VECTOR_ISA(ROW) ROW(Z14, z14) ROW(Z15, z15)
+#elif defined(EXACTQ_FOR_CORTEX_M4)
+#define EACH_VECTOR_ISA(ROW) ROW(CORTEX_M4, cortex_m4)
+#elif defined(EXACTQ_FOR_CORTEX_M55)
+#define EACH_VECTOR_ISA(ROW) ROW(HELIUM, helium)
+#elif defined(EXACTQ_FOR_RISCV64)
+#define EACH_VECTOR_ISA(ROW) ROW(RVV, rvv)
+#else
+#define EACH_VECTOR_ISA(ROW)
+#endif
+
+/* The ISAs of this build, as their enumerators and their symbols spell them. */
+#define EACH_BUILT_ISA(ROW) ROW(SCALAR, scalar) EACH_VECTOR_ISA(ROW)
 
 /* NAME.c defines an ISA's kernels, and detect.c its test. */
-#define DECLARE_ISA(name)                                                                          \
+#define DECLARE_ISA(NAME, name)                                                                    \
     extern const kernel_set exactq_##name##_kernels;                                               \
-    bool exactq_cpu_has_##name(void)
+    extern const small_kernel exactq_##name##_small_rescale, exactq_##name##_small_quantize,       \
+        exactq_##name##_small_dequantize;                                                          \
+    bool exactq_cpu_has_##name(void);
 
-DECLARE_ISA(scalar);
-DECLARE_ISA(sse41);
-DECLARE_ISA(avx2);
-DECLARE_ISA(avx512);
-DECLARE_ISA(neon);
-DECLARE_ISA(armv7);
-DECLARE_ISA(z14);
-DECLARE_ISA(z15);
-DECLARE_ISA(cortex_m4);
-DECLARE_ISA(helium);
-DECLARE_ISA(rvv);
+EACH_BUILT_ISA(DECLARE_ISA)
 
 static inline exactq_isa exactq_resolve_isa(exactq_isa isa) {
     return isa == EXACTQ_ISA_BEST ? exactq_best_isa() : isa;

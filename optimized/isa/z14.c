@@ -4,3 +4,4 @@
 #include "kernels/kernel_set.h"
 
 const kernel_set exactq_z14_kernels = KERNEL_SET;
+SMALL_KERNELS(z14);

@@ -22,6 +22,8 @@
 #include "kernels/float_requantize.h"
 #include "kernels/offset.h"
 
+#include "kernels/small.h"
+
 #define STAGE_FUNCTION(name) stage_##name,
 #define BINARY_FUNCTION(name) binary_##name,
 #define KERNEL_SET                                                                                 \

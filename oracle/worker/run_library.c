@@ -145,6 +145,23 @@ static void run_plan(stage *self, tensors data) {
     }
 }
 
+/* A small call that takes the job must give the bytes that exactq_apply has just given. */
+static void try_small_call(stage *self, const exactq_desc *desc, tensors data) {
+    const size_t bytes = job_y_bytes(&self->task);
+    if (self->task.in_bits * self->task.out_bits != 8 * 32 || data.y == data.x)
+        return;
+    memset(data.y, STAGE_FILL, bytes);
+    stage_enter(self);
+    const exactq_status status =
+        desc->op == EXACTQ_QUANTIZE     ? exactq_small_quantize(desc, data.x, data.y)
+        : desc->op == EXACTQ_DEQUANTIZE ? exactq_small_dequantize(desc, data.x, data.y)
+                                        : exactq_small_rescale(desc, data.x, data.y);
+    if (status == EXACTQ_ERROR_NOT_SMALL)
+        stage_leave(self);
+    else if (leave(self, status) && !bytes_equal(data.y, self->reply->y, bytes))
+        answer_set(self->reply, OUTCOME_FAILED, "the small call differs from exactq_apply");
+}
+
 static void run_tensor(stage *self) {
     shorten_lists(&self->task);
     tensors data = stage_tensors(self);
@@ -156,8 +173,10 @@ static void run_tensor(stage *self) {
     const tensors padded = enter_with(self, data);
     const exactq_status status = data.w ? exactq_apply_binary(&desc, data.x, data.w, data.y)
                                         : exactq_apply(&desc, padded.x, padded.y);
-    if (leave_with(self, status, padded, data))
-        stage_take_outputs(self, data);
+    if (!leave_with(self, status, padded, data))
+        return;
+    stage_take_outputs(self, data);
+    try_small_call(self, &desc, data);
 }
 
 typedef struct planned_call {

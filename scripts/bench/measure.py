@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from scripts.bench import builds, guests, sections
+from scripts.bench import builds, guests, sections, small
 from scripts.bench.cases import CASES
 from scripts.bench.native import Native
 from scripts.bench.settings import Settings
@@ -30,6 +30,8 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Json]]] = {
     "memory": sections.memory,
     "code": guests.code,
     "instructions": guests.instructions,
+    "linked": small.sizes,
+    "firmware": small.firmware,
 }
 # In these a case, a length and a target name one time, so they share the key "rows".
 PLAIN_SECTIONS = ("goals", "large", "sizes", "isas")

@@ -168,6 +168,23 @@ def instructions(rows: Sequence[Json]) -> list[Line]:
     return pivot(rows, ["case"], cell)
 
 
+def linked(rows: Sequence[Json]) -> list[Line]:
+    def cell(row: Json) -> Line:
+        verdict = f", {group_verdict([row])}" if row["goals"] else ""
+        return {row["build"]: f"{row['bytes']:,}{verdict}"}
+
+    return pivot(rows, ["call"], cell)
+
+
+def firmware(rows: Sequence[Json]) -> list[Line]:
+    return [
+        {"case": row["target"], "shape": row["shape"], "exactq": f"{row['instructions']:.1f}"}
+        | {"plain-c": f"{row['peers']['plain-c']:.1f}", "stack": str(row["stack"])}
+        | verdicts(row)
+        for row in rows
+    ]
+
+
 def estimated_cycles(row: Json) -> Line:
     if estimate := row.get("estimate"):
         text = f"{16 * estimate['cycles']:.1f} ({estimate['coverage']:.0%})"
@@ -197,6 +214,12 @@ TABLES: dict[str, tuple[str, Callable[[Sequence[Json]], list[Line]], str]] = {
         "instructions",
         instructions,
         "Instructions an element under qemu: vector / scalar (goal: at most 1/3)",
+    ),
+    "linked": ("linked", linked, "Bytes of code and constants that one call links"),
+    "firmware": (
+        "firmware",
+        firmware,
+        "exactq_small_rescale under qemu: instructions an element, and bytes of stack",
     ),
     "estimates": (
         "instructions",

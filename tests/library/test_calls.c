@@ -187,9 +187,9 @@ static void names(void **state) {
     assert_null(exactq_dialect_name(0));
     assert_null(exactq_dialect_name(1000));
     assert_string_equal(exactq_version(), EXACTQ_VERSION);
-    for (exactq_status status = EXACTQ_OK; status <= EXACTQ_ERROR_NEGATIVE_SCALE; status++)
+    for (exactq_status status = EXACTQ_OK; status <= EXACTQ_ERROR_NOT_SMALL; status++)
         assert_non_null(exactq_status_message(status));
-    assert_string_equal(exactq_status_message(EXACTQ_ERROR_NEGATIVE_SCALE + 1), "unknown status");
+    assert_string_equal(exactq_status_message(EXACTQ_ERROR_NOT_SMALL + 1), "unknown status");
 }
 
 static void assert_large_output(exactq_isa isa, size_t count, size_t offset, const int8_t *x,

@@ -73,7 +73,8 @@ typedef enum exactq_status {
     EXACTQ_ERROR_BYTE_COUNT,
     EXACTQ_ERROR_SCALE_COUNT,
     EXACTQ_ERROR_TENSOR_SCALE,
-    EXACTQ_ERROR_NEGATIVE_SCALE
+    EXACTQ_ERROR_NEGATIVE_SCALE,
+    EXACTQ_ERROR_NOT_SMALL
 } exactq_status;
 
 typedef enum exactq_op {
@@ -169,7 +170,7 @@ typedef enum exactq_isa {
     EXACTQ_ISA_ARMV7,
     EXACTQ_ISA_Z14,
     EXACTQ_ISA_Z15,
-    EXACTQ_ISA_CORTEX_M4, /* Cortex-M with an FPU but without Helium: M4, M7, M33 */
+    EXACTQ_ISA_CORTEX_M4, /* Cortex-M with an FPU and DSP, but no Helium: M4, M7, M33 */
     EXACTQ_ISA_HELIUM,    /* with floats: Cortex-M55, M85 */
     EXACTQ_ISA_RVV
 } exactq_isa;
@@ -272,6 +273,25 @@ EXACTQ_API exactq_status exactq_quantize(exactq_dialect dialect, const float *x,
 /* Dequantizes `count` values of type `in` to floats, with one scale and zero point. */
 EXACTQ_API exactq_status exactq_dequantize(exactq_dialect dialect, exactq_type in, const void *x,
                                            size_t count, float scale, int32_t zero_point, float *y);
+
+/* Small to link ----------------------------------------------------------------------------- */
+
+/* Each of these does what exactq_apply does, for one op between 32 and 8 bits. A program that calls
+ * only these, and is linked with --gc-sections, takes a few kilobytes of the library and little
+ * stack. They take EXACTQ_PER_TENSOR, EXACTQ_PER_AXIS without blocks, and a clamp. They refuse a
+ * row stride, a `scale_type`, a `precision` and whatever is not listed, with
+ * EXACTQ_ERROR_NOT_SMALL.
+ */
+
+/* From i32 with no zero point to i8 or u8, in TFLITE, TFLITE_SINGLE, TOSA_DOUBLE, NEON_DOUBLE or
+ * TVM_UPWARD. */
+EXACTQ_API exactq_status exactq_small_rescale(const exactq_desc *desc, const int32_t *x, void *y);
+
+/* From f32 to i8 or u8 with positive scales, in any dialect but ONE. */
+EXACTQ_API exactq_status exactq_small_quantize(const exactq_desc *desc, const float *x, void *y);
+
+/* From i8 or u8 to f32 with positive scales, in any dialect but ONE. */
+EXACTQ_API exactq_status exactq_small_dequantize(const exactq_desc *desc, const void *x, float *y);
 
 /* Plan once, run often ---------------------------------------------------------------------- */
 
