@@ -6,6 +6,7 @@
 #include "engine/input.h"
 #include "engine/libfuzzer.h"
 #include "engine/mutate.h"
+#include "known/known.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,6 +16,7 @@ enum { MAX_KEPT_ELEMENTS = 600 };
 
 static target_list targets;
 static generator_options calls;
+static known_findings known; /* of a user's kernel */
 static uint64_t cases, elements;
 static length_record lengths;
 static call_history earlier; /* kept for a user's kernel; libexactq has no state */
@@ -38,6 +40,7 @@ static _Noreturn void give_up(const char *why) {
 
 static void finish(void) {
     write_statistics(NULL);
+    known_free(&known);
     target_list_close(&targets);
     if (passed_over)
         fprintf(stderr,
@@ -81,12 +84,20 @@ static bool choose_dialect(const char *name, message *error) {
     return is_known;
 }
 
-static bool choose_calls(message *error) {
+static target *first_target(void) {
     const target_entry *first = targets.entries;
     while (!first->judged)
         first++;
-    calls.within = first->judged->supports;
-    calls.inside_domain = first->judged->third_party;
+    return first->judged;
+}
+
+static target *with_known_findings(target *judged) {
+    return judged == known.inner ? &known.base : judged;
+}
+
+static bool choose_calls(message *error) {
+    calls.within = first_target()->supports;
+    calls.inside_domain = first_target()->third_party;
     if (harness_op && op_from_name(harness_op, &calls.op, error))
         calls.within.ops &= REF_BIT(calls.op);
     const char *op = setting("EXACTQ_FUZZ_OP"), *dialect = setting("EXACTQ_FUZZ_DIALECT");
@@ -108,6 +119,11 @@ static bool choose_calls(message *error) {
                         "dialect: the adapter declares none, so name one in EXACTQ_FUZZ_DIALECT");
 }
 
+static bool read_known_findings(message *error) {
+    const char *path = setting("EXACTQ_FUZZ_KNOWN");
+    return !path || known_open(&known, path, false, first_target(), &calls, error);
+}
+
 /* libFuzzer's default of 4096 bytes has no room for long tensors. Its weighing of stored inputs
  * takes a tenth of the time, and most cases start from none. Later options override these. */
 static void set_default_options(int *argc, char ***argv) {
@@ -125,7 +141,8 @@ static void set_default_options(int *argc, char ***argv) {
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     message error;
-    if (!target_list_open(&targets, &error) || !choose_calls(&error))
+    if (!target_list_open(&targets, &error) || !choose_calls(&error) ||
+        !read_known_findings(&error))
         give_up(error.text);
     set_default_options(argc, argv);
     atexit(finish);
@@ -137,7 +154,8 @@ static _Noreturn void stop_at(const target_entry *entry, trial *finding) {
     undefined_summarize();
     calls.op = finding->call.op;
     calls.variant = finding->call.variant;
-    write_statistics(report_finding(entry->judged, &calls, finding, &earlier).text);
+    write_statistics(
+        report_finding(with_known_findings(entry->judged), &calls, finding, &earlier).text);
     /* Fuzzing fleets listen for a crash. A kernel's author wants the explanation last. */
     if (targets.worker)
         _Exit(1);
@@ -155,7 +173,8 @@ static bool compare(const test_case *input) {
         if (!judged)
             continue;
         item.actual = result_allocate(call);
-        item.outcome = target_run(judged, call, &item.how, &item.actual, &item.why);
+        item.outcome =
+            target_run(with_known_findings(judged), call, &item.how, &item.actual, &item.why);
         if (item.outcome == OUTCOME_BROKEN)
             give_up(item.why.text);
         if (item.outcome == OUTCOME_ANSWERED)

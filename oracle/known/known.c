@@ -8,14 +8,16 @@
 #include <string.h>
 #include <unistd.h>
 
-/* An entry holds for its own types, and needs each way of calling that its case has. */
+/* An entry holds for its own op, dialect and types, and needs each way of calling that its case
+ * has. */
 static bool applies(const known_finding *entry, const trial *done) {
     const uint8_t *needed = (const uint8_t *)&entry->shown.how, *used = (const uint8_t *)&done->how;
     for (size_t i = 0; i < sizeof(modifiers); i++)
         if (needed[i] && !used[i])
             return false;
-    if (entry->is_stale || entry->shown.call.in != done->call.in ||
-        entry->shown.call.out != done->call.out)
+    const ref_call *own = &entry->shown.call, *call = &done->call;
+    if (entry->is_stale || own->op != call->op || own->variant != call->variant ||
+        own->in != call->in || own->out != call->out)
         return false;
     return done->outcome == OUTCOME_ANSWERED
                ? !entry->failure
@@ -55,7 +57,10 @@ static outcome run_and_excuse(target *base, const ref_call *call, const modifier
     done.outcome = target_run(self->inner, call, how, result, &done.why);
     base->seen = self->inner->seen;
     *why = done.why;
-    if (done.outcome == OUTCOME_SKIPPED || done.outcome == OUTCOME_BROKEN || self->count == 0)
+    bool may_excuse = false;
+    for (size_t i = 0; i < self->count; i++)
+        may_excuse |= applies(&self->items[i], &done);
+    if (done.outcome == OUTCOME_SKIPPED || done.outcome == OUTCOME_BROKEN || !may_excuse)
         return done.outcome;
     done.expected = result_of(call);
     const size_t excused = excuse(self->items, self->count, &done);
@@ -99,7 +104,7 @@ static bool try_entry(known_findings *self, known_finding *entry, message *error
 
 static bool has_regions(ref_op op, message *error) {
     return ref_is_elementwise(op) || ref_is_layer(op) ||
-           message_fail(error, "--known: only element-wise ops and layers have it, and not %s",
+           message_fail(error, "only element-wise ops and layers can have known findings, not %s",
                         ref_op_name(op));
 }
 
@@ -108,7 +113,7 @@ bool known_open(known_findings *self, const char *path, bool may_be_new, target 
     *self = (known_findings){.base = *inner, .inner = inner, .path = path};
     self->base.run = run_and_excuse;
     self->base.restart = inner->restart ? restart_inner : NULL;
-    if (!has_regions(options->op, error))
+    if (options->variant && !has_regions(options->op, error))
         return false;
     line_reader reader;
     if (!lines_open(&reader, path, error))
@@ -116,9 +121,12 @@ bool known_open(known_findings *self, const char *path, bool may_be_new, target 
     line_status line = lines_next(&reader, error);
     for (; line == LINE_READ; line = lines_next(&reader, error)) {
         known_finding entry = {.line = reader.number};
-        const bool is_read = entry_from_text(reader.text, reader.length, &entry, error);
-        const bool is_ours = is_read && entry.shown.call.variant == options->variant &&
-                             entry.shown.call.op == options->op;
+        const ref_call *own = &entry.shown.call;
+        const bool is_read = entry_from_text(reader.text, reader.length, &entry, error) &&
+                             has_regions(own->op, error);
+        const bool is_ours =
+            is_read &&
+            (!options->variant || (own->op == options->op && own->variant == options->variant));
         const bool is_sound = is_read && (!is_ours || try_entry(self, &entry, error));
         if (is_ours)
             append(self, &entry);

@@ -64,8 +64,9 @@ typedef struct known_findings {
     size_t excused_values, excused_calls;
 } known_findings;
 
-/* Reads the entries for this op and dialect, and tries each to see whether it is stale. A file that
- * is missing is an error unless `may_be_new`. Free them in any event. */
+/* Reads the entries for this op and dialect, or all if there is no variant, and tries each to see
+ * whether it is stale. A file that is missing is an error unless `may_be_new`. Free them in any
+ * event. */
 bool known_open(known_findings *self, const char *path, bool may_be_new, target *inner,
                 const generator_options *options, message *error);
 void known_free(known_findings *self);
