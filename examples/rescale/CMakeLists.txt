@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 project(rescale C)
 find_package(exactq REQUIRED)
 
-# For `exactq check`, `identify`, `prove` and `replay`: --kernel kernel.so
+# For --kernel kernel.so, which judges what this build made. --source needs no build at all.
 add_library(kernel MODULE rescale.c adapter.c)
 set_target_properties(kernel PROPERTIES PREFIX "")
 target_link_libraries(kernel PRIVATE exactq::adapter)

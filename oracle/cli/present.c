@@ -73,7 +73,7 @@ static json_t *names_of_matches(candidates list) {
 /* The user's own command line, as a check against the recipe. */
 static void print_check_command(FILE *out, const invocation *given, ref_op op, const char *recipe) {
     const bool has_files = given->argument_count > 1;
-    fputs(has_files ? "To check the kernel against it, add --kernel or --command to:\n  "
+    fputs(has_files ? "To check the kernel against it, add --source or --command to:\n  "
                     : "To check the kernel against it:\n  ",
           out);
     print_shell_word(out, program_invocation_name);

@@ -42,6 +42,21 @@ static bool check_sources(const word_list *sources, message *error) {
     return true;
 }
 
+static bool check_flags(const word_list *flags, message *error) {
+    for (size_t i = 0; i < flags->count; i++) {
+        const char *flag = flags->items[i];
+        if (matches("-@([cESo]|shared)", flag))
+            return message_fail(error, "--cflags: leave out %s, since exactq makes a program",
+                                flag);
+        if (matches("-mfloat-abi=soft*", flag))
+            return message_fail(error,
+                                "--cflags: leave out %s, since the workers for Arm pass "
+                                "floats in the FPU's registers",
+                                flag);
+    }
+    return true;
+}
+
 /* Adds the user's flags that apply to compiling a kind of file or, for FILE_LINKED, only to
  * linking. One list serves C and C++, so each language gets only its own -std. */
 static void add_user_flags(word_list *command, const word_list *flags, file_kind kind) {
@@ -206,11 +221,13 @@ bool source_build_make(source_build *self, const build_request *request, message
     const target_row *row = target_row_named(request->target);
     const char *chosen =
         request->compiler || request->kind != BUILD_FUZZ ? request->compiler : clang_name();
-    if (!check_sources(&request->sources, error) ||
+    if (!check_sources(&request->sources, error) || !check_flags(&request->flags, error) ||
         !toolchain_find(&self->tools, row, chosen, error) || !cache_open(&self->store, error))
         return false;
     if (request->kind == BUILD_FUZZ && !self->tools.kernel.is_clang)
         return message_fail(error, "--compiler: the fuzzer needs clang");
+    if (request->kind == BUILD_COVERAGE && self->tools.kernel.is_clang && *row->link_flags)
+        return message_fail(error, "--coverage: on %s it needs gcc", request->target);
     if (request->kind == BUILD_COVERAGE && !toolchain_gcov(&self->tools, &self->gcov, error))
         return false;
     words_extend(&self->flags, &self->tools.kernel.command);

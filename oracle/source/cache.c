@@ -30,26 +30,29 @@ static void remove_tree(const char *path) {
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
+static void remove_if_unused(const char *path, double seconds) {
+    const int file = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (file < 0)
+        return;
+    struct stat status;
+    if (fstat(file, &status) == 0 && difftime(time(NULL), status.st_mtime) > seconds &&
+        flock(file, LOCK_EX | LOCK_NB) == 0)
+        remove_tree(path);
+    close(file);
+}
+
 /* Removes what matches the pattern in the folder, if nothing has used it for that long. */
 static void prune(const char *folder, const char *pattern, double seconds) {
     DIR *entries = opendir(folder);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        struct stat status;
-        const int file = fnmatch(pattern, entry->d_name, 0) == 0
-                             ? openat(dirfd(entries), entry->d_name, O_RDONLY | O_NOFOLLOW)
-                             : -1;
-        if (file < 0)
-            continue;
-        if (fstat(file, &status) == 0 && difftime(time(NULL), status.st_mtime) > seconds &&
-            flock(file, LOCK_EX | LOCK_NB) == 0) {
-            char *path = format_text("%s/%s", folder, entry->d_name);
-            remove_tree(path);
-            free(path);
-        }
-        close(file);
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        char *path = format_text("%s/%s", folder, entry->d_name);
+        if (fnmatch(pattern, entry->d_name, 0) == 0)
+            remove_if_unused(path, seconds);
+        free(path);
     }
-    if (entries)
-        closedir(entries);
+    closedir(entries);
 }
 
 bool cache_holds(const char *path) {

@@ -41,7 +41,9 @@ static void *grow(void *items, size_t *count, size_t wanted, size_t size) {
     size_t capacity = 1;
     while (capacity < wanted)
         capacity *= 2;
-    if (capacity >= 2 * *count && !(items = reallocarray(items, capacity, size)))
+    if (capacity >= 2 * *count)
+        items = reallocarray(items, capacity, size);
+    if (!items)
         out_of_memory();
     memset((char *)items + *count * size, 0, (wanted - *count) * size);
     *count = wanted;
@@ -125,7 +127,7 @@ static void read_row(reader *self, const char *row) {
     const char *called = starts_with(row, "function ") ? strstr(row, " called ") : NULL;
     if (end && number == 0 && starts_with(end, ":Source:")) {
         begin_file(self, end + strlen(":Source:"));
-    } else if (self->file && number > 0 && *end == ':') {
+    } else if (self->file && end && number > 0 && *end == ':') {
         read_line(self, count, number, end + 1);
     } else if (self->file && called) {
         const char *name = row + strlen("function ");

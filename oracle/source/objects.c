@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 void unit_free(unit *self) {
     words_free(&self->command);
@@ -54,7 +53,7 @@ static bool append_command(const unit *self, const char *path, message *error) {
     FILE *out = fopen(path, self->reuse == REUSE_BY_CONTENTS ? "ae" : "we");
     if (!out)
         return message_fail(error, "%s: %s", path, strerror(errno));
-    char *folder = self->reuse == REUSE_BY_CONTENTS ? getcwd(NULL, 0) : NULL;
+    char *folder = self->reuse == REUSE_BY_CONTENTS ? realpath(".", NULL) : NULL;
     fprintf(out, "\n%s\n%s\n%s\n", self->by->identity, folder ? folder : "", self->source);
     free(folder);
     for (size_t i = 0; i < self->command.count; i++) {

@@ -39,7 +39,7 @@ static char *ask(const word_list *command, const char *question) {
 static bool identify_compiler(compiler *self, const char *name, message *error) {
     words_add(&self->command, "%s", name);
     char *path = program_find(name);
-    struct stat status;
+    struct stat status = {0};
     if (path && stat(path, &status) == 0)
         self->version = ask(&self->command, "--version");
     if (self->version) {

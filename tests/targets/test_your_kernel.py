@@ -115,8 +115,11 @@ def test_a_convolution_in_c_is_found_faulty_and_then_passes(shell, project):
     shutil.copytree("examples/convolution", project)
     page = Path("docs/guide/7-layers.md").read_text()
     assert blocks("c", page)[0] in (project / "adapter.c").read_text()
-    build, check, mend, *mended = blocks("sh", page)[0].splitlines()
-    shell(build)
+    check, mend, *mended = blocks("sh", page)[0].splitlines()
+    shell("cmake -B build && make -C build")
+    assert "takes the padding" in shell(
+        f"{check.split(' --source')[0]} --kernel build/kernel.so", 1
+    )
     assert "takes the padding for inputs of 0" in shell(check, status=1)
     shell("make -C build fuzz --keep-going", status=2)
     for target in TARGETS:

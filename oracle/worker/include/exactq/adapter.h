@@ -125,6 +125,9 @@ typedef struct exactq_adapter {
                          `out_types`, and block_dequantize no `in_types` */
 } exactq_adapter;
 
+/* Compilers for bare-metal Arm shorten enums by default, which would change these structs. */
+typedef char exactq_needs_the_flag_fno_short_enums[sizeof(exactq_op) == sizeof(int) ? 1 : -1];
+
 EXACTQ_API extern const exactq_adapter exactq_kernel;
 
 #ifdef __cplusplus
