@@ -58,6 +58,7 @@ add_library(fuzz_op_harness OBJECT harness/op.c)
 target_link_libraries(fuzz_op_harness PRIVATE fuzz_engine)
 
 add_harness(kernel op_name.c fuzz_op_harness fuzz_compare_hooks)
+target_sources(fuzz_kernel PRIVATE engine/without_sanitizer.c)
 target_compile_definitions(fuzz_kernel PRIVATE FUZZ_OP=NULL)
 set_target_properties(fuzz_kernel PROPERTIES OUTPUT_NAME exactq-fuzz-kernel)
 install(TARGETS fuzz_kernel DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/exactq COMPONENT tools)

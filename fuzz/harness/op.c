@@ -50,8 +50,6 @@ static void finish(void) {
         give_up("nothing was compared");
     if (!targets.worker)
         return;
-    if (undefined_summarize())
-        _Exit(1);
     if (cases == 0)
         give_up("the kernel took none of the cases, so nothing was compared");
     message error;
@@ -59,6 +57,8 @@ static void finish(void) {
         give_up(error.text);
     history_clear(&earlier);
     fprintf(stderr, "%" PRIu64 " cases agreed with the reference, bit for bit.\n", cases);
+    if (undefined_summarize())
+        _Exit(1);
 }
 
 /* The ops are tried from the last, so that an error lists the dialects of the first chosen one. */

@@ -79,7 +79,7 @@ def test_the_walk_finds_the_overflow_and_then_passes(shell, project):
     replace(project / "rescale.c", old, new)
     for command in mended:
         shell(command)
-    assert "instrumented" not in shell(fuzz)
+    assert "WARNING" not in shell(fuzz)
 
 
 def test_undefined_behaviour_is_named_and_hides_no_wrong_answer(shell, project):
