@@ -130,3 +130,13 @@ def test_the_cortex_m_walk_through(prefix, tmp_path):
     need("helium")
     project = shutil.copytree(SOURCE / "examples/cortex_m", tmp_path / "my project")
     follow_guide("10-your-cpu.md", project, prefix / "bin")
+
+
+def test_a_case_too_large_for_the_board_is_skipped(exactq):
+    need("cortex-m4")
+    case = {"op": "dequantize", "dialect": "onnx", "in": "i8", "out": "f32", "scale": [2]}
+    text = "".join(json.dumps(case | {"shape": [n], "x": [1] * n}) + "\n" for n in (1, 2 << 20, 1))
+    done = exactq.run("eval - --source kernel.c --target cortex-m4", text=text)
+    first, large, last = map(json.loads, done.stdout.splitlines())
+    assert first == last == {"y": [2]}
+    assert "memory" in large["skip"]
