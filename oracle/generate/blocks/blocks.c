@@ -48,6 +48,8 @@ void aim_block_shape(rng *random, const generator_options *options, ref_call *ca
     size_t count = aim_block_count(random, length);
     if (count > most)
         count = 1 + rng_below(random, most);
+    if (support_channel_count(&options->within))
+        count = support_channel_count(&options->within);
     ref_shape *shape = &call->shape;
     for (*shape = (ref_shape){0}; shape->rank < 3 && rng_percent(random, 35); shape->rank++) {
         size_t rows = 1 + rng_below(random, count);

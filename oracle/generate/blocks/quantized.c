@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* So many draws find even one scale among the 256. */
+enum { BOUND_TRIES = 4096 };
+
 static void aim_bytes(rng *random, uint8_t *bytes, size_t count) {
     static const uint8_t ends[] = {0x00, 0xff, 0x80, 0x7f, 0x88, 0x77, 0x08, 0xf0};
     static const unsigned shares[] = {0, 0, 0, 30, 100};
@@ -89,5 +92,24 @@ static void aim_element(rng *random, ref_call *call, size_t index) {
     aim_stored_block(random, call, ref_channel_of(call, index), rng_percent(random, 50));
 }
 
-const strategy block_dequantize_strategy = {aim_block_shape, aim_tensor_scale, aim_values,
-                                            aim_element, NULL};
+/* Gives each block the scale that the options fix, or one that lies within their bounds. */
+static void keep_scales_within(rng *random, const generator_options *options, ref_call *call) {
+    const constraint *wanted = &options->within.fields[REF_SCALE];
+    const bool is_bounded = isfinite(wanted->bounds.min) || isfinite(wanted->bounds.max);
+    for (size_t i = 0; i < call->scale.count; i++) {
+        double scale = wanted->count ? wanted->values[i % wanted->count] : ref_get(&call->scale, i);
+        for (int tries = 0;
+             is_bounded && !ref_contains(wanted->bounds, scale) && tries < BOUND_TRIES; tries++)
+            scale = fabs(ref_scale_value(call->format, (uint8_t)rng_next(random)));
+        if (!isnan(scale) || wanted->count)
+            ref_put(&call->scale, i, scale);
+    }
+}
+
+static void aim_params(rng *random, const generator_options *options, ref_call *call) {
+    aim_tensor_scale(random, options, call);
+    keep_scales_within(random, options, call);
+}
+
+const strategy block_dequantize_strategy = {aim_block_shape, aim_params, aim_values, aim_element,
+                                            keep_scales_within};
