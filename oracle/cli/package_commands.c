@@ -33,6 +33,7 @@ typedef struct package_command {
 
 static const package_command commands[] = {
     {"explain", "MODEL", "Find the arithmetic of each layer of a run, and its runtime", NULL},
+    {"explain", "FILE.gguf", "Find the dialect that quantized each tensor of a GGUF file", NULL},
     {"dump", "MODEL", "Save the tensors of a run in the real runtime", NULL},
     {"run", "MODEL", "Give a runtime's exact output, without that runtime", names_model},
     {"diff", "MODEL", "Show where two runtimes part, and how the difference grows", names_model},

@@ -1,8 +1,10 @@
 """The block ops in eval, check and identify."""
 
 import json
+import shutil
 
 import pytest
+from helpers import SOURCE, follow_guide
 from kernels import kernel, line_of
 
 Q8 = {
@@ -131,6 +133,16 @@ def test_what_cannot_be_judged_does_not_pass(exactq, words, cause):
     assert cause in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("flags", "allowed"), [("--scale 2", {2}), ("--min-scale 3 --max-scale 9", {4, 8})]
+)
+def test_flags_fix_or_bound_the_scales_that_are_sent(exactq, tmp_path, flags, allowed):
+    command = f"tee sent.jsonl | {kernel()[1]}"
+    exactq.json(0, f"check block_dequantize --dialect ocp --cases 30 {flags}", "--command", command)
+    sent = [json.loads(line) for line in (tmp_path / "sent.jsonl").read_text().splitlines()]
+    assert {scale for case in sent for scale in case["scale"]} == allowed
+
+
 def test_identify_answers_for_each_format(exactq):
     report = exactq.json(
         0, "identify block_quantize --dialect ggml --format q8_0", *kernel("like-avx2")
@@ -155,3 +167,8 @@ def test_identify_bears_a_program_that_exits_on_the_other_way_of_holding_blocks(
     command = f"sed -u '/ggml/Q3' | {kernel()[1]}"
     report = exactq.json(0, "identify block_quantize --format mxfp4", "--command", command)
     assert report["matches"] == ["ocp", "torchao"]
+
+
+def test_the_guide_shows_what_its_commands_print(tmp_path):
+    shutil.copytree(SOURCE / "examples/blocks", tmp_path, dirs_exist_ok=True)
+    follow_guide("11-block-formats.md", tmp_path)

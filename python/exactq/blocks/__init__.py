@@ -1,0 +1,1 @@
+"""`exactq explain` for GGUF files."""
