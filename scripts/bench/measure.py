@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from scripts.bench import builds, guests, sections, small
+from scripts.bench import builds, guests, models, sections, small
 from scripts.bench.cases import CASES
 from scripts.bench.native import Native
 from scripts.bench.settings import Settings
@@ -28,6 +28,7 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Json]]] = {
     "cliffs": sections.cliffs,
     "growth": sections.growth,
     "memory": sections.memory,
+    "explain": models.explain,
     "code": guests.code,
     "instructions": guests.instructions,
     "linked": small.sizes,

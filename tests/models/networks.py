@@ -2,8 +2,6 @@
 
 import importlib
 import math
-import sys
-from pathlib import Path
 
 import flatbuffers
 import numpy as np
@@ -327,7 +325,3 @@ def mobilenet():
     x = net.conv(net.pool("AVERAGE_POOL_2D", x, (3, 3), (2, 2)), 2, (1, 1))
     net.probability("SOFTMAX", net.reshape(x, 1, 2))
     return net
-
-
-if __name__ == "__main__":
-    mobilenet().save(Path(sys.argv[1]))

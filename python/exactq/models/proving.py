@@ -139,7 +139,8 @@ class Planner:
             dialects = [self.dialect or loaded.dialects.get(self.runtime or "", "")]
         else:
             dialects = list(dict.fromkeys([self.model.dialect, *loaded.dialects.values()]))
-        objections, chosen = [], []
+        objections: list[str] = []
+        chosen: list[Case] = []
         for op in ops:
             if chosen and self.is_command:
                 break

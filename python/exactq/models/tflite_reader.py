@@ -19,7 +19,9 @@ DTYPES = {
     for name, code in vars(tflite.TensorType).items()
     if name.lower() in np.sctypeDict and name != "BFLOAT16" and not name.endswith("INT4")
 }
-OP_NAMES = {code: name for name, code in vars(tflite.BuiltinOperator).items() if name.isupper()}
+OP_NAMES: dict[int, str] = {
+    code: name for name, code in vars(tflite.BuiltinOperator).items() if name.isupper()
+}
 
 
 def vector(table: Any, field: str) -> Array:
