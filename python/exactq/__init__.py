@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from exactq.errors import ExactqError
 
 if TYPE_CHECKING:
+    from exactq import models
     from exactq.block_ops import Blocks, block_dequantize, block_quantize
     from exactq.callables import CheckError, Passed, check
     from exactq.ops import (
@@ -30,6 +31,8 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'exactq' has no attribute {name!r}")
+        if name == "models":
+            return importlib.import_module("exactq.models")
         parts = ("ops", "block_ops", "callables")
         modules = (importlib.import_module(f"exactq.{part}") for part in parts)
         globals()[name] = next(getattr(part, name) for part in modules if hasattr(part, name))
@@ -56,6 +59,7 @@ __all__ = [
     "dynamic_quantize",
     "lookup",
     "min_max",
+    "models",
     "mul",
     "quantize",
     "requantize",

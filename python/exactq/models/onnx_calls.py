@@ -131,7 +131,7 @@ def global_average(_node: Node, x: Quantized) -> Call:
 def reduce_mean(group: Group, values: Values, x: Quantized) -> Call:
     """Exporters write a global average so too."""
     node, shape, rank = group.node, x.values.shape, x.values.ndim
-    given = values[node.input(1)].tolist() if node.input(1) else node.attributes.get("axes")
+    given = values[node.input(1)].tolist() if node.input(1) else node.attributes.get("axes", [])
     require(given, "it names no axes")
     axes = sorted(range(rank)[axis] for axis in given)
     kept = [axis for axis in range(rank) if axis not in axes]
@@ -233,11 +233,10 @@ def arithmetic(group: Group, values: Values, as_u8: bool = False) -> Call:
 
 
 def max_pool(group: Group, values: Values) -> Call:
-    """For a group whose input and output have the same parameters, which then do not matter."""
-    x = values[group.operands[0].values]
-    plain = Quantization(np.ones((), np.float32), np.zeros((), x.dtype))
-    call = pool(group.node, Quantized(x, plain))
-    keys = plain.per_tensor() | plain.per_tensor("out_") | {"out": type_name(x.dtype)}
+    """For a group whose input and output have the same parameters, or none."""
+    x = quantized_of(group.operands[0], values)
+    call, given = pool(group.node, x), x.quantization
+    keys = given.per_tensor() | given.per_tensor("out_") | {"out": type_name(given.dtype)}
     return replace(call, case=call.case | keys)
 
 

@@ -77,7 +77,7 @@ def guarded(work: Callable[[Values], Result], values: Values) -> Result:
         raise ValueError(f"{type(error).__name__}: {error}") from error
 
 
-def fold(node: Node, constants: Constants) -> None:
+def fold(path: Path, node: Node, constants: Constants) -> None:
     """Makes a constant of what only rearranges or converts constants."""
     is_conversion = node.op in (QUANTIZE, DEQUANTIZE)
     is_simple = is_conversion or node.op in (*onnx_moves.MOVES, "Cast")
@@ -91,7 +91,12 @@ def fold(node: Node, constants: Constants) -> None:
         return onnx_moves.by_onnx(node, [values.get(name) for name in node.inputs])[place]
 
     def read(place: int) -> Array:
-        return guarded(partial(work, place), {name: get() for name, get in sources.items()})
+        try:
+            return work(place, {name: get() for name, get in sources.items()})
+        except (*DAMAGE, MemoryError, NotModelledError) as error:
+            raise ModelError(
+                f"{path}: cannot work out node {node.index} ({node.op}): {error}"
+            ) from error
 
     constants |= {name: partial(read, place) for place, name in enumerate(node.outputs)}
 
@@ -133,7 +138,7 @@ class Reader:
         listed = [node_of(index, proto, opsets[0]) for index, proto in enumerate(graph.node)]
         nodes = in_order(listed, set(given))
         for node in nodes:
-            fold(node, self.constants)
+            fold(path, node, self.constants)
         names = dict.fromkeys([*given, *(name for node in listed for name in node.outputs)])
         if not all(isinstance(name, str) for name in names):
             raise ValueError("a tensor's name is not UTF-8")
