@@ -36,7 +36,7 @@ class Tensor:
     def __init__(self, index, name, dtype, shape, scale, zero_point, axis, data):
         self.index, self.name, self.dtype, self.shape = index, name, np.dtype(dtype), tuple(shape)
         self.scale, self.zero_point, self.axis, self.data = scale, zero_point, axis, data
-        self.signature = None
+        self.signature, self.type = None, self.dtype.name.upper()
 
     def write(self, builder, buffer):
         quantization = None
@@ -55,7 +55,7 @@ class Tensor:
             Name=self.name,
             Shape=np.array(self.shape, np.int32),
             ShapeSignature=self.signature and np.array(self.signature, np.int32),
-            Type=getattr(tflite.TensorType, self.dtype.name.upper()),
+            Type=getattr(tflite.TensorType, self.type),
             Buffer=buffer,
             Quantization=quantization,
         )

@@ -111,6 +111,18 @@ def test_the_models_of_the_folder(path, runtime):
         hold_to(runtime, path, seed)
 
 
+def test_a_variables_handle_is_left_out_of_a_dump(tmp_path):
+    net = Network()
+    y = net.dense(net.input(1, 4), 2)
+    handle = net.op(
+        "VAR_HANDLE", [], net.tensor("int32", []), "VarHandleOptions", SharedName="state"
+    )
+    handle.type = "RESOURCE"
+    path = net.save(tmp_path / "model.tflite", [y])
+    found = models.explain(path, models.dump(path, net.values((1, 4))))
+    assert [layer.verdict for layer in found.layers] == ["explained", "not judged"]
+
+
 def test_the_folder_has_models():
     assert not FOLDER or any(Path(FOLDER).glob("*.tflite"))
 

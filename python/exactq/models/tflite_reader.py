@@ -131,6 +131,8 @@ class File:
             tuple(checked(t, len(operands), "tensor") for t in vector(graph, side).tolist())
             for side in ("Inputs", "Outputs")
         )
+        # A runtime cannot show a tensor that holds no numbers, such as a variable's handle.
+        shown = [t for layer in layers for t in layer.outputs if operands[t].tensor.dtype]
         self.let_go()
         return Model(
             path,
@@ -140,7 +142,7 @@ class File:
             outputs,
             "tflite",
             ("litert-xnnpack", "litert", "tflite-micro", "cmsis-nn"),
-            partial(tflite_runtimes.record, path, [t for layer in layers for t in layer.outputs]),
+            partial(tflite_runtimes.record, path, shown),
         )
 
 
