@@ -23,9 +23,9 @@ static ref_tensor part_of(const ref_call *call, ref_tensor values, size_t block)
 void call_copy_block(ref_call *to, size_t block, const ref_call *from, size_t source) {
     for (size_t i = 0; i < SLOTS_OF_BLOCKS; i++) {
         const ref_tensor part = part_of(from, from->slots[slots_of_blocks[i]], source);
-        if (part.data)
-            memcpy(part_of(to, to->slots[slots_of_blocks[i]], block).data, part.data,
-                   ref_bytes(part.type, part.count));
+        const ref_tensor room = part_of(to, to->slots[slots_of_blocks[i]], block);
+        if (part.data && room.data)
+            memcpy(room.data, part.data, ref_bytes(part.type, part.count));
     }
 }
 

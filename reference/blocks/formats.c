@@ -60,7 +60,7 @@ number ref_round_element(ref_block_format format, number (*to_integer)(number), 
 }
 
 static unsigned sign_bit_of(ref_block_format format) {
-    return 1U << (formats[format].element_bits - 1);
+    return (1U << formats[format].element_bits) / 2;
 }
 
 double ref_element_value(ref_block_format format, unsigned code) {

@@ -68,7 +68,10 @@ static message with_formats(ref_op op, const ref_variant *variant, message types
     const char *separator = "";
     if (!ref_has_blocks(op))
         return types;
-    message_set(&types, op == REF_BLOCK_QUANTIZE ? "%s to " : "", types.text);
+    if (op == REF_BLOCK_QUANTIZE)
+        message_set(&types, "%s to ", types.text);
+    else
+        types = (message){""};
     for (ref_block_format format = 0; format < REF_FORMAT_COUNT; format++) {
         if (!ref_set_has(ref_formats_of(op, variant), format))
             continue;

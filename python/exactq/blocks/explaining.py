@@ -252,7 +252,8 @@ def summarize(tensors: list[Json]) -> Json:
     dialects: dict[str, list[str]] = {}
     for row in tensors:
         if row["verdict"] != "not judged":
-            so_far = dialects.get(row["format"], row["matches"])
-            dialects[row["format"]] = [name for name in so_far if name in row["matches"]]
+            matches: list[str] = row["matches"]
+            so_far = dialects.get(row["format"], matches)
+            dialects[row["format"]] = [name for name in so_far if name in matches]
     wrong = (row["index"] for row in tensors if row["verdict"] == "unexplained")
     return {"tensors": tensors, "first_unexplained": next(wrong, None), "dialects": dialects}

@@ -44,7 +44,8 @@ class Quantized:
         shape = (*self.shape[:-1], self.shape[-1] // self.block_length, self.block_bytes)
         blocks = np.memmap(self.path, np.uint8, "r", self.offset, shape)
         columns = slice(last.start // self.block_length, last.stop // self.block_length)
-        return np.array(blocks[(*outer, columns)]).reshape(-1, self.block_bytes)
+        index = (*outer, columns)
+        return np.array(blocks[index]).reshape(-1, self.block_bytes)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,8 @@ def usual_names(model: Model, weights: Mapping[str, Weights]) -> dict[str, str]:
     if model.architecture not in known or not isinstance(layers, int):
         return {}
     renaming = gguf.get_tensor_name_map(known[model.architecture], min(layers, len(model.tensors)))
-    return {renaming.get_name(name, (".weight", ".bias")): name for name in weights}
+    renamed = ((renaming.get_name(name, (".weight", ".bias")), name) for name in weights)
+    return {new: old for new, old in renamed if new}
 
 
 def pair(
@@ -83,14 +84,16 @@ class Conversion:
     def read(self, weights: Weights, tile: Tile) -> Array:
         """The f32 values that the quantizer saw in a tile of the GGUF tensor."""
         if self.is_transposed:
-            x = weights.read((*tile[:-2], tile[-1], tile[-2])).swapaxes(-1, -2)
+            x: Array = weights.read((*tile[:-2], tile[-1], tile[-2])).swapaxes(-1, -2)
         else:
             x = weights.read(tile)
         if self.head_rows:
             x = x.reshape(-1, 2, self.head_rows // 2, x.shape[-1]).swapaxes(1, 2)
         with np.errstate(over="ignore", invalid="ignore"):
             x = x.astype(np.float32, order="C")
-            return x.astype(FLOATS[self.rounded_to]).astype(np.float32) if self.rounded_to else x
+            if self.rounded_to:
+                x = x.astype(FLOATS[self.rounded_to]).astype(np.float32)
+        return x
 
 
 def head_rows_of(model: Model, tensor: Quantized) -> int:
