@@ -6,6 +6,7 @@ that its ISAs share. Its counts are {file: {"lines": {line: count}, "branches": 
 """
 
 import re
+import shutil
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
@@ -58,12 +59,22 @@ def parse(text: str, folder: str) -> Json:
     return dict(sorted(files.items()))
 
 
+def gcov_of(architecture: str, tracefile: Path) -> str:
+    """llvm-cov reads clang's counters, and takes gcov's arguments if its name ends in gcov."""
+    if "compiler" not in ARCHITECTURES[architecture]:
+        return gnu_tool(architecture, "gcov")
+    link = tracefile.with_name(f"{tracefile.stem}-gcov")
+    link.unlink(missing_ok=True)
+    link.symlink_to(shutil.which("llvm-cov-19") or "llvm-cov-19")
+    return str(link)
+
+
 def capture(notes: list[Path], architecture: str, folder: str, tracefile: Path) -> Json:
     """`notes` are the objects' .gcno files. One that never ran counts as all zeros."""
     counters = [note.with_suffix(".gcda") for note in notes]
     ran = [counter for counter in counters if counter.exists()]
     idle = [counter.with_suffix(".gcno") for counter in counters if not counter.exists()]
-    command = [*geninfo(), "--gcov-tool", gnu_tool(architecture, "gcov")]
+    command = [*geninfo(), "--gcov-tool", gcov_of(architecture, tracefile)]
     text = output_of(*command, *ran) if ran else ""
     text += output_of(*command, "--initial", *idle) if idle else ""
     tracefile.write_text(text)

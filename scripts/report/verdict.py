@@ -12,7 +12,7 @@ from scripts.report.tags import Tagged
 from scripts.report.traceability import STATUSES, Requirement, Test
 from scripts.report.tracefiles import shared_unit
 from scripts.report.values import HeatMap
-from scripts.targets import ISAS, architecture_of
+from scripts.targets import ISAS, architecture_of, is_optional
 
 CONFORMANCE = "conformance/formulas"
 LEAST_PLANTED = 40
@@ -162,7 +162,8 @@ def add_results(target: Target, inputs: Inputs, kernels: list[str]) -> None:
 def target_problems(target: Target, inputs: Inputs) -> list[Shortfall]:
     name, listing = target.name, inputs.listing[target.name]
     if not target.ran:
-        excused = listing["cpu_lacks_it"] and not listing["required"]
+        not_installed = is_optional(architecture_of(name, inputs.host)) and not listing["available"]
+        excused = (listing["cpu_lacks_it"] or not_installed) and not listing["required"]
         return [] if excused else [Shortfall(f"{name} did not run: {target.why_not}", "index.html")]
     problems = []
     if target.tests != "passed":
