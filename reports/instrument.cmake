@@ -14,8 +14,10 @@ endforeach()
 if(TARGET exactq_reference AND EXACTQ_INSTRUMENT STREQUAL gcov)
   target_compile_options(exactq_reference PRIVATE -fprofile-update=prefer-atomic)
 endif()
-# Some workers bring their own code to write the counters.
-if(NOT (EXACTQ_WORKER AND exactq_architecture_${EXACTQ_HOST_ARCHITECTURE}_coverage))
+# Some workers bring their own code to write the counters. On bare metal, libgcov still encodes them.
+if(CMAKE_SYSTEM_NAME STREQUAL Generic)
+  target_link_libraries(exactq INTERFACE gcov)
+elseif(NOT (EXACTQ_WORKER AND exactq_architecture_${EXACTQ_HOST_ARCHITECTURE}_coverage))
   target_link_options(exactq INTERFACE ${flags_${EXACTQ_INSTRUMENT}})
   target_link_options(exactq_shared PRIVATE ${flags_${EXACTQ_INSTRUMENT}})
 endif()

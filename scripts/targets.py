@@ -56,10 +56,10 @@ def is_bare_metal(architecture: str) -> bool:
 
 
 def has_toolchain(architecture: str) -> bool:
-    """Whether its gcc is here, with a C library."""
+    """Whether its emulator is here, and its gcc with a C library."""
     gcc = gnu_tool(architecture, "gcc")
     library = "picolibc.specs" if is_bare_metal(architecture) else "libc.a"
-    if not shutil.which(gcc):
+    if not (shutil.which(gcc) and shutil.which(words(architecture, "emulator")[0])):
         return False
     return Path(output_of(gcc, f"-print-file-name={library}").strip()).is_absolute()
 

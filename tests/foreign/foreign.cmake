@@ -7,6 +7,11 @@ endif()
 function(exactq_foreign_compiler architecture result)
   exactq_find_compiler(${architecture} command)
   set(row exactq_architecture_${architecture})
+  list(GET ${row}_emulator 0 emulator)
+  find_program(emulator_path ${emulator} NO_CACHE)
+  if(${row}_optional AND NOT emulator_path)
+    set(command "")
+  endif()
   if(command AND ${row}_link_flags)
     list(TRANSFORM ${row}_platform PREPEND ${PROJECT_SOURCE_DIR}/oracle/worker/)
     list(APPEND command -I${PROJECT_SOURCE_DIR}/oracle ${${row}_platform})
@@ -30,7 +35,7 @@ function(exactq_foreign_test name)
        OR (${row}_optional AND NOT ARG_EVERYWHERE))
       continue()
     endif()
-    set(counters -lgcov)
+    set(counters "")
     if(${row}_coverage)
       set(counters -D_GNU_SOURCE ${PROJECT_SOURCE_DIR}/oracle/worker/${${row}_coverage})
     endif()
@@ -41,7 +46,7 @@ function(exactq_foreign_test name)
               -DSKIPPED_TEST="${ARG_SKIP}"
               -I${CMAKE_CURRENT_FUNCTION_LIST_DIR} -I${PROJECT_SOURCE_DIR}/optimized/include
               ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.c
-              ${workers}/${architecture}/optimized/libexactq.a -lm ${counters}
+              ${workers}/${architecture}/optimized/libexactq.a ${counters} -lm -lgcov
       DEPENDS test_${name}.c ${headers} ${workers}/exactq-worker-${architecture}
       VERBATIM)
     add_custom_target(foreign_${name}_${architecture} DEPENDS ${program})

@@ -1,3 +1,4 @@
+include(../foreign/foreign.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(target_probe STATIC probe.c)
@@ -61,7 +62,8 @@ endfunction()
 
 foreach(architecture ${EXACTQ_ARCHITECTURES})
   exactq_find_compiler(${architecture} compile)
-  if(NOT compile AND exactq_architecture_${architecture}_optional)
+  exactq_foreign_compiler(${architecture} can_run)
+  if(NOT can_run AND exactq_architecture_${architecture}_optional)
     continue()
   endif()
   set(misbehaving ${CMAKE_CURRENT_BINARY_DIR}/misbehaving-${architecture})
