@@ -17,8 +17,9 @@ typedef struct extent {
     uintptr_t start, end;
 } extent;
 
-/* From the linker. The program's size is a power of two, and the buffers get as much after it. */
+/* From the linker. The buffers lie after the program, and get as much as it has for its data. */
 extern char program_start[] __asm__("__flash");
+extern char data_start[] __asm__("__ram");
 extern char program_end[] __asm__("__stack");
 
 static extent mappings[MAX_MAPPINGS]; /* in rising order */
@@ -41,14 +42,17 @@ static extent region_around(uintptr_t address, extent mapping) {
 
 #else
 
+/* Here a region's size is a power of two, to which it is aligned. Its last eighths can be closed.
+ */
 static void open_region(extent memory) {
     enum { READ_WRITE = 3 << 24, NORMAL_MEMORY = 1 << 19 };
-    const uint32_t size_code = (uint32_t)__builtin_ctz(memory.end - memory.start) - 1;
+    const size_t bytes = memory.end - memory.start;
+    const uint32_t size_code = 31 - (uint32_t)__builtin_clz(bytes - 1);
+    const uint32_t closed = 0xff << (bytes >> (size_code - 2)) & 0xff;
     *system_register(MPU_RBAR) = memory.start;
-    *system_register(MPU_LIMIT) = READ_WRITE | NORMAL_MEMORY | size_code << 1 | 1;
+    *system_register(MPU_LIMIT) = READ_WRITE | NORMAL_MEMORY | closed << 8 | size_code << 1 | 1;
 }
 
-/* Here a region's size is a power of two, to which it is aligned. */
 static extent region_around(uintptr_t address, extent mapping) {
     for (size_t size = (size_t)1 << (31 - __builtin_clz(mapping.end - mapping.start));; size /= 2) {
         const uintptr_t start = address & ~(size - 1);
@@ -92,7 +96,7 @@ static void start_mpu(void) {
 uint8_t *platform_map_guarded(size_t bytes) {
     if (!regions)
         start_mpu();
-    const size_t all = (uintptr_t)program_end - (uintptr_t)program_start;
+    const size_t all = (uintptr_t)program_end - (uintptr_t)data_start;
     size_t offset = 0;
     for (size_t i = 0; i <= mapping_count && mapping_count < MAX_MAPPINGS; i++) {
         const size_t limit =
