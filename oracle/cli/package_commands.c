@@ -26,6 +26,10 @@ static bool names_model(const char *const *words) {
     return *words != NULL;
 }
 
+static bool asks_for_all_parameters(const char *const *words) {
+    return has_word(words, "--all-parameters");
+}
+
 typedef struct package_command {
     const char *name, *operands, *summary;
     bool (*applies)(const char *const *words); /* NULL if this program lacks the command */
@@ -39,6 +43,8 @@ static const package_command commands[] = {
     {"diff", "MODEL", "Show where two runtimes part, and how the difference grows", names_model},
     {"inspect", "MODEL", "List a model's parameters, and the hazards among them", NULL},
     {"prove", "MODEL", "Prove a kernel for every parameter set of a model", names_model},
+    {"prove", "--all-parameters", "Prove a C function for every multiplier and shift",
+     asks_for_all_parameters},
 };
 static const package_command *const end = commands + (sizeof commands / sizeof *commands);
 

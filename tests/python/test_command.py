@@ -18,6 +18,7 @@ from exactq import __main__ as command
         ("run m.onnx x.npy", "exactq.models.cli"),
         ("diff --as onnxruntime here.onnx x.npy", "exactq.models.cli"),
         ("prove m.tflite --kernel k.so", "exactq.models.cli"),
+        ("prove rescale --source f.c --all-parameters", "exactq.proofs.cli"),
         ("prove quantize --command here.onnx", None),
         ("run quantize x.npy", None),
         ("run", None),
