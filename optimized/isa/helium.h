@@ -172,23 +172,34 @@ INLINE vi32 mask_of(mve_pred16_t holds) {
     return vpselq_s32(splat(-1), splat(0), holds);
 }
 
-/* The instruction for "less than" also holds for a NaN. The one for "greater than" does not. */
+/* The instruction for "less than" also holds for a NaN, and the one for "greater than" does not.
+ * clang 19 takes one for the other if it sees an operand of 0, so the operands are hidden from it.
+ */
+INLINE vf32 hidden(vf32 v) {
+    __asm__("" : "+w"(v));
+    return v;
+}
+
+INLINE mve_pred16_t lanes_below(vf32 a, vf32 b) {
+    return vcmpgtq_f32(hidden(b), hidden(a));
+}
+
 INLINE vi32 is_less_f32(vf32 a, vf32 b) {
-    return mask_of(vcmpgtq_f32(b, a));
+    return mask_of(lanes_below(a, b));
 }
 
 INLINE vi32 is_number(vf32 v) {
-    return mask_of(vcmpeqq_f32(v, v));
+    return mask_of(vcmpeqq_f32(v, hidden(v)));
 }
 
 /* vminnm would pass on a signalling NaN. */
 
 INLINE vf32 min_f32(vf32 a, vf32 b) {
-    return vpselq_f32(a, b, vcmpgtq_f32(b, a));
+    return vpselq_f32(a, b, lanes_below(a, b));
 }
 
 INLINE vf32 max_f32(vf32 a, vf32 b) {
-    return vpselq_f32(a, b, vcmpgtq_f32(a, b));
+    return vpselq_f32(a, b, lanes_below(b, a));
 }
 
 INLINE vf32 to_f32(vi32 v) {
