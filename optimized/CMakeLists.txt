@@ -35,13 +35,13 @@ endif()
 
 set(portable_sources
   api/apply.c api/choose.c api/dynamic_quantize.c api/info.c api/lookup.c api/plan.c api/ranges.c
-  api/small.c plan/small_job.c
+  api/short_call.c api/small.c plan/small_job.c
   blocks/api.c blocks/formats.c
   isa/detect.c isa/isa.c
-  plan/binary.c plan/choosers.c plan/dequantize.c plan/dialects.c plan/execute.c
+  plan/binary.c plan/choosers.c plan/dequantize.c plan/dialects.c plan/direct.c plan/execute.c
   plan/execute_binary.c plan/fixed_point.c plan/float_requantize.c plan/geometry.c plan/ops.c
-  plan/pipeline.c plan/quantize.c plan/split.c plan/strided.c plan/table.c plan/types.c
-  plan/validate.c)
+  plan/pipeline.c plan/quantize.c plan/split.c plan/strided.c plan/table.c plan/tabulate.c
+  plan/types.c plan/validate.c)
 add_library(exactq_objects OBJECT ${portable_sources})
 # Otherwise gcc loads two fields that were just stored as one vector, which stalls a short call.
 set_source_files_properties(${portable_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)

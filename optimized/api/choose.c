@@ -48,8 +48,10 @@ __attribute__((noinline)) exactq_status exactq_run_chooser(const choice *how, fl
                                                            exactq_params *params) {
     if (!(min >= -FLT_MAX && min <= max && max <= FLT_MAX))
         return EXACTQ_ERROR_MIN_MAX;
-    const exactq_params chosen =
-        how->chooser->choose(min < 0 ? min : 0, max > 0 ? max : 0, &how->out);
+    const float low = min < 0 ? min : 0;
+    const float high = max > 0 ? max : 0;
+    exactq_params chosen;
+    how->chooser->choose(&low, &high, 1, &how->out, &chosen);
     if (chosen.scale > FLT_MAX)
         return EXACTQ_ERROR_MIN_MAX;
     *params = chosen;

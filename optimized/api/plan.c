@@ -2,13 +2,14 @@
 #include "isa/fp_mode.h"
 #include "isa/isa.h"
 #include "plan/execute.h"
+#include "plan/tabulate.h"
 #include "plan/validate.h"
 
 struct exactq_plan {
     pipeline pipeline;
     geometry shape;
     table table; /* with several groups, it holds one after another, and does not wrap */
-    _Alignas(TABLE_ALIGNMENT) int32_t memory[];
+    _Alignas(TABLE_ALIGNMENT) int32_t memory[]; /* the table, and then any output_table */
 };
 
 /* Checks the job, and that its plan fits in `room` bytes. */
@@ -20,8 +21,9 @@ static exactq_status measure(const exactq_desc *desc, size_t room, job *j, table
     const geometry *shape = &j->shape;
     *form = exactq_table_form(columns_of(j), shape->groups * shape->period, shape->run,
                               shape->groups == 1);
-    const uint64_t needed =
-        TABLE_ALIGNMENT - 1 + sizeof(exactq_plan) + form->words * sizeof(int32_t);
+    const uint64_t needed = TABLE_ALIGNMENT - 1 + sizeof(exactq_plan) +
+                            form->words * sizeof(int32_t) +
+                            (is_worth_tabulating(j) ? sizeof(output_table) : 0);
     if (needed > room)
         return EXACTQ_ERROR_PLAN_MEMORY;
     *bytes = (size_t)needed;
@@ -53,7 +55,9 @@ static exactq_status init(const exactq_desc *desc, char *memory, size_t bytes,
     plan->table = form;
     exactq_make_pipeline(&j, &plan->pipeline);
     if (!is_binary(&plan->pipeline))
-        exactq_table_derive(&plan->table, plan->memory, &j, 0, plan->pipeline.derive);
+        exactq_table_derive(&plan->table, plan->memory, &j, 0, &plan->pipeline);
+    if (is_worth_tabulating(&j))
+        exactq_tabulate(&j, &plan->pipeline, (void *)(plan->memory + form.words));
     *result = plan;
     return EXACTQ_OK;
 }

@@ -7,7 +7,7 @@
 
 enum {
     COLUMN_TILE = 512,
-    COLUMN_ROOM = COLUMN_TILE + MAX_BATCH / BATCH_REGISTERS, /* for a whole last register */
+    COLUMN_ROOM = COLUMN_TILE + MAX_LANES, /* for a whole last register */
     LONG_RUN = 64 /* from here on, a run is worth its own reduction across lanes */
 };
 

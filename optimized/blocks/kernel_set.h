@@ -6,6 +6,7 @@
 #include "blocks/kernels.h"
 #include "kernels/loop.h"
 
+#include "kernels/across_lanes.h"
 #include "kernels/arithmetic.h"
 #include "kernels/fused.h"
 

@@ -16,7 +16,7 @@ typedef struct small_float {
 #define E5M2 ((small_float){8, 2, -14, 0x7b, 0x7c})
 #define E5M10 ((small_float){16, 10, -14, 0x7bff, 0x7c00}) /* f16 */
 
-enum { E4M3_NAN = 0x7f, E8M0_NAN = 0xff, F16_NAN = 0x7e00 };
+enum { E4M3_NAN = 0x7f, E8M0_NAN = 0xff };
 
 INLINE int32_t magnitude_mask(small_float f) {
     return (1 << (f.bits - 1)) - 1;

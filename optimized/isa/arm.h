@@ -147,4 +147,21 @@ INLINE vf64 f64_from_words(vi32 high, vi32 low, int half) {
     return (vf64)vzipq_s32(low, high).val[half];
 }
 
+/* kernels/optional.h says what these mean. */
+
+#define max_u32 max_u32
+INLINE vi32 max_u32(vi32 a, vi32 b) {
+    return (vi32)vmaxq_u32((uint32x4_t)a, (uint32x4_t)b);
+}
+
+#define load_high16 load_high16
+INLINE vi32 load_high16(const void *from) {
+    return (vi32)vshll_n_u16(vreinterpret_u16_u8(vld1_u8(from)), 16);
+}
+
+#define store_low16_pair store_low16_pair
+INLINE void store_low16_pair(void *to, vi32 first, vi32 second) {
+    store32(to, (vi32)vuzpq_s16((vi16)first, (vi16)second).val[0]);
+}
+
 #endif

@@ -238,4 +238,55 @@ INLINE vu8 choose_bytes_by_sign(vu8 v, vu8 if_negative, vu8 otherwise) {
 
 #include "isa/shuffled_lookup.h"
 
+/* kernels/optional.h says what these mean. */
+
+#define any_lane any_lane
+INLINE bool any_lane(vi32 mask) {
+    return any_set((vi16)mask);
+}
+
+#define max_u32 max_u32
+INLINE vi32 max_u32(vi32 a, vi32 b) {
+    return (vi32)_mm256_max_epu32((__m256i)a, (__m256i)b);
+}
+
+#define load_high16 load_high16
+INLINE vi32 load_high16(const void *from) {
+    /* A negative index gives 0. */
+    const vi32 lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+    return (vi32)shuffle_bytes(load_row(from), (vu8)(lanes * 0x02020000 + 0x0100ffff));
+}
+
+#define store_low16_pair store_low16_pair
+INLINE void store_low16_pair(void *to, vi32 first, vi32 second) {
+    const __m256i packed =
+        _mm256_packus_epi32((__m256i)(first & 0xffff), (__m256i)(second & 0xffff));
+    _mm256_storeu_si256(to, _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0)));
+}
+
+#define whole_f32 whole_f32
+INLINE vf32 whole_f32(vf32 v, int32_t ties_away) {
+    if (!ties_away)
+        return _mm256_round_ps(v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    /* The f32 just below 1/2, with v's sign. The sum reaches the next whole number from a tie on.
+     */
+    const vf32 almost_half = as_f32((as_i32(v) & INT32_MIN) | 0x3effffff);
+    return _mm256_round_ps(v + almost_half, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+}
+
+#define floor_f32 floor_f32
+INLINE vf32 floor_f32(vf32 v) {
+    return _mm256_round_ps(v, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+#define clamp_f64 clamp_f64
+INLINE vf64 clamp_f64(vf64 v, double min, double max) {
+    return _mm256_min_pd(_mm256_max_pd(v, splat_f64(min)), splat_f64(max));
+}
+
+#define floor_f64 floor_f64
+INLINE vf64 floor_f64(vf64 v) {
+    return _mm256_round_pd(v, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
 #endif

@@ -247,4 +247,80 @@ INLINE vi32 look_up(const uint8_t table[TABLE_BYTES], vi32 bytes) {
                                           look_up_pairs(table, (vu16)bytes >> 8), places);
 }
 
+/* kernels/optional.h says what these mean. */
+
+#define any_lane any_lane
+INLINE bool any_lane(vi32 mask) {
+    return any_set((vi16)mask);
+}
+
+#define max_u32 max_u32
+INLINE vi32 max_u32(vi32 a, vi32 b) {
+    return (vi32)_mm512_max_epu32((__m512i)a, (__m512i)b);
+}
+
+#define load_high16 load_high16
+INLINE vi32 load_high16(const void *from) {
+    const vi32 lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (vi32)_mm512_maskz_permutexvar_epi16(0xaaaaaaaa, (__m512i)(lanes << 16),
+                                                _mm512_castsi256_si512(_mm256_loadu_si256(from)));
+}
+
+#define store_low16_pair store_low16_pair
+INLINE void store_low16_pair(void *to, vi32 first, vi32 second) {
+    static const int16_t even[2 * LANES] = {0,  2,  4,  6,  8,  10, 12, 14, 16, 18, 20,
+                                            22, 24, 26, 28, 30, 32, 34, 36, 38, 40, 42,
+                                            44, 46, 48, 50, 52, 54, 56, 58, 60, 62};
+    _mm512_storeu_si512(
+        to, _mm512_permutex2var_epi16((__m512i)first, _mm512_loadu_si512(even), (__m512i)second));
+}
+
+#define whole_f32 whole_f32
+INLINE vf32 whole_f32(vf32 v, int32_t ties_away) {
+    if (!ties_away)
+        return _mm512_roundscale_ps(v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    /* The f32 just below 1/2, with v's sign. The sum reaches the next whole number from a tie on.
+     */
+    const vf32 almost_half = as_f32((as_i32(v) & INT32_MIN) | 0x3effffff);
+    return _mm512_roundscale_ps(v + almost_half, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+}
+
+#define floor_f32 floor_f32
+INLINE vf32 floor_f32(vf32 v) {
+    return _mm512_roundscale_ps(v, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+#define clamp_f64 clamp_f64
+INLINE vf64 clamp_f64(vf64 v, double min, double max) {
+    return _mm512_min_pd(_mm512_max_pd(v, splat_f64(min)), splat_f64(max));
+}
+
+#define floor_f64 floor_f64
+INLINE vf64 floor_f64(vf64 v) {
+    return _mm512_roundscale_pd(v, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+#define choose_by_nan choose_by_nan
+INLINE vi32 choose_by_nan(vf32 v, vi32 if_nan, vi32 otherwise) {
+    return (vi32)_mm512_mask_blend_epi32(_mm512_cmp_ps_mask(v, v, _CMP_UNORD_Q), (__m512i)otherwise,
+                                         (__m512i)if_nan);
+}
+
+INLINE __m512i look_up_quarter(const uint16_t *quarter, __m512i index) {
+    return _mm512_permutex2var_epi16(_mm512_loadu_si512(quarter), index,
+                                     _mm512_loadu_si512(quarter + 32));
+}
+
+#define look_up16 look_up16
+INLINE vi32 look_up16(const uint16_t table[TABLE_BYTES], const void *bytes) {
+    const __m512i index = (__m512i)load_bytes_as16(bytes);
+    const __mmask32 odd = _mm512_test_epi16_mask(index, (__m512i)splat16(0x40));
+    const __m512i low = _mm512_mask_blend_epi16(odd, look_up_quarter(table, index),
+                                                look_up_quarter(table + 64, index));
+    const __m512i high = _mm512_mask_blend_epi16(odd, look_up_quarter(table + 128, index),
+                                                 look_up_quarter(table + 192, index));
+    return (vi32)_mm512_mask_blend_epi16(_mm512_test_epi16_mask(index, (__m512i)splat16(0x80)), low,
+                                         high);
+}
+
 #endif

@@ -58,4 +58,21 @@ INLINE vi32 look_up(const uint8_t table[TABLE_BYTES], vi32 bytes) {
     return (vi32)found;
 }
 
+/* kernels/optional.h says what these mean. */
+
+#define whole_f32 whole_f32
+INLINE vf32 whole_f32(vf32 v, int32_t ties_away) {
+    return ties_away ? vrndaq_f32(v) : vrndnq_f32(v);
+}
+
+#define floor_f32 floor_f32
+INLINE vf32 floor_f32(vf32 v) {
+    return vrndmq_f32(v);
+}
+
+#define floor_f64 floor_f64
+INLINE vf64 floor_f64(vf64 v) {
+    return vrndmq_f64(v);
+}
+
 #endif

@@ -191,4 +191,26 @@ INLINE vi32 look_up(const uint8_t table[TABLE_BYTES], vi32 bytes) {
     return (vi32)found;
 }
 
+/* kernels/optional.h says what these mean. */
+
+#define max_u32 max_u32
+INLINE vi32 max_u32(vi32 a, vi32 b) {
+    return (vi32)vec_max((vu32)a, (vu32)b);
+}
+
+#define store_low16_pair store_low16_pair
+INLINE void store_low16_pair(void *to, vi32 first, vi32 second) {
+    store32(to, (vi32)vec_pack(first, second));
+}
+
+#define floor_f32 floor_f32
+INLINE vf32 floor_f32(vf32 v) {
+    return vec_floor(v);
+}
+
+#define floor_f64 floor_f64
+INLINE vf64 floor_f64(vf64 v) {
+    return vec_floor(v);
+}
+
 #endif

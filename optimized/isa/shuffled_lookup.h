@@ -30,4 +30,24 @@ INLINE vi32 look_up(const uint8_t table[TABLE_BYTES], vi32 bytes) {
     return (vi32)choose_bytes_by_sign((vu8)bytes, high, low);
 }
 
+/* Six shuffles, in place of sixteen. */
+#define look_up_line look_up_line
+INLINE vi32 look_up_line(const byte_line *line, vi32 bytes) {
+    typedef int8_t vi8 __attribute__((vector_size(VECTOR_BYTES)));
+    static const uint8_t bits[2][ROW_BYTES] = {{1, 2, 4, 8, 16, 32, 64, 128},
+                                               {[8] = 1, 2, 4, 8, 16, 32, 64, 128}};
+    const vu8 row = (vu8)((vu16)bytes >> 4) & 15;
+    const vu8 column = (vu8)bytes & 15;
+    const vu8 carry =
+        (shuffle_bytes(load_row(line->carries[0]), row) &
+         shuffle_bytes(load_row(bits[0]), column)) |
+        (shuffle_bytes(load_row(line->carries[1]), row) & shuffle_bytes(load_row(bits[1]), column));
+    const vu8 on_line = shuffle_bytes(load_row(line->rows) + 1, row) +
+                        shuffle_bytes(load_row(line->columns), column) + (vu8)(carry == 0);
+    const vi8 place = (vi8)((vu8)bytes ^ line->flipped);
+    const vu8 raised =
+        choose_bytes_by_sign((vu8)(place < line->first), splat8(line->before), on_line);
+    return (vi32)choose_bytes_by_sign((vu8)(place > line->last), splat8(line->after), raised);
+}
+
 #endif

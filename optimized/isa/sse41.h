@@ -235,4 +235,41 @@ INLINE vu8 choose_bytes_by_sign(vu8 v, vu8 if_negative, vu8 otherwise) {
 
 #include "isa/shuffled_lookup.h"
 
+/* kernels/optional.h says what these mean. */
+
+#define max_u32 max_u32
+INLINE vi32 max_u32(vi32 a, vi32 b) {
+    return (vi32)_mm_max_epu32((__m128i)a, (__m128i)b);
+}
+
+#define store_low16_pair store_low16_pair
+INLINE void store_low16_pair(void *to, vi32 first, vi32 second) {
+    _mm_storeu_si128(to, _mm_packus_epi32((__m128i)(first & 0xffff), (__m128i)(second & 0xffff)));
+}
+
+#define whole_f32 whole_f32
+INLINE vf32 whole_f32(vf32 v, int32_t ties_away) {
+    if (!ties_away)
+        return _mm_round_ps(v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    /* The f32 just below 1/2, with v's sign. The sum reaches the next whole number from a tie on.
+     */
+    const vf32 almost_half = as_f32((as_i32(v) & INT32_MIN) | 0x3effffff);
+    return _mm_round_ps(v + almost_half, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+}
+
+#define floor_f32 floor_f32
+INLINE vf32 floor_f32(vf32 v) {
+    return _mm_round_ps(v, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+#define clamp_f64 clamp_f64
+INLINE vf64 clamp_f64(vf64 v, double min, double max) {
+    return _mm_min_pd(_mm_max_pd(v, splat_f64(min)), splat_f64(max));
+}
+
+#define floor_f64 floor_f64
+INLINE vf64 floor_f64(vf64 v) {
+    return _mm_round_pd(v, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
 #endif

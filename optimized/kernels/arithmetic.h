@@ -2,26 +2,24 @@
 #ifndef EXACTQ_KERNELS_ARITHMETIC_H
 #define EXACTQ_KERNELS_ARITHMETIC_H
 
+#include "kernels/optional.h"
+
 INLINE vi32 clamp_i32(vi32 v, vi32 min, vi32 max) {
     return min_i32(max_i32(v, min), max);
 }
 
-INLINE vf32 splat_f32(float value) {
-    int32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return as_f32(splat(bits));
-}
-
-INLINE vf32 choose_f32(vi32 mask, vf32 if_set, vf32 otherwise) {
-    return as_f32(choose(mask, as_i32(if_set), as_i32(otherwise)));
-}
-
-INLINE vf32 mask_f32(vi32 mask, vf32 v) {
-    return as_f32(mask & as_i32(v));
+/* Adds `zero`, clamps, and stores a batch of 16-bit outputs. */
+INLINE void put_clamped16(const loop_state *s, const vi32 *v, int32_t zero) {
+    const vi32 min = splat(s->k.min - zero);
+    const vi32 max = splat(s->k.max - zero);
+    UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r += 2) {
+        store_low16_pair(s->y + 2 * (s->done + r * LANES), clamp_i32(v[r], min, max) + zero,
+                         clamp_i32(v[r + 1], min, max) + zero);
+    }
 }
 
 INLINE vf32 with_fixed_nan(vf32 v) {
-    return choose_f32(is_number(v), v, as_f32(splat(F32_NAN)));
+    return as_f32(choose_by_nan(v, splat(F32_NAN), as_i32(v)));
 }
 
 /* f32(a - b), where the difference may need 33 bits. The differences of the halves are exact as
@@ -31,55 +29,14 @@ INLINE vf32 difference_to_f32(vi32 a, vi32 b) {
     return add_f32(high, to_f32((a & 0xffff) - (b & 0xffff)));
 }
 
-/* The nearest whole number, for any v. Ties go away from zero if the mask says so, else to even. */
-INLINE vf32 whole_f32(vf32 v, int32_t ties_away) {
-    const vf32 no_fraction = splat_f32(0x1p23F);
-    const vf32 magnitude = mask_f32(splat(INT32_MAX), v);
-    const vf32 even = subtract_f32(add_f32(magnitude, no_fraction), no_fraction);
-    const vi32 tie_went_down =
-        is_equal(as_i32(subtract_f32(magnitude, even)), as_i32(splat_f32(0.5F)));
-    const vf32 whole = add_f32(even, mask_f32(tie_went_down & ties_away, splat_f32(1)));
-    return choose_f32(is_less_f32(magnitude, no_fraction),
-                      as_f32(as_i32(whole) | (as_i32(v) & INT32_MIN)), v);
-}
-
-INLINE vf32 floor_f32(vf32 v) {
-    const vf32 nearest = whole_f32(v, 0);
-    return subtract_f32(nearest, mask_f32(is_less_f32(v, nearest), splat_f32(1)));
-}
-
-INLINE vf64 choose_f64(vi64 mask, vf64 if_set, vf64 otherwise) {
-    return as_f64((mask & as_i64(if_set)) | (~mask & as_i64(otherwise)));
-}
-
-INLINE vf64 one_if(vi64 mask) {
-    return as_f64(mask & as_i64(splat_f64(1)));
-}
-
-/* A NaN gives `min`. */
-INLINE vf64 clamp_f64(vf64 v, double min, double max) {
-    v = choose_f64(is_less_f64(splat_f64(min), v), v, splat_f64(min));
-    return choose_f64(is_less_f64(v, splat_f64(max)), v, splat_f64(max));
-}
-
 /* A value beyond 2^40 saturates every output, whatever the zero point, so this changes no result.
  */
 INLINE vf64 bound_f64(vf64 v) {
     return clamp_f64(v, -0x1p40, 0x1p40);
 }
 
-/* The next three need a magnitude below 2^51. */
-
-INLINE vf64 nearest_even_f64(vf64 v) {
-    return (v + 0x1.8p52) - 0x1.8p52;
-}
-
-INLINE vf64 floor_f64(vf64 v) {
-    const vf64 nearest = nearest_even_f64(v);
-    return nearest - one_if(is_less_f64(v, nearest));
-}
-
-/* For ties away, this sets the last bit of v, as round_away in isa/scalar.h does. */
+/* For a magnitude below 2^51. For ties away, this sets the last bit of v, as round_away in
+ * isa/scalar.h does. */
 INLINE vf64 nearest_f64(vf64 v, int32_t ties_away) {
     return nearest_even_f64(as_f64(as_i64(v) | (int64_t)(ties_away & 1)));
 }

@@ -4,9 +4,9 @@
 #define EXACTQ_KERNELS_BINARY_H
 
 /* Gives a register of results, which still lack `out_zero_point` and the clamp. */
-typedef vi32 combine_fn(vi32 x, vi32 w, const binary_terms *t);
+typedef vi32 operands_fn(vi32 x, vi32 w, const binary_terms *t);
 
-INLINE void combine_bytes(const binary_call *call, bool is_signed, combine_fn *combine) {
+INLINE void combine_bytes(const binary_call *call, bool is_signed, operands_fn *combine) {
     const binary_call c = *call;
     const binary_terms t = *c.terms;
     const vi32 zero = splat(t.out_zero_point);
@@ -21,7 +21,7 @@ INLINE void combine_bytes(const binary_call *call, bool is_signed, combine_fn *c
     }
 }
 
-INLINE void combine_either_bytes(const binary_call *call, combine_fn *combine) {
+INLINE void combine_either_bytes(const binary_call *call, operands_fn *combine) {
     if (call->terms->is_signed)
         combine_bytes(call, true, combine);
     else
@@ -32,7 +32,7 @@ INLINE vi32 load_i16(const char *from) {
     return shift_left_by(load_u16(from), 16) >> 16;
 }
 
-INLINE void combine_i16(const binary_call *call, combine_fn *combine) {
+INLINE void combine_i16(const binary_call *call, operands_fn *combine) {
     const binary_call c = *call;
     const binary_terms t = *c.terms;
     const vi32 zero = splat(t.out_zero_point);
@@ -42,7 +42,7 @@ INLINE void combine_i16(const binary_call *call, combine_fn *combine) {
     }
 }
 
-INLINE void combine_any_type(const binary_call *call, combine_fn *combine) {
+INLINE void combine_any_type(const binary_call *call, operands_fn *combine) {
     if (call->terms->is_i16)
         combine_i16(call, combine);
     else

@@ -35,12 +35,35 @@ INLINE vi32 scaled_from_min(const loop_state *s, size_t i, const lanes *p) {
     return as_i32(with_fixed_nan(add_f32(scaled, column_f32(p, NUDGED_MIN))));
 }
 
+/* An image's three channels repeat every three registers, so those can hold all their parameters.
+ * A batch is one register longer, and the next starts where it stopped. */
+INLINE void dequantize_bytes(const stage_call *call, compute_fn *compute) {
+    if (!call->at.has_three_entries) {
+        for_each_batch(call, BATCH_REGISTERS, compute, store_batch_of_words);
+        return;
+    }
+    loop_state s = {call->x, call->y, 0, false, *call->constants, splat(0)};
+    const lanes p[3] = {entry_per_lane(&call->at, 0), entry_per_lane(&call->at, LANES),
+                        entry_per_lane(&call->at, 2 * (size_t)LANES)};
+    const size_t count = call->count;
+    while (s.done < count) {
+        UNROLLED for (size_t first = 0; first < 3 && s.done < count; first++) {
+            vi32 v[BATCH_REGISTERS];
+            UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r++) {
+                v[r] = compute(&s, s.done + r * LANES, &p[(first + r) % 3]);
+            }
+            store_batch_of_words(&s, v, NULL);
+            s.done += BATCH;
+        }
+    }
+}
+
 static void stage_dequantize_i8(const stage_call *call) {
-    for_each_batch(call, BATCH_REGISTERS, scaled_i8, store_batch_of_words);
+    dequantize_bytes(call, scaled_i8);
 }
 
 static void stage_dequantize8(const stage_call *call) {
-    for_each_batch(call, BATCH_REGISTERS, scaled8, store_batch_of_words);
+    dequantize_bytes(call, scaled8);
 }
 
 static void stage_dequantize16(const stage_call *call) {

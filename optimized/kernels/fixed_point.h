@@ -31,14 +31,21 @@ INLINE int32_t saturate_i32(int64_t v) {
     return (int32_t)(v < INT32_MIN ? INT32_MIN : v > INT32_MAX ? INT32_MAX : v);
 }
 
-/* The whole formula in 32-bit lanes. Clamping before the zero point keeps the sum in range. */
+/* Clamping before the zero point keeps the sum in range. The limits less the zero point are cut to
+ * int32 only where no v reaches them, or where every v is beyond both, which the last clamp mends.
+ */
+INLINE vi32 add_zero_and_clamp(vi32 v, const constants *k) {
+    const int32_t zero = k->out_zero_point;
+    const vi32 bounded = clamp_i32(v, splat(saturate_i32((int64_t)k->min - zero)),
+                                   splat(saturate_i32((int64_t)k->max - zero)));
+    return clamp_i32(add_wrap(bounded, splat(zero)), splat(k->min), splat(k->max));
+}
+
+/* The whole formula in 32-bit lanes. */
 INLINE vi32 rescaled(const loop_state *s, size_t i, const lanes *p, multiply_fn *multiply) {
     const vi32 difference = subtract_wrap(input_i32(s, i), p->column[IN_ZERO]);
     const vi32 v = multiply(shift_left_saturate(difference, p->column[LEFT_SHIFT], p->same), p);
-    const int32_t zero = s->k.out_zero_point;
-    const vi32 bounded = clamp_i32(v, splat(saturate_i32((int64_t)s->k.min - zero)),
-                                   splat(saturate_i32((int64_t)s->k.max - zero)));
-    return clamp_i32(add_wrap(bounded, splat(zero)), splat(s->k.min), splat(s->k.max));
+    return add_zero_and_clamp(v, &s->k);
 }
 
 /* Each multiply makes two stages: the whole formula, and the common case of an i32 accumulator to
@@ -65,6 +72,7 @@ FIXED_POINT_STAGES(power_of_two)
 
 #if ROUNDS_WHILE_SHIFTING
 #define stage_twice_unsigned8 NULL
+#define stage_twice_unsigned16 NULL
 #else
 /* Both two-rounding multiplies, in fewer instructions: an unsigned multiply does the first
  * rounding, and one added term and a shift do the second. The proof is at derive_unsigned in
@@ -79,7 +87,46 @@ INLINE vi32 twice_unsigned(const loop_state *s, size_t i, const lanes *p) {
 static void stage_twice_unsigned8(const stage_call *call) {
     for_each_batch(call, BATCH_REGISTERS, twice_unsigned, store8_one_zero);
 }
+
+INLINE void store16_one_zero(loop_state *s, const vi32 *v, const vi32 *out_zero) {
+    (void)out_zero;
+    prefetch_input(s);
+    put_clamped16(s, v, s->k.out_zero_point);
+}
+
+static void stage_twice_unsigned16(const stage_call *call) {
+    for_each_batch(call, BATCH_REGISTERS, twice_unsigned, store16_one_zero);
+}
 #endif
+
+/* One rounding of d times a factor of WHOLE_PART + FRACTION / 2^32, whose result may leave int32.
+ *
+ * d * WHOLE_PART is a whole number, so only the fraction's product is rounded. Read as unsigned, a
+ * negative d is 2^32 too large, which adds FRACTION to that product. Its low word is 2^31 at a tie.
+ *
+ * The sum with the zero point is right modulo 2^32. An estimate in f32, with SCALE for the factor,
+ * is off by less than 2^12 while the sum is below 2^33, and beyond that has its sign and is above
+ * 2^32. So it lies more than 2^30 from the wrapped sum exactly if that has wrapped. */
+INLINE vi32 whole_and_fraction(const loop_state *s, size_t i, const lanes *p) {
+    const vi32 d = subtract_wrap(input_i32(s, i), p->column[IN_ZERO]);
+    const vi32 fraction = p->column[FRACTION];
+    const vi32 zero = splat(s->k.out_zero_point);
+    const vi32 tie_goes_down =
+        is_equal(multiply_low(d, fraction), splat(INT32_MIN)) & s->k.first_ties_away;
+    const vi32 rounded = subtract_wrap(multiply_round_unsigned(d, fraction),
+                                       d >> 31 & subtract_wrap(fraction, tie_goes_down));
+    const vi32 sum = add_wrap(add_wrap(multiply_low(d, p->column[WHOLE_PART]), rounded), zero);
+
+    const vf32 estimate = add_f32(multiply_f32(to_f32(d), column_f32(p, SCALE)), to_f32(zero));
+    const vi32 distance = as_i32(subtract_f32(estimate, to_f32(sum))) & INT32_MAX;
+    const vi32 saturated = choose_if_less(distance, as_i32(splat_f32(0x1p30F)), sum,
+                                          as_i32(estimate) >> 31 ^ INT32_MAX);
+    return clamp_i32(saturated, splat(s->k.min), splat(s->k.max));
+}
+
+static void stage_whole_and_fraction(const stage_call *call) {
+    for_each_batch(call, 1, whole_and_fraction, store_words);
+}
 
 /* The general core, for 34-bit differences and results. It works in f64, on whole numbers that
  * fit. It rounds d * MULTIPLIER * 2^LEFT_SHIFT, where LEFT_SHIFT is -80..40, and then rounds that

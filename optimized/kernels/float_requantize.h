@@ -3,11 +3,14 @@
 #define EXACTQ_KERNELS_FLOAT_REQUANTIZE_H
 
 /* TVM's f32 flow, up to the last rounding; or through it, where ties go upward. */
+INLINE vi32 tvm_f32_value(vi32 difference, const lanes *p, const constants *k) {
+    const vf32 v = add_f32(as_f32(multiplied(difference, p, k)), to_f32(splat(k->out_zero_point)));
+    return as_i32(k->ties_away ? v : floor_f32(add_f32(v, splat_f32(0.5F))));
+}
+
 INLINE vi32 tvm_value(const loop_state *s, size_t i, const lanes *p) {
     const vf32 difference = subtract_f32(to_f32(input_i32(s, i)), to_f32(p->column[IN_ZERO]));
-    const vf32 v =
-        add_f32(multiply_f32(difference, column_f32(p, SCALE)), to_f32(splat(s->k.out_zero_point)));
-    return as_i32(s->k.ties_away ? v : floor_f32(add_f32(v, splat_f32(0.5F))));
+    return tvm_f32_value(as_i32(difference), p, &s->k);
 }
 
 static void stage_tvm_f32(const stage_call *call) {
@@ -15,15 +18,23 @@ static void stage_tvm_f32(const stage_call *call) {
 }
 
 /* A ratio of two f32 scales is finite as an f64, so there is no NaN. */
-INLINE vf64 tvm_f64_half(const loop_state *s, size_t i, const lanes *p, int half) {
-    const vf64 difference = difference_f64(s, i, p, half);
+INLINE vf64 tvm_f64_sum(vf64 difference, const lanes *p, const constants *k, int half) {
     const vf64 ratio = f64_from_words(p->column[SCALE], p->column[SCALE_LOW], half);
-    const vf64 v = bound_f64(difference * ratio + (double)s->k.out_zero_point);
-    return s->k.ties_away ? nearest_f64(v, -1) : floor_f64(v + 0.5);
+    return difference * ratio + (double)k->out_zero_point;
+}
+
+INLINE vf64 tvm_f64_rounded(vf64 v, const constants *k) {
+    return k->ties_away ? nearest_f64(v, -1) : floor_f64(v + 0.5);
+}
+
+/* The limits are whole numbers, and both roundings keep the order, so they may follow the clamp. */
+INLINE vf64 tvm_f64_result(vf64 difference, const lanes *p, const constants *k, int half) {
+    return tvm_f64_rounded(clamp_f64(tvm_f64_sum(difference, p, k, half), k->min, k->max), k);
 }
 
 INLINE vi32 tvm_f64_value(const loop_state *s, size_t i, const lanes *p) {
-    return clamp_halves(s, i, p, tvm_f64_half);
+    return i32_from_f64(tvm_f64_result(difference_f64(s, i, p, 0), p, &s->k, 0),
+                        tvm_f64_result(difference_f64(s, i, p, 1), p, &s->k, 1));
 }
 
 static void stage_tvm_f64(const stage_call *call) {

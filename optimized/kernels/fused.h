@@ -32,4 +32,13 @@ INLINE vf32 fused_multiply_add(vf32 a, vf32 b, vf32 c) {
 
 #endif
 
+/* a * b + c, where the product is exact, so that fusing it changes nothing. */
+INLINE vf32 add_exact_product(vf32 a, vf32 b, vf32 c) {
+#if HAS_FMA
+    return fused_multiply_add(a, b, c);
+#else
+    return add_f32(multiply_f32(a, b), c);
+#endif
+}
+
 #endif

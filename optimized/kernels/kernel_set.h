@@ -5,6 +5,7 @@
 /* Each group builds on those above it. */
 #include "kernels/loop.h"
 
+#include "kernels/across_lanes.h"
 #include "kernels/arithmetic.h"
 #include "kernels/fused.h"
 #include "kernels/rounding_shifts.h"
@@ -14,6 +15,7 @@
 #include "kernels/dequantize.h"
 #include "kernels/fixed_point.h"
 #include "kernels/lookup.h"
+#include "kernels/parameters.h"
 #include "kernels/quantize.h"
 #include "kernels/range.h"
 #include "kernels/rows.h"
@@ -22,6 +24,7 @@
 #include "kernels/float_requantize.h"
 #include "kernels/offset.h"
 
+#include "kernels/direct.h"
 #include "kernels/small.h"
 
 #define STAGE_FUNCTION(name) stage_##name,
@@ -36,6 +39,11 @@
         .fence = finish_streaming,                                                                 \
         .copy_rows = copy_rows,                                                                    \
         .range_of_run = range_of_run,                                                              \
+        .reach_of_rows = reach_of_rows,                                                            \
+        .are_within = are_within,                                                                  \
+        .invert_scales = invert_scales,                                                            \
+        .split_reciprocals = SPLIT_RECIPROCALS,                                                    \
+        .choose_tflite = choose_tflite,                                                            \
         .range_of_columns = range_of_columns,                                                      \
     }
 

@@ -6,15 +6,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { F32_INFINITY = 0x7f800000, F32_NAN = 0x7fc00000 };
+enum { F32_INFINITY = 0x7f800000, F32_NAN = 0x7fc00000, F16_NAN = 0x7e00 };
 
 /* A batch is what one turn of a kernel's loop computes: four registers, or one in the less used
  * kernels. No ISA's batch has more than MAX_BATCH elements. */
-enum { BATCH_REGISTERS = 4, MAX_BATCH = 64 };
+enum { BATCH_REGISTERS = 4, MAX_BATCH = 64, MAX_LANES = MAX_BATCH / BATCH_REGISTERS };
 
 /* A stage is one kernel. A job runs a pipeline of them: a widener to 32-bit lanes, one or two cores
  * that do the arithmetic, and a narrower. A core whose name ends in a width does its own narrowing
- * or widening. */
+ * or widening, and a direct one does both. */
 #define EXACTQ_STAGES(STAGE)                                                                       \
     STAGE(unpack2)                                                                                 \
     STAGE(unpack4)                                                                                 \
@@ -75,7 +75,24 @@ enum { BATCH_REGISTERS = 4, MAX_BATCH = 64 };
     STAGE(onnx_requantize8)                                                                        \
     STAGE(onnx_offset8)                                                                            \
     STAGE(tvm_up8)                                                                                 \
-    STAGE(tvm_away8)
+    STAGE(tvm_away8)                                                                               \
+    STAGE(twice_unsigned16)                                                                        \
+    STAGE(whole_and_fraction)                                                                      \
+    STAGE(look_up)                                                                                 \
+    STAGE(look_up_line)                                                                            \
+    STAGE(look_up16)                                                                               \
+    STAGE(direct_quantize)                                                                         \
+    STAGE(direct_minifloat)                                                                        \
+    STAGE(direct_float8)                                                                           \
+    STAGE(direct_f4)                                                                               \
+    STAGE(direct_multiply8)                                                                        \
+    STAGE(direct_fma_divide8)                                                                      \
+    STAGE(direct_nudge8)                                                                           \
+    STAGE(direct_dequantize)                                                                       \
+    STAGE(direct_through_f16)                                                                      \
+    STAGE(direct_rescale)                                                                          \
+    STAGE(direct_requantize)                                                                       \
+    STAGE(direct_tvm_f64)
 
 #define STAGE_ID(name) STAGE_##name,
 typedef enum stage { EXACTQ_STAGES(STAGE_ID) STAGE_COUNT } stage;
@@ -85,6 +102,7 @@ enum {
     OUT_ZERO = 0,
     LEFT_SHIFT = 0,
     POSITIVE_TERM = 0,
+    WHOLE_PART = 0,
     IN_ZERO = 1,
     NUDGED_MAX = 1,
     NEGATIVE_TERM = 1,
@@ -93,6 +111,7 @@ enum {
     SCALE_LOW = 3,
     RIGHT_SHIFT = 3,
     NUDGED_MIN = 3,
+    FRACTION = 3,
     OFFSET = 4, /* the input zero point less the bias */
     BIAS = 4,
     COLUMNS = 5
@@ -111,6 +130,7 @@ typedef struct table_position {
     /* For batches that cross from one run into the next: the quotient of i by min(run, MAX_BATCH)
      * at ahead[i], and the remainder at ahead[AHEAD_LENGTH + i]. */
     const int32_t *ahead;
+    bool has_three_entries; /* and a run of 1 */
 } table_position;
 
 enum { NO_CODE = -1 };
@@ -127,6 +147,12 @@ typedef struct minifloat {
     int32_t least_signed, greatest_signed;
 } minifloat;
 
+/* How elements lie in memory. The first three stand for any other type of that width, and a packed
+ * type has been unpacked to bytes. */
+typedef enum element_form { FORM_32, FORM_16, FORM_8, FORM_F16, FORM_BF16 } element_form;
+
+typedef enum left_shift_kind { NO_LEFT_SHIFT, WITHIN_32_BITS, MAY_SATURATE } left_shift_kind;
+
 /* What does not vary by channel. Masks are 0 or -1. */
 typedef struct constants {
     int32_t min, max; /* of the output */
@@ -139,7 +165,15 @@ typedef struct constants {
     int32_t subtracts_min;   /* mask: dialect ONE counts from the nudged minimum */
     int32_t overflow_code;   /* what a value beyond format.largest becomes */
     minifloat format;
-    size_t per_nibble; /* elements in 4 bits of a packed type */
+    size_t per_nibble;   /* elements in 4 bits of a packed type */
+    const void *outputs; /* for a lookup: one for each byte */
+    /* For the direct kernels. */
+    int32_t dropped_bits; /* of an f32 quotient, by rounding it to the input's type; or 0 */
+    uint8_t in_form, out_form;
+    uint8_t core;       /* the stage whose arithmetic to do */
+    bool rounds_to_f16; /* with its subnormals and its overflow, and not only its significand */
+    uint8_t left_shift; /* a left_shift_kind */
+    bool stays_small;   /* every result fits int32 before it is clamped */
 } constants;
 
 typedef struct stage_call {
@@ -195,7 +229,18 @@ typedef struct binary_call {
     const binary_terms *terms;
 } binary_call;
 
-enum { TABLE_BYTES = 256 }; /* of a lookup */
+enum { TABLE_BYTES = 256, ROW_BYTES = 16 }; /* of a lookup */
+
+/* A lookup table that lies along a straight line. A byte's high half is its row and its low half
+ * its column. Its place is the byte with `flipped` applied, as an i8. From place `first` to `last`,
+ * the output is the row's entry plus the column's, plus that column's bit of the row's carries. */
+typedef struct byte_line {
+    uint8_t rows[ROW_BYTES], columns[ROW_BYTES];
+    uint8_t carries[2][ROW_BYTES]; /* for the first eight columns, and for the rest */
+    uint8_t flipped;
+    int8_t first, last;
+    uint8_t before, after; /* the outputs at the other places */
+} byte_line;
 
 typedef struct row_copy {
     char *to;
@@ -211,6 +256,20 @@ typedef struct key_range {
 
 enum { KEY_INFINITY = 0x7f800000, KEY_MINUS_INFINITY = ~0x7f800000 };
 
+/* The bits of 2^126. No chooser's scale is above twice the larger end of its range, so none refuses
+ * a range within this. */
+enum { MODERATE_REACH = (127 + 126) << 23 };
+
+/* Each array is as long as `count` rounded up to whole registers. */
+typedef struct choice_call {
+    const float *low, *high;
+    size_t count;
+    key_range out; /* the output type's */
+    double *scale;
+    float *factor; /* the scale as an f32 */
+    int32_t *zero_point;
+} choice_call;
+
 typedef struct kernel_set {
     size_t batch;
     bool flushes_subnormals;
@@ -224,6 +283,19 @@ typedef struct kernel_set {
     void (*range_of_run)(const void *x, size_t count, key_range *range);
     /* Widens min[i]..max[i] to hold x[i]. */
     void (*range_of_columns)(const void *x, size_t count, int32_t *min, int32_t *max);
+    /* Sets low[i]..high[i] to the range of row i and of +0, and fills their last register. Rows are
+     * at least a register long. It returns false if it met a NaN or more than MODERATE_REACH. */
+    bool (*reach_of_rows)(const void *x, size_t length, size_t rows, float *low, float *high);
+    /* Whether each of a register or more of words, under the mask, is within the limits. */
+    bool (*are_within)(const void *words, size_t count, int32_t mask, key_range limits);
+    /* These two replace whole registers of f32 scales, by 1 / scale or by its high part. */
+    void (*invert_scales)(int32_t *scales, size_t count);
+    void (*split_reciprocals)(int32_t *scales, int32_t *lows, size_t count);
+    void (*choose_tflite)(const choice_call *call);
 } kernel_set;
+
+static inline size_t lane_count(const kernel_set *kernels) {
+    return kernels->batch / BATCH_REGISTERS;
+}
 
 #endif

@@ -31,6 +31,8 @@ typedef struct loop_state {
 
 /* Gives the register that starts at element `i`. */
 typedef vi32 compute_fn(const loop_state *s, size_t i, const lanes *p);
+/* Takes a register one step through a formula. */
+typedef vi32 step_fn(vi32 v, const lanes *p, const constants *k);
 /* Stores the registers that start at element s->done. */
 typedef void store_fn(loop_state *s, const vi32 *v, const vi32 *out_zero);
 
@@ -213,16 +215,24 @@ INLINE void store_batch_of_words(loop_state *s, const vi32 *v, const vi32 *out_z
     }
 }
 
-INLINE void store_bytes(const loop_state *s, vi32 bytes) {
-    prefetch_input(s);
+INLINE void put_bytes(const loop_state *s, vi32 bytes) {
 #if HAS_STREAMING
     if (__builtin_expect(s->streams_bytes, false)) {
-        prefetch_batch_of_words((uintptr_t)s->x + 4 * s->done + 8192, true);
         store_streaming(s->y + s->done, bytes);
         return;
     }
 #endif
     store32(s->y + s->done, bytes);
+}
+
+/* For a kernel whose input has 32 bits. */
+INLINE void store_bytes(const loop_state *s, vi32 bytes) {
+    prefetch_input(s);
+#if HAS_STREAMING
+    if (__builtin_expect(s->streams_bytes, false))
+        prefetch_batch_of_words((uintptr_t)s->x + 4 * s->done + 8192, true);
+#endif
+    put_bytes(s, bytes);
 }
 
 /* Adds each lane's zero point, and clamps. */

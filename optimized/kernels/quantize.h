@@ -4,20 +4,37 @@
 
 /* Scaling. These give the bits of an f32. */
 
+INLINE vi32 multiplied(vi32 x, const lanes *p, const constants *k) {
+    (void)k;
+    return as_i32(multiply_f32(as_f32(x), column_f32(p, SCALE)));
+}
+
+INLINE vi32 divided(vi32 x, const lanes *p, const constants *k) {
+    (void)k;
+    return as_i32(divide_f32(as_f32(x), column_f32(p, SCALE)));
+}
+
+INLINE vi32 moved_and_multiplied(vi32 x, const lanes *p, const constants *k) {
+    const vf32 min = mask_f32(splat(k->subtracts_min), column_f32(p, NUDGED_MIN));
+    return multiplied(as_i32(subtract_f32(as_f32(x), min)), p, k);
+}
+
+/* With x as their second operand, max_f32 and min_f32 keep a NaN. */
+INLINE vi32 nudged_and_multiplied(vi32 x, const lanes *p, const constants *k) {
+    const vf32 raised = max_f32(column_f32(p, NUDGED_MIN), as_f32(x));
+    return moved_and_multiplied(as_i32(min_f32(column_f32(p, NUDGED_MAX), raised)), p, k);
+}
+
 INLINE vi32 product(const loop_state *s, size_t i, const lanes *p) {
-    return as_i32(multiply_f32(input_f32(s, i), column_f32(p, SCALE)));
+    return multiplied(input_i32(s, i), p, &s->k);
 }
 
 INLINE vi32 quotient(const loop_state *s, size_t i, const lanes *p) {
-    return as_i32(divide_f32(input_f32(s, i), column_f32(p, SCALE)));
+    return divided(input_i32(s, i), p, &s->k);
 }
 
 INLINE vi32 nudged_product(const loop_state *s, size_t i, const lanes *p) {
-    const vf32 x = input_f32(s, i);
-    const vf32 min = column_f32(p, NUDGED_MIN);
-    const vf32 clamped = min_f32(max_f32(x, min), column_f32(p, NUDGED_MAX));
-    const vf32 moved = subtract_f32(clamped, mask_f32(splat(s->k.subtracts_min), min));
-    return as_i32(choose_f32(is_number(x), multiply_f32(moved, column_f32(p, SCALE)), x));
+    return nudged_and_multiplied(input_i32(s, i), p, &s->k);
 }
 
 static void stage_multiply(const stage_call *call) {
@@ -36,7 +53,7 @@ static void stage_nudge_multiply(const stage_call *call) {
 
 /* Right for any v. A NaN gives 0. */
 INLINE vi32 round_checked(vi32 scaled, const constants *k) {
-    const vf32 number = mask_f32(is_number(as_f32(scaled)), as_f32(scaled));
+    const vf32 number = as_f32(choose_by_nan(as_f32(scaled), splat(0), scaled));
     const vf32 bounded = min_f32(max_f32(number, splat_f32(-0x1p20F)), splat_f32(0x1p20F));
     /* For ties away, this sets the last bit, as round_away in isa/scalar.h does. */
     return round_even(as_f32(as_i32(bounded) | (k->ties_away & 1)));
@@ -68,16 +85,21 @@ static void stage_round16(const stage_call *call) {
 
 /* Rounding to 32 bits, where the sum with the zero point needs 33. */
 
-INLINE vf64 round_wide_half(const loop_state *s, size_t i, const lanes *p, int half) {
+/* A NaN gives the zero point. */
+INLINE vi32 rounded_to_i32(vi32 v, const lanes *p, const constants *k) {
     const vi32 zero = p->column[OUT_ZERO];
-    const vi32 number = is_number(input_f32(s, i));
-    const vf32 whole = whole_f32(input_f32(s, i), s->k.ties_away);
-    const vf32 sum = mask_f32(number, add_f32(whole, to_f32(zero & s->k.adds_as_f32)));
-    return f64_from_f32(sum, half) + f64_from_i32(zero & (~number | s->k.adds_exactly), half);
+    const vf32 sum = add_f32(whole_f32(as_f32(v), k->ties_away), to_f32(zero & k->adds_as_f32));
+    vf64 halves[2];
+    UNROLLED for (int half = 0; half < 2; half++) {
+        halves[half] = clamp_f64(
+            f64_from_f32(sum, half) + f64_from_i32(zero & k->adds_exactly, half), k->min, k->max);
+    }
+    return choose_by_nan(as_f32(v), clamp_i32(zero, splat(k->min), splat(k->max)),
+                         i32_from_f64(halves[0], halves[1]));
 }
 
 INLINE vi32 round_wide(const loop_state *s, size_t i, const lanes *p) {
-    return clamp_halves(s, i, p, round_wide_half);
+    return rounded_to_i32(input_i32(s, i), p, &s->k);
 }
 
 static void stage_round32(const stage_call *call) {
@@ -141,10 +163,15 @@ static void stage_divide8(const stage_call *call) {
 
 #if HAS_FMA
 /* Stands in for x / scale where the output has at most 8 bits. plan/reciprocal.h says why. */
+INLINE vi32 divided_by_fma(vi32 x, const lanes *p, const constants *k) {
+    (void)k;
+    const vf32 low = multiply_f32(as_f32(x), column_f32(p, SCALE_LOW));
+    return as_i32(fused_multiply_add(as_f32(x), column_f32(p, SCALE), low));
+}
+
 INLINE vi32 fma_quotient(const loop_state *s, size_t i, const lanes *p) {
     const vf32 x = p->same ? input_f32(s, i) : loaded_once(input_f32(s, i));
-    const vf32 low = multiply_f32(x, column_f32(p, SCALE_LOW));
-    return as_i32(fused_multiply_add(x, column_f32(p, SCALE), low));
+    return divided_by_fma(as_i32(x), p, &s->k);
 }
 
 INLINE vi32 fma_quotient_unchecked(const loop_state *s, size_t i, const lanes *p) {

@@ -80,6 +80,47 @@ static void range_of_run(const void *from, size_t count, key_range *range) {
     *range = found;
 }
 
+/* As integers, the floats of each sign rise with their magnitude, and end with the NaNs. The
+ * positive ones are the greatest if signed, and the negative ones if unsigned. */
+INLINE void reach_of_row(const char *x, size_t length, vi32 *low, vi32 *high) {
+    /* Seeing an element twice does no harm. */
+    const vi32 first = loaded_once_i32(load32(x));
+    const vi32 last = loaded_once_i32(load32(x + 4 * (length - LANES)));
+    *low = max_u32(first, last);
+    *high = max_i32(first, last);
+    size_t i = LANES;
+    for (; i + 2 * LANES < length; i += 2 * LANES) {
+        const vi32 a = loaded_once_i32(load32(x + 4 * i));
+        const vi32 b = loaded_once_i32(load32(x + 4 * (i + LANES)));
+        *low = max_u32(*low, max_u32(a, b));
+        *high = max_i32(*high, max_i32(a, b));
+    }
+    if (i + LANES < length) {
+        *low = max_u32(*low, load32(x + 4 * i));
+        *high = max_i32(*high, load32(x + 4 * i));
+    }
+}
+
+static bool reach_of_rows(const void *from, size_t length, size_t rows, float *low, float *high) {
+    const char *x = from;
+    vi32 greatest = splat(0);
+    /* What an earlier turn leaves in these is within what has been seen. */
+    vi32 lows[LANES] = {0};
+    vi32 highs[LANES] = {0};
+    for (size_t first = 0; first < rows; first += LANES) {
+        const size_t count = rows - first < LANES ? rows - first : LANES;
+        UNROLLED for (size_t i = 0; i < count; i++) {
+            reach_of_row(x + 4 * (first + i) * length, length, &lows[i], &highs[i]);
+        }
+        const vi32 below = max_i32(combine_each(lows, max_u32) ^ INT32_MIN, splat(0));
+        const vi32 above = max_i32(combine_each(highs, max_i32), splat(0));
+        store32(low + first, below | (is_greater(below, splat(0)) & INT32_MIN));
+        store32(high + first, above);
+        greatest = max_i32(greatest, max_i32(below, above));
+    }
+    return !any_lane(is_greater(greatest, splat(MODERATE_REACH)));
+}
+
 /* `min` and `max` have room for a whole last register. */
 static void range_of_columns(const void *from, size_t count, int32_t *min, int32_t *max) {
     const char *x = from;

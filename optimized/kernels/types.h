@@ -95,27 +95,34 @@ static void stage_unpack2(const stage_call *call) {
 
 /* Small floats. */
 
+/* A code is a NaN if its magnitude is above this one's, */
+INLINE int32_t greatest_number(const minifloat *f) {
+    return f->infinity == NO_CODE ? f->largest : f->infinity;
+}
+
+/* or if it is this one: formats with no negative zero use its code for the NaN. */
+INLINE int32_t lone_nan(const minifloat *f) {
+    return f->nan == f->sign_bit ? f->nan : NO_CODE;
+}
+
 INLINE vi32 decode_minifloat(vi32 code, const minifloat *f) {
     const vi32 magnitude = code & (f->sign_bit - 1);
     const vi32 normal =
         shift_left_by(magnitude, 23 - f->mantissa_bits) + ((f->min_exponent - 1) << 23);
     const vf32 unit = as_f32(splat((f->min_exponent - f->mantissa_bits) << 23));
     const vi32 subnormal = as_i32(multiply_f32(to_f32(magnitude), unit));
-    const vi32 is_infinite = is_equal(magnitude, splat(f->infinity));
+    const vi32 finite = choose_if_less(magnitude, splat(1 << f->mantissa_bits), subnormal, normal);
+    const vi32 number = choose_if_less(splat(f->largest), magnitude, splat(F32_INFINITY), finite);
+    const vi32 bits = choose_if_less(magnitude, code, number | INT32_MIN, number);
 
-    vi32 bits = choose(is_greater(splat(1 << f->mantissa_bits), magnitude), subnormal, normal);
-    bits = choose(is_infinite, splat(F32_INFINITY), bits);
-    bits |= is_greater(code, magnitude) & INT32_MIN;
-
-    /* Formats with no negative zero use its code for the NaN. */
-    const vi32 is_nan = (is_greater(magnitude, splat(f->largest)) & ~is_infinite) |
-                        (is_equal(code, splat(f->sign_bit)) & -(f->nan == f->sign_bit));
+    const vi32 is_nan =
+        is_greater(magnitude, splat(greatest_number(f))) | is_equal(code, splat(lone_nan(f)));
     return choose(is_nan, splat(F32_NAN), bits);
 }
 
-INLINE vi32 encode_minifloat(vi32 bits, const minifloat *f, int32_t overflow_code) {
+/* The low 16 bits of the result are the code of a magnitude that is not a NaN. */
+INLINE vi32 encode_magnitude(vi32 magnitude, const minifloat *f, int32_t overflow_code) {
     const int dropped = 23 - f->mantissa_bits;
-    const vi32 magnitude = bits & INT32_MAX;
     const int32_t overflow = (overflow_code << dropped) + ((f->min_exponent - 1) << 23);
     const vi32 bounded = min_i32(magnitude, splat(overflow));
     const vi32 exponent = max_i32(bounded & F32_INFINITY, splat(f->min_exponent << 23));
@@ -124,16 +131,20 @@ INLINE vi32 encode_minifloat(vi32 bits, const minifloat *f, int32_t overflow_cod
      * adding it rounds `bounded` to the format and leaves the rounded significand in the low bits.
      * The low bits of `large` hold the code less that significand, so the sum's hold the code. They
      * are even, so ties still go to an even code. */
-    const vi32 large = exponent + (exponent >> dropped) +
+    const vi32 large = exponent + shift_right(exponent, splat(dropped), true) +
                        ((dropped << 23) - (f->min_exponent << f->mantissa_bits));
-    const vi32 code = as_i32(add_f32(as_f32(bounded), as_f32(large))) & 0xffff;
+    return as_i32(add_f32(as_f32(bounded), as_f32(large)));
+}
 
+INLINE vi32 encode_minifloat(vi32 bits, const minifloat *f, int32_t overflow_code) {
+    const vi32 magnitude = bits & INT32_MAX;
+    const vi32 code = encode_magnitude(magnitude, f, overflow_code) & 0xffff;
     /* As int32, the negative floats rise from INT32_MIN in order of magnitude. So one comparison
      * finds those whose magnitude is in least_signed..greatest_signed. */
-    const vi32 is_signed = is_greater(splat(INT32_MIN + (f->greatest_signed - f->least_signed + 1)),
-                                      subtract_wrap(bits, splat(f->least_signed)));
-    return choose(is_greater(magnitude, splat(F32_INFINITY)), splat(f->nan),
-                  code | (is_signed & f->sign_bit));
+    const vi32 with_sign = choose_if_less(
+        subtract_wrap(bits, splat(f->least_signed)),
+        splat(INT32_MIN + (f->greatest_signed - f->least_signed + 1)), code | f->sign_bit, code);
+    return choose_by_nan(as_f32(bits), splat(f->nan), with_sign);
 }
 
 INLINE vi32 read_minifloat(const char *x, size_t i, const constants *k) {
@@ -154,7 +165,7 @@ static const minifloat f16_format = {.mantissa_bits = 10,
                                      .sign_bit = 0x8000,
                                      .largest = 0x7bff,
                                      .infinity = 0x7c00,
-                                     .nan = 0x7e00,
+                                     .nan = F16_NAN,
                                      .least_signed = 0,
                                      .greatest_signed = F32_INFINITY};
 
@@ -179,13 +190,17 @@ INLINE void write_f16(char *y, size_t i, const vi32 *v, const constants *k) {
 
 INLINE vi32 read_bf16(const char *x, size_t i, const constants *k) {
     (void)k;
-    return shift_left_by(load_u16(x + 2 * i), 16);
+    return load_high16(x + 2 * i);
+}
+
+/* The only NaN that this keeps is F32_NAN. */
+INLINE vi32 bf16_of(vi32 bits) {
+    return add_wrap(bits, (bits >> 16 & 1) + 0x7fff) >> 16;
 }
 
 INLINE void write_bf16(char *y, size_t i, const vi32 *v, const constants *k) {
     (void)k;
-    const vi32 bits = as_i32(with_fixed_nan(as_f32(v[0])));
-    store_low16(y + 2 * i, add_wrap(bits, (bits >> 16 & 1) + 0x7fff) >> 16);
+    store_low16(y + 2 * i, bf16_of(as_i32(with_fixed_nan(as_f32(v[0])))));
 }
 
 INLINE vi32 read_f32(const char *x, size_t i, const constants *k) {

@@ -24,7 +24,7 @@ NOINLINE static void run_through_tiles(const pipeline *p, stage_call call) {
     }
 }
 
-static void run_stages(const pipeline *p, const stage_call *call) {
+void exactq_run_stages(const pipeline *p, const stage_call *call) {
     if (p->stage_count == 1)
         p->kernels->stages[p->stages[0]](call);
     else
@@ -57,7 +57,7 @@ NOINLINE static void run_partial(const execution *e, table_position at, size_t b
     _Alignas(TABLE_ALIGNMENT) char y[MAX_UNIT * 4];
     memset(x, 0, bytes_of(unit_of(p), p->in_bits));
     exactq_copy_elements(x, 0, e->x, begin, count, p->in_bits);
-    run_stages(p, &(stage_call){x, y, unit_of(p), &p->constants, at, false});
+    exactq_run_stages(p, &(stage_call){x, y, unit_of(p), &p->constants, at, false});
     exactq_copy_elements(e->y, begin, y, 0, count, p->out_bits);
 
     const size_t end = begin + count;
@@ -82,7 +82,7 @@ static size_t head_of(const execution *e, span range, bool aligns) {
     size_t head = 0;
     if (aligns) {
         const size_t width = p->out_bits / 8;
-        const size_t register_bytes = 4 * p->kernels->batch / BATCH_REGISTERS;
+        const size_t register_bytes = 4 * lane_count(p->kernels);
         head = ((0 - (uintptr_t)(e->y + width * range.begin)) & (register_bytes - 1)) / width;
     }
     const size_t narrowest = min_size(p->in_bits, p->out_bits);
@@ -91,8 +91,7 @@ static size_t head_of(const execution *e, span range, bool aligns) {
     return min_size(head, range.end - range.begin);
 }
 
-void exactq_execute_dense(const execution *e, const table_position *start, size_t origin,
-                          span range) {
+static void run_range(const execution *e, const table_position *start, size_t origin, span range) {
     const pipeline *p = e->pipeline;
     size_t i = range.begin;
     const bool aligns = is_worth_aligning(e, range);
@@ -107,11 +106,23 @@ void exactq_execute_dense(const execution *e, const table_position *start, size_
         const stage_call call = {e->x + bytes_of(i, p->in_bits),  e->y + bytes_of(i, p->out_bits),
                                  min_size(body_end - i, p->tile), &p->constants,
                                  position_at(start, i - origin),  streams_bytes};
-        run_stages(p, &call);
+        exactq_run_stages(p, &call);
         i += call.count;
     }
     if (i < range.end)
         run_partial(e, position_at(start, i - origin), i, range.end - i);
+}
+
+void exactq_execute_dense(const execution *e, const table_position *start, size_t origin,
+                          span range) {
+    while (range.begin < range.end) {
+        span part = range;
+        if (e->pipeline->takes_one_set)
+            part.end = range.begin + min_size(position_at(start, range.begin - origin).left,
+                                              range.end - range.begin);
+        run_range(e, start, origin, part);
+        range.begin = part.end;
+    }
 }
 
 void exactq_execute(const execution *e, const table_position *start, size_t origin, span range) {
@@ -126,7 +137,7 @@ void exactq_execute_window(const execution *e, size_t group, size_t first, size_
     _Alignas(TABLE_ALIGNMENT) int32_t memory[WINDOW_WORDS];
     const geometry *shape = e->shape;
     table t = exactq_table_form(columns_of(j), count, shape->run, true);
-    exactq_table_derive(&t, memory, j, index, e->pipeline->derive);
+    exactq_table_derive(&t, memory, j, index, e->pipeline);
 
     const span all = exactq_group_span(shape, group);
     if (count == shape->period) {

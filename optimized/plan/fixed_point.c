@@ -1,7 +1,7 @@
 /* Rescale, and the requantize dialects that come down to it. Below, d is x plus the bias, less the
  * zero point, m is the multiplier and r is the right shift. */
+#include "plan/direct.h"
 #include "plan/forms.h"
-#include "plan/pipeline.h"
 
 fixed_point exactq_given_factor(const job *j, size_t index) {
     return (fixed_point){j->desc.multiplier[index], j->desc.shift[index]};
@@ -110,6 +110,26 @@ static void derive_power_of_two(const job *j, size_t index, int32_t entry[COLUMN
     entry[RIGHT_SHIFT] = 1 - j->variant->factor(j, index).shift;
 }
 
+/* The factor is m * 2^(shift + 1) / 2^32, which has no more than 32 bits after the point. */
+static void derive_whole_and_fraction(const job *j, size_t index, int32_t entry[COLUMNS]) {
+    const fixed_point f = j->variant->factor(j, index);
+    const uint64_t factor = (uint64_t)f.multiplier << (f.shift + 1);
+    entry[IN_ZERO] = zero_point_of(j, index);
+    entry[WHOLE_PART] = (int32_t)(factor >> 32);
+    entry[FRACTION] = (int32_t)(uint32_t)factor;
+    entry[SCALE] = bits_of_f32((float)f.multiplier * f32_of_bits((127 - 31 + f.shift) << 23));
+}
+
+/* With no right shift, a dialect that rounds twice does so only once. */
+static bool has_whole_and_fraction(const job *j) {
+    for (size_t i = 0; i < j->desc.param_count; i++) {
+        const int32_t shift = j->variant->factor(j, i).shift;
+        if (shift < (j->variant->rounds_twice ? 0 : -1) || shift > 31)
+            return false;
+    }
+    return true;
+}
+
 static void derive_wide(const job *j, size_t index, int32_t entry[COLUMNS]) {
     const lane_form form = wide_form_of(j, j->variant->factor(j, index));
     entry[IN_ZERO] = zero_point_of(j, index);
@@ -141,10 +161,31 @@ static bool takes_bare_core(bool shifts_left, const pipeline *p) {
     return p->in_bits == 32 && p->out_bits == 8 && !shifts_left;
 }
 
-static void add_lane_core(stage whole, stage to_bytes, bool shifts_left, pipeline *p) {
+static bool takes_unsigned_core(bool shifts_left, const pipeline *p) {
+    return p->in_bits == 32 && p->out_bits <= 16 && !shifts_left &&
+           p->kernels->stages[STAGE_twice_unsigned8];
+}
+
+/* From 16 bits or fewer, |d| is below 2^16. */
+static left_shift_kind left_shift_kind_of(const job *j, const pipeline *p) {
+    for (size_t i = 0; i < j->desc.param_count; i++) {
+        if (p->in_bits == 32 || lane_form_of(j, j->variant->factor(j, i)).left > 15)
+            return MAY_SATURATE;
+    }
+    return WITHIN_32_BITS;
+}
+
+/* A wide difference has been widened, and its offset subtracted, by earlier stages. */
+static void add_lane_core(const job *j, stage whole, stage to_bytes, bool shifts_left,
+                          pipeline *p) {
     if (takes_bare_core(shifts_left, p)) {
         add_stage(p, to_bytes);
+    } else if (has_long_runs(j) && !j->has_wide_difference) {
+        p->constants.left_shift = shifts_left ? left_shift_kind_of(j, p) : NO_LEFT_SHIFT;
+        exactq_add_direct(j, STAGE_direct_rescale, whole, p);
     } else {
+        if (!j->has_wide_difference)
+            add_integer_widener(p);
         add_stage(p, whole);
         add_integer_narrower(p);
     }
@@ -166,14 +207,14 @@ static bool add_narrow_difference_core(const job *j, pipeline *p) {
     const traits found = traits_of(j, p);
     if (found.powers_of_two && core[0] == STAGE_once_up) {
         p->derive = derive_power_of_two;
-        add_lane_core(STAGE_power_of_two, STAGE_power_of_two8, false, p);
+        add_lane_core(j, STAGE_power_of_two, STAGE_power_of_two8, false, p);
     } else if (j->variant->rounds_twice && found.room_for_half &&
-               takes_bare_core(found.shifts_left, p) && p->kernels->stages[STAGE_twice_unsigned8]) {
+               takes_unsigned_core(found.shifts_left, p)) {
         p->derive = derive_unsigned;
-        add_stage(p, STAGE_twice_unsigned8);
+        add_stage(p, p->out_bits == 8 ? STAGE_twice_unsigned8 : STAGE_twice_unsigned16);
     } else if (found.fits_lanes) {
         p->derive = derive_lanes;
-        add_lane_core(core[0], core[1], found.shifts_left, p);
+        add_lane_core(j, core[0], core[1], found.shifts_left, p);
     } else {
         return false;
     }
@@ -221,8 +262,9 @@ static bool add_wide_difference_core(const job *j, pipeline *p) {
         add_stage(p, twice ? STAGE_twice_magnitude8 : STAGE_once_magnitude8);
     } else if (found.may_saturate) {
         p->derive = derive_saturating;
+        add_integer_widener(p);
         add_stage(p, STAGE_subtract_offset);
-        add_lane_core(core[0], core[1], found.shifts_left, p);
+        add_lane_core(j, core[0], core[1], found.shifts_left, p);
     } else {
         return false;
     }
@@ -230,13 +272,18 @@ static bool add_wide_difference_core(const job *j, pipeline *p) {
 }
 
 void exactq_plan_fixed_point(const job *j, pipeline *p) {
-    add_integer_widener(p);
     if (j->has_wide_difference ? add_wide_difference_core(j, p) : add_narrow_difference_core(j, p))
         return;
-    p->derive = derive_wide;
+    add_integer_widener(p);
     p->constants.first_ties_away = mask_if(lane_cores_of(j->variant)[0] == STAGE_once_away);
-    const bool adds_bias = j->has_wide_difference && j->desc.bias;
-    add_stage(p, adds_bias ? STAGE_fixed_point_biased : STAGE_fixed_point_wide);
+    if (!j->has_wide_difference && has_whole_and_fraction(j)) {
+        p->derive = derive_whole_and_fraction;
+        add_stage(p, STAGE_whole_and_fraction);
+    } else {
+        const bool adds_bias = j->has_wide_difference && j->desc.bias;
+        p->derive = derive_wide;
+        add_stage(p, adds_bias ? STAGE_fixed_point_biased : STAGE_fixed_point_wide);
+    }
     add_integer_narrower(p);
 }
 

@@ -1,5 +1,5 @@
 /* The requantize dialects that go through a float. */
-#include "plan/pipeline.h"
+#include "plan/direct.h"
 
 /* TVM's f32 flow divides in f64 and rounds again. An f64 has more than twice the bits of an f32,
  * plus two, so that gives the f32 quotient too. */
@@ -30,10 +30,23 @@ static bool can_fuse(const job *j, const pipeline *p) {
     return p->in_bits == 32 && p->out_bits == 8;
 }
 
+static bool goes_direct(const job *j) {
+    return has_long_runs(j) && !j->has_wide_difference;
+}
+
 static void start_f32_pipeline(const job *j, pipeline *p) {
     exactq_keep_subnormals(j, ratio_f32_of, p);
     p->derive = derive_f32;
+}
+
+static void add_f32_core(const job *j, stage core, pipeline *p) {
+    if (goes_direct(j)) {
+        exactq_add_direct(j, STAGE_direct_requantize, core, p);
+        return;
+    }
     add_integer_widener(p);
+    add_stage(p, core);
+    add_rounding(p);
 }
 
 void exactq_plan_f32_product(const job *j, pipeline *p) {
@@ -41,29 +54,39 @@ void exactq_plan_f32_product(const job *j, pipeline *p) {
     p->constants.adds_exactly = mask_if(true);
     if (!offsets_fit(j)) {
         p->derive = derive_biased;
-        add_stage(p, STAGE_product_biased);
-        add_rounding(p);
+        add_f32_core(j, STAGE_product_biased, p);
     } else if (can_fuse(j, p)) {
         add_stage(p, j->has_wide_difference ? STAGE_onnx_offset8 : STAGE_onnx_requantize8);
     } else {
-        add_stage(p, STAGE_dequantize32);
-        add_rounding(p);
+        add_f32_core(j, STAGE_dequantize32, p);
     }
 }
 
 void exactq_plan_tvm_f32(const job *j, pipeline *p) {
     start_f32_pipeline(j, p);
-    if (!j->has_wide_difference && can_fuse(j, p)) {
+    if (!j->has_wide_difference && can_fuse(j, p))
         add_stage(p, j->variant->ties_away ? STAGE_tvm_away8 : STAGE_tvm_up8);
-    } else {
-        add_stage(p, STAGE_tvm_f32);
-        add_rounding(p);
+    else
+        add_f32_core(j, STAGE_tvm_f32, p);
+}
+
+/* The product is then at most 2^30 in magnitude, and the zero point below 2^16. */
+static bool stays_small(const job *j, const pipeline *p) {
+    const double limit = p->in_bits == 32 ? 0.5 : 0x1p14;
+    for (size_t i = 0; i < j->desc.param_count; i++) {
+        if (ratio_f64_of(j, i) > limit)
+            return false;
     }
+    return p->out_bits <= 16;
 }
 
 void exactq_plan_tvm_f64(const job *j, pipeline *p) {
-    (void)j;
     p->derive = derive_f64;
+    if (goes_direct(j)) {
+        p->constants.stays_small = stays_small(j, p);
+        exactq_add_direct(j, STAGE_direct_tvm_f64, STAGE_tvm_f64, p);
+        return;
+    }
     add_integer_widener(p);
     add_stage(p, STAGE_tvm_f64);
     add_integer_narrower(p);

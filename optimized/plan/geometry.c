@@ -2,17 +2,7 @@
 
 #include "plan/types.h"
 
-enum { NO_AXIS = EXACTQ_MAX_RANK };
-
-/* SIZE_MAX if it overflows, and 0 if any factor is. */
-static size_t product_of(const size_t *factors, size_t count) {
-    size_t product = 1;
-    for (size_t i = 0; i < count; i++) {
-        if (__builtin_mul_overflow(product, factors[i], &product))
-            product = SIZE_MAX;
-    }
-    return product;
-}
+enum { NO_AXIS = EXACTQ_MAX_RANK, WIDEST_BYTES = 8 };
 
 static bool fits_in_memory(size_t count, exactq_type type) {
     size_t bytes;
@@ -22,8 +12,7 @@ static bool fits_in_memory(size_t count, exactq_type type) {
 
 /* Sets `stride`, which stays 0 if the buffer has no padding. */
 static bool find_stride(const geometry *shape, size_t given, exactq_type type, size_t *stride) {
-    *stride = 0;
-    if (given == 0 || given == shape->row_length)
+    if (given == shape->row_length)
         return true;
     if (given < shape->row_length || shape->elements == 0)
         return given > shape->row_length;
@@ -101,12 +90,16 @@ exactq_status exactq_find_geometry(const exactq_desc *desc, geometry *shape) {
     if (desc->rank != 0 && !desc->shape)
         return EXACTQ_ERROR_SHAPE;
     shape->elements = product_of(desc->shape, desc->rank);
-    if (!fits_in_memory(shape->elements, desc->in) || !fits_in_memory(shape->elements, desc->out))
+    if (shape->elements > PTRDIFF_MAX / WIDEST_BYTES &&
+        !(fits_in_memory(shape->elements, desc->in) && fits_in_memory(shape->elements, desc->out)))
         return EXACTQ_ERROR_SHAPE;
     shape->row_length = desc->rank == 0 ? 1 : desc->shape[desc->rank - 1];
-    if (!find_stride(shape, desc->x_row_stride, desc->in, &shape->x_stride))
+    shape->x_stride = shape->y_stride = 0;
+    if (desc->x_row_stride != 0 &&
+        !find_stride(shape, desc->x_row_stride, desc->in, &shape->x_stride))
         return EXACTQ_ERROR_X_ROW_STRIDE;
-    if (!find_stride(shape, desc->y_row_stride, desc->out, &shape->y_stride))
+    if (desc->y_row_stride != 0 &&
+        !find_stride(shape, desc->y_row_stride, desc->out, &shape->y_stride))
         return EXACTQ_ERROR_Y_ROW_STRIDE;
     if (desc->layout != EXACTQ_PER_AXIS && desc->axis != 0)
         return EXACTQ_ERROR_AXIS;

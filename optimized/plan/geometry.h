@@ -50,6 +50,16 @@ static inline size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* SIZE_MAX if it overflows, and 0 if any factor is. */
+static inline size_t product_of(const size_t *factors, size_t count) {
+    size_t product = 1;
+    for (size_t i = 0; i < count; i++) {
+        if (__builtin_mul_overflow(product, factors[i], &product))
+            product = SIZE_MAX;
+    }
+    return product;
+}
+
 /* Rounds up, and cannot overflow. */
 static inline size_t divide_up(size_t a, size_t b) {
     return a / b + (a % b != 0);

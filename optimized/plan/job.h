@@ -2,18 +2,21 @@
 #ifndef EXACTQ_PLAN_JOB_H
 #define EXACTQ_PLAN_JOB_H
 
+#include "isa/isa.h"
 #include "plan/dialects.h"
 #include "plan/geometry.h"
 
 struct job {
     exactq_desc desc; /* a copy of this version's size */
     const variant *variant;
+    const type_info *in, *out;
     exactq_type scale_type;   /* what each scale is rounded to */
     exactq_type precision;    /* what the factor that is derived from it is rounded to */
     bool scale_is_inverted;   /* `scale` holds what to multiply by */
     bool has_wide_difference; /* x + bias - zero point may not fit int32 */
+    bool runs_once;           /* it has no plan, so planning counts toward its time */
     geometry shape;
-    size_t w_elements; /* of a binary op */
+    size_t w_elements; /* of a binary op; otherwise 0 */
 };
 
 static inline float scale_of(const job *j, size_t index) {
@@ -24,6 +27,17 @@ static inline float scale_of(const job *j, size_t index) {
 static inline float factor_of(const job *j, size_t index) {
     const float scale = scale_of(j, index);
     return j->precision == j->scale_type ? scale : round_to_type(j->precision, scale);
+}
+
+static inline bool has_f32_factors(const job *j) {
+    return j->scale_type == EXACTQ_F32 && j->precision == EXACTQ_F32;
+}
+
+/* A quick test of many parameters. False may also mean that they are too few for it. */
+static inline bool are_many_within(const job *j, const void *words, size_t count, int32_t mask,
+                                   key_range limits) {
+    return count >= MAX_LANES && exactq_kernels_of(exactq_resolve_isa(j->desc.isa))
+                                     ->are_within(words, count, mask, limits);
 }
 
 /* From an array that holds none, one for all parameter sets, or one for each. */

@@ -41,7 +41,10 @@ static exactq_status check_scales(job *j, exactq_type data) {
     const exactq_status status = find_scale_types(j, data);
     if (status != EXACTQ_OK)
         return status;
-    for (size_t i = 0; i < desc->param_count; i++) {
+    const key_range positive = {1, bits_of_f32(FLT_MAX)};
+    const bool are_valid = desc->scale && j->scale_type == EXACTQ_F32 &&
+                           are_many_within(j, desc->scale, desc->param_count, -1, positive);
+    for (size_t i = 0; !are_valid && i < desc->param_count; i++) {
         if (!desc->scale || !is_valid_scale(j->variant, scale_of(j, i)))
             return EXACTQ_ERROR_SCALE;
     }

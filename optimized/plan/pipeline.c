@@ -4,9 +4,6 @@
 
 /* An output this large does not fit the caches, so it is faster to write it past them. */
 enum { STREAMING_BYTES = 32 << 20 };
-/* A lone stage needs no tile in memory. This still bounds what one NaN makes it do twice, and keeps
- * that within the second cache. */
-enum { LONE_STAGE_TILE = 1 << 16 };
 
 static bool is_tiny(float value) {
     return value != 0 && __builtin_fabsf(value) < 0x1p-100F;
@@ -41,13 +38,15 @@ void exactq_keep_subnormals(const job *j, float (*factor)(const job *, size_t), 
 
 void exactq_make_pipeline(const job *j, pipeline *p) {
     const exactq_desc *desc = &j->desc;
-    const type_info *in = exactq_type_info(desc->in);
-    const type_info *out = exactq_type_info(desc->out);
+    const type_info *in = j->in;
+    const type_info *out = j->out;
     /* Field by field: gcc clears a struct this large with an instruction that is slow to start. */
     p->in_bits = in->bits;
     p->out_bits = out->bits;
     p->stage_count = 0;
-    p->constants = (constants){0};
+    p->takes_one_set = false;
+    p->by_column.scale = NOT_BY_COLUMN;
+    p->constants = exactq_no_constants;
     p->isa = exactq_resolve_isa(desc->isa);
     p->kernels = exactq_kernels_of(p->isa);
 

@@ -9,8 +9,22 @@ enum {
     TILE_BYTES = 4096 /* what one stage hands to the next, within the first cache */
 };
 
+/* A lone stage needs no tile in memory. This still bounds what one NaN makes it do twice, and keeps
+ * that within the second cache. */
+enum { LONE_STAGE_TILE = 1 << 16 };
+
 /* Fills the columns that the pipeline's cores read, for one parameter set. */
 typedef void derive_fn(const job *j, size_t index, int32_t entry[COLUMNS]);
+
+/* How a table follows from f32 scales and zero points, where it can be filled a column at a time.
+ */
+typedef enum scale_form { NOT_BY_COLUMN, SCALE_AS_IT_IS, SCALE_INVERTED, SCALE_SPLIT } scale_form;
+
+typedef struct column_recipe {
+    scale_form scale;
+    int zero_column;
+    int32_t zero_moved_by;
+} column_recipe;
 
 /* What a binary op has in place of stages and a table. */
 typedef struct binary_core {
@@ -28,8 +42,10 @@ struct pipeline {
     uint8_t stages[MAX_STAGES];
     size_t tile; /* the most elements that go through the stages at once */
     bool streams;
+    bool takes_one_set; /* in each call of a stage */
     constants constants;
     derive_fn *derive;
+    column_recipe by_column; /* gives what `derive` does */
     binary_core binary;
 };
 
@@ -39,8 +55,21 @@ static inline bool is_binary(const pipeline *p) {
 
 void exactq_make_pipeline(const job *j, pipeline *p);
 
+/* For api/short_call.c: the one stage from f32 to bytes, whose scale it puts into `entry`. It gives
+ * STAGE_COUNT for a dialect or a scale that needs more thought. */
+stage exactq_plan_short_quantize(const variant *v, const float *scale, const kernel_set *kernels,
+                                 int32_t entry[COLUMNS]);
+
+/* For at most a tile of elements. */
+void exactq_run_stages(const pipeline *p, const stage_call *call);
+
 /* A planner that works in f32 calls this first. `factor` gives what it multiplies or divides by. */
 void exactq_keep_subnormals(const job *j, float (*factor)(const job *, size_t), pipeline *p);
+
+static inline void derive_by_column(const job *j, column_recipe recipe, pipeline *p) {
+    if (has_f32_factors(j))
+        p->by_column = recipe;
+}
 
 static inline void add_stage(pipeline *p, stage next) {
     p->stages[p->stage_count++] = (uint8_t)next;

@@ -18,19 +18,23 @@ typedef struct split_reciprocal {
     float high, low;
 } split_reciprocal;
 
+#define LEAST_SPLIT_SCALE 0x1p-60F
+#define GREATEST_SPLIT_SCALE 0x1p60F
+enum { LEAST_EXCEPTION_END = 0xfffd }; /* the low 16 bits of each exception are at least this */
+
 static inline bool reciprocal_is_exact(float scale) {
     static const int32_t exceptions[] = {0x11ffff, 0x38ffff, 0x3effff, 0x3fffff, 0x47fffe, 0x4affff,
                                          0x4dffff, 0x4effff, 0x53ffff, 0x59fffe, 0x61ffff, 0x65fffe,
                                          0x66fffd, 0x67ffff, 0x68fffd, 0x69fffe, 0x6bffff, 0x6ffffe,
                                          0x71ffff, 0x74ffff, 0x75fffd, 0x7dffff};
     const int32_t significand = bits_of_f32(scale) & 0x7fffff;
-    if ((significand & 0xffff) >= 0xfffd) {
+    if ((significand & 0xffff) >= LEAST_EXCEPTION_END) {
         for (size_t i = 0; i < sizeof exceptions / sizeof *exceptions; i++) {
             if (significand == exceptions[i])
                 return false;
         }
     }
-    return scale >= 0x1p-60F && scale <= 0x1p60F;
+    return scale >= LEAST_SPLIT_SCALE && scale <= GREATEST_SPLIT_SCALE;
 }
 
 /* The f64 products and the difference are exact. Doubling the scale changes no result, and keeps

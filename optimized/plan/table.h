@@ -31,10 +31,18 @@ static inline size_t columns_of(const job *j) {
 table exactq_table_form(size_t columns, size_t count, size_t run, bool wraps);
 
 /* Fills `memory` from the job's parameter sets, starting with set `first`. */
-void exactq_table_derive(table *t, int32_t *memory, const job *j, size_t first, derive_fn *derive);
+void exactq_table_derive(table *t, int32_t *memory, const job *j, size_t first, const pipeline *p);
 
 /* Fills `memory` from another table's entries, starting at `from`. */
 void exactq_table_copy(table *t, int32_t *memory, const table_position *from);
+
+/* The start of a table of one parameter set. */
+static inline table_position position_of_one(const int32_t entry[COLUMNS]) {
+    return (table_position){{entry, entry + 1, entry + 2, entry + 3, entry + 4},
+                            .cycle = SIZE_MAX,
+                            .run = SIZE_MAX,
+                            .left = SIZE_MAX};
+}
 
 /* The start of the table that begins `entries` further on. */
 static inline table_position position_after(table_position start, size_t entries) {

@@ -54,11 +54,7 @@ const type_info *exactq_type_info(exactq_type type) {
     return &unknown;
 }
 
-bool exactq_lists_type(const exactq_type *list, exactq_type type) {
-    while (*list != 0 && *list != type)
-        list++;
-    return *list != 0;
-}
+const constants exactq_no_constants;
 
 static float round_to_f16(float value) {
     if (value >= 65520)

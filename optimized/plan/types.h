@@ -20,8 +20,15 @@ typedef struct type_info {
 /* KIND_NONE for a value that names no type. */
 const type_info *exactq_type_info(exactq_type type);
 
+/* All zeros. gcc would clear a struct this large with an instruction that is slow to start. */
+extern const constants exactq_no_constants;
+
 /* For a list that ends with 0. */
-bool exactq_lists_type(const exactq_type *list, exactq_type type);
+static inline bool exactq_lists_type(const exactq_type *list, exactq_type type) {
+    while (*list != 0 && *list != type)
+        list++;
+    return *list != 0;
+}
 
 /* Rounds to f16 or bf16, as the type says. */
 float exactq_round_to_half(exactq_type type, float value);

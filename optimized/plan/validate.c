@@ -26,7 +26,8 @@ exactq_status exactq_read_desc(const exactq_desc *given, exactq_desc *desc) {
         *desc = *given;
     else if (!copy_other_version(given, desc))
         return EXACTQ_ERROR_DESC_SIZE;
-    return exactq_isa_available(desc->isa) ? EXACTQ_OK : EXACTQ_ERROR_ISA;
+    return desc->isa == EXACTQ_ISA_BEST || exactq_isa_available(desc->isa) ? EXACTQ_OK
+                                                                           : EXACTQ_ERROR_ISA;
 }
 
 static bool has_types(const signature *types, const exactq_desc *desc) {
@@ -44,6 +45,8 @@ static exactq_status find_variant(job *j) {
         return EXACTQ_ERROR_DIALECT;
     if (!has_types(j->variant->types, desc))
         return EXACTQ_ERROR_TYPES;
+    j->in = exactq_type_info(desc->in);
+    j->out = exactq_type_info(desc->out);
     return desc->block == 0 || j->variant->takes_blocks ? EXACTQ_OK : EXACTQ_ERROR_BLOCK;
 }
 
@@ -75,10 +78,11 @@ static bool is_within(const type_info *type, int32_t value) {
 }
 
 exactq_status exactq_check_clamp(const exactq_desc *desc) {
+    if (!desc->clamp)
+        return (desc->out_min | desc->out_max) == 0 ? EXACTQ_OK : EXACTQ_ERROR_CLAMP;
     const type_info *out = exactq_type_info(desc->out);
-    const bool valid = desc->clamp ? out->kind == KIND_INTEGER && desc->out_min >= out->min &&
-                                         desc->out_min <= desc->out_max && desc->out_max <= out->max
-                                   : (desc->out_min | desc->out_max) == 0;
+    const bool valid = out->kind == KIND_INTEGER && desc->out_min >= out->min &&
+                       desc->out_min <= desc->out_max && desc->out_max <= out->max;
     return valid ? EXACTQ_OK : EXACTQ_ERROR_CLAMP;
 }
 
@@ -87,16 +91,18 @@ static exactq_status check_zero_points(const job *j, side owner) {
     if (desc->zero_point_count > 1 && desc->zero_point_count != desc->param_count)
         return EXACTQ_ERROR_ZERO_POINT_COUNT;
     /* Float types list their range as 0..0. */
-    const type_info *type = exactq_type_info(owner == OUTPUT ? desc->out : desc->in);
+    const type_info *type = owner == OUTPUT ? j->out : j->in;
     const bool symmetric = j->variant->signed_is_symmetric && type->min < 0;
-    for (size_t i = 0; i < desc->zero_point_count; i++) {
-        if (!desc->zero_point || !is_within(type, desc->zero_point[i]) ||
-            (symmetric && desc->zero_point[i] != 0))
+    const key_range limits = {symmetric ? 0 : type->min, symmetric ? 0 : type->max};
+    const bool are_valid = desc->zero_point &&
+                           are_many_within(j, desc->zero_point, desc->zero_point_count, -1, limits);
+    for (size_t i = 0; !are_valid && i < desc->zero_point_count; i++) {
+        if (!desc->zero_point || desc->zero_point[i] < limits.min ||
+            desc->zero_point[i] > limits.max)
             return EXACTQ_ERROR_ZERO_POINT;
     }
-    const bool valid = owner == OUTPUT || symmetric
-                           ? desc->out_zero_point == 0
-                           : is_within(exactq_type_info(desc->out), desc->out_zero_point);
+    const bool valid = owner == OUTPUT || symmetric ? desc->out_zero_point == 0
+                                                    : is_within(j->out, desc->out_zero_point);
     return valid ? EXACTQ_OK : EXACTQ_ERROR_OUT_ZERO_POINT;
 }
 
@@ -150,7 +156,7 @@ static void merge_equal_channels(job *j) {
 
 static void finish_job(job *j, const op_info *op) {
     const exactq_desc *desc = &j->desc;
-    j->scale_is_inverted = false;
+    j->scale_is_inverted = j->runs_once = false;
     j->has_wide_difference =
         op->factors == FIXED_TYPES &&
         (any_is_set(desc->bias, desc->bias_count) ||
@@ -159,12 +165,15 @@ static void finish_job(job *j, const op_info *op) {
 }
 
 exactq_status exactq_check_job(const exactq_desc *given, job *j) {
-    exactq_status status = exactq_read_desc(given, &j->desc);
-    if (status != EXACTQ_OK)
-        return status;
+    const exactq_status status = exactq_read_desc(given, &j->desc);
+    return status == EXACTQ_OK ? exactq_check_read_job(j) : status;
+}
+
+exactq_status exactq_check_read_job(job *j) {
     const op_info *op = exactq_op_info(j->desc.op);
-    status = op ? find_variant(j) : EXACTQ_ERROR_OP;
-    if (status == EXACTQ_OK)
+    j->w_elements = 0;
+    exactq_status status = op ? find_variant(j) : EXACTQ_ERROR_OP;
+    if (status == EXACTQ_OK && !is_plain(&j->desc))
         status = exactq_check_unused(&j->desc,
                                      (optional_fields){.scale_type = op->factors == TYPED_SCALES,
                                                        .precision = j->variant->takes_precision,

@@ -16,7 +16,7 @@ import subprocess
 
 from scripts.checkout import stamp
 from scripts.common import BUILD, EXACTQ, Json, SetupError, cores, list_setting, now, write_json
-from scripts.prove.parameters import AWKWARD, parameter_sets
+from scripts.prove.parameters import AWKWARD, SHORTCUTS, parameter_sets
 from scripts.targets import ISAS, listed_targets
 
 RECORDS = BUILD / "prove"
@@ -76,6 +76,8 @@ def main() -> int:
     ]
     if quick:
         sets = [entry for entry in sets if "w_type" not in entry or kernel_of(entry) in QUICK_PAIRS]
+    else:
+        sets += SHORTCUTS
     RECORDS.mkdir(exist_ok=True)
     print(
         f"{'target':18} {'kind':7}{'sets':>5} {'inputs':>17} {'differing':>10} seconds", flush=True

@@ -41,6 +41,41 @@ AWKWARD = [
     Awkward(3e35, 77.7, 1234567891, 6, "i16", 100, 1000, 0.9, -(2**31)),
 ]
 
+
+def shortcut(op: str, dialect: str, source: str, result: str, **parameters: object) -> Json:
+    return {"op": op, "dialect": dialect, "in": source, "out": result} | parameters
+
+
+# The sets above go between 32 bits and integers. These reach the kernels for other pairs of types.
+# A sweep's calls are long enough for a direct kernel or a lookup.
+HALF_SCALE = [float.fromhex("0x1.fcp-6")]
+RATIO: Json = {"scale": [0.3717], "out_scale": 1, "out_zero_point": 11}
+SHORTCUTS = [
+    *(
+        shortcut("quantize", "onnx", source, result, scale=HALF_SCALE)
+        for source in ("f16", "bf16")
+        for result in ("i8", "u16", "i32", "f8e4m3fn", "f8e5m2", "f8e5m2fnuz", "f4e2m1")
+    ),
+    *(
+        shortcut("quantize", "onnx", "f32", result, scale=[AWKWARD[0].ratio * 0.7])
+        for result in ("f8e4m3fn", "f8e5m2fnuz", "f4e2m1")
+    ),
+    shortcut("quantize", "pytorch", "bf16", "u8", scale=HALF_SCALE, zero_point=[131]),
+    shortcut("quantize", "xnnpack", "f16", "i8", scale=HALF_SCALE, zero_point=[-3]),
+    shortcut("dequantize", "onnx", "i16", "bf16", scale=HALF_SCALE, zero_point=[-300]),
+    shortcut("dequantize", "onnx", "u8", "f16", scale=HALF_SCALE, zero_point=[131]),
+    shortcut("dequantize", "onnx", "f8e4m3fn", "bf16", scale=HALF_SCALE),
+    shortcut("dequantize", "onnx", "f8e4m3fnuz", "f32", scale=[0.3717]),
+    shortcut("dequantize", "onnx", "f8e5m2", "f32", scale=[-0.3717]),
+    shortcut("requantize", "tflite", "i8", "i8", zero_point=[-3], **RATIO),
+    shortcut("requantize", "tflite", "i32", "i16", **RATIO),
+    *(
+        shortcut("requantize", dialect, "i16", "u16", zero_point=[-300], **RATIO)
+        for dialect in ("tflite", "tvm-nearest", "onnx", "tvm-upward-f32", "tvm-nearest-f64")
+    ),
+    shortcut("rescale", "tvm-nearest", "i16", "i32", multiplier=[2**30 + 2**12], shift=[18]),
+]
+
 # For a dialect that refuses those parameters, the first of these changes that it takes.
 NARROW_INPUT: Json = {"in": "i8", "zero_point": [0]}
 CONCESSIONS: list[Json] = [

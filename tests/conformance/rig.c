@@ -14,6 +14,7 @@
 
 #include <cmocka.h>
 
+enum { TABLE_LENGTH = 256, DIRECT_RUN = 512 };
 enum { SEED = 1, MAX_TARGETS = 16, CALLS_PER_TYPE_PAIR = 3, TRIES_PER_CALL = 1000 };
 
 typedef struct rig {
@@ -99,7 +100,7 @@ static bool count_kernels(json_t *record, const char *plan, const ref_call *call
     for (char *stage = strtok_r(stages, "+", &rest); stage; stage = strtok_r(NULL, "+", &rest)) {
         json_t *counts = counts_of(record, stage);
         is_new |= per_tensor && !(json_object_get(counts, "tail 0") &&
-                                  (!ref_op_takes(call->op, REF_AXIS) ||
+                                  (!ref_op_takes(call->op, REF_AXIS) || strstr(stage, "look_up") ||
                                    json_object_get(counts, class_name(CLASS_LONG_ROWS))));
         count_classes(counts, classes, whole ? tail : NULL);
     }
@@ -142,18 +143,30 @@ static uint32_t run_on(rig *self, uint32_t targets, const ref_call *call, const 
     return met_new;
 }
 
-/* The same parameters at every length of tail, alone or after a step. `random` is a copy, so that
- * later calls do not depend on which targets can run. */
+static void run_at_length(rig *self, uint32_t targets, const ref_call *model, size_t length,
+                          rng *random) {
+    ref_call call = *model;
+    call.shape = (ref_shape){1, {length}};
+    if (call.w.data)
+        call.w_shape = call.shape;
+    call = call_like(&call);
+    generate_values(random, false, &call);
+    run_on(self, targets, &call, &(modifiers){0});
+    call_free(&call);
+}
+
+/* The same parameters at every length of tail, alone or after a step. Planning chooses other
+ * kernels beyond one step and from a lookup table's length on, so the lengths stay on the model's
+ * side of both. `random` is a copy, so that later calls do not depend on which targets can run. */
 static void run_every_tail(rig *self, uint32_t targets, const ref_call *model, rng random) {
-    for (size_t length = 1; length <= LONGEST_STEP; length++) {
-        ref_call call = *model;
-        call.shape = (ref_shape){1, {length + LONGEST_STEP * rng_below(&random, 2)}};
-        if (call.w.data)
-            call.w_shape = call.shape;
-        call = call_like(&call);
-        generate_values(&random, false, &call);
-        run_on(self, targets, &call, &(modifiers){0});
-        call_free(&call);
+    const size_t count = ref_element_count(model);
+    const size_t before = count >= TABLE_LENGTH  ? TABLE_LENGTH
+                          : count > LONGEST_STEP ? LONGEST_STEP
+                                                 : 0;
+    for (size_t tail = 1; tail <= LONGEST_STEP; tail++) {
+        run_at_length(self, targets, model, before + tail, &random);
+        if (before == 0 && rng_percent(&random, 25))
+            run_at_length(self, targets, model, LONGEST_STEP + tail, &random);
     }
 }
 
@@ -194,6 +207,7 @@ static void run_every_layout(rig *self, uint32_t targets, const ref_call *model,
                    {23, 4, 0, 9000},
                    {3, LONGEST_STEP + 7, 0, 0},
                    {3, LONGEST_STEP, 0, 0},
+                   {2, DIRECT_RUN + 3, 0, 20000},
                    {70, 1, 16, 0},
                    {70, 32, 0, 63000}}; /* longer than any tile, and cut inside a run */
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {

@@ -139,6 +139,69 @@ static void scale_by_any_power(rng *random, ref_call *call) {
                 ldexp(rng_percent(random, 75) ? 1 : 1.3, (int)rng_between(random, -reach, reach)));
 }
 
+static void reshape(ref_call *call, ref_shape shape, ref_layout layout, int axis) {
+    ref_call old = *call;
+    old.shape = shape;
+    old.layout = layout;
+    old.axis = axis;
+    old.block = 0;
+    *call = call_like(&old);
+    call_free(&old);
+}
+
+/* Longer than any ISA's batch, from where a tensor takes a direct kernel. */
+static void make_one_long_run(rng *random, ref_call *call) {
+    reshape(call, (ref_shape){1, {65 + rng_below(random, 20)}}, REF_PER_TENSOR, 0);
+}
+
+static void make_as_long_as_a_table(rng *random, ref_call *call) {
+    reshape(call, (ref_shape){1, {256 + rng_below(random, 70)}}, REF_PER_TENSOR, 0);
+}
+
+static void make_long_and_ordinary(rng *random, ref_call *call) {
+    make_one_long_run(random, call);
+    ref_put(&call->scale, 0,
+            ldexp((double)rng_between(random, 1, 15), (int)rng_between(random, -9, 2)));
+    if (ref_takes(call, REF_OUT_SCALE))
+        ref_put(&call->out_scale, 0, 1);
+}
+
+/* Products with this are subnormal as f16. */
+static void make_long_and_tiny(rng *random, ref_call *call) {
+    make_one_long_run(random, call);
+    ref_put(&call->scale, 0, 0x1p-23);
+}
+
+static void make_long_without_zero_point(rng *random, ref_call *call) {
+    make_one_long_run(random, call);
+    ref_put(&call->zero_point, 0, 0);
+}
+
+static void make_long_without_saturation(rng *random, ref_call *call) {
+    make_one_long_run(random, call);
+    call->no_saturate = true;
+}
+
+static void make_three_channels(rng *random, ref_call *call) {
+    reshape(call, (ref_shape){2, {20 + rng_below(random, 50), 3}}, REF_PER_AXIS, 1);
+}
+
+/* Enough for a table to be filled by columns, and for ranges to be found many rows at once. */
+static void make_many_rows(rng *random, ref_call *call) {
+    const size_t length =
+        rng_percent(random, 30) ? 49 + rng_below(random, 20) : 16 + rng_below(random, 3);
+    reshape(call, (ref_shape){2, {15 + rng_below(random, 6), length}}, REF_PER_AXIS, 0);
+}
+
+/* Factors of 1/4 or more, with which an i32 result may saturate. */
+static void multiply_by_a_large_factor(rng *random, ref_call *call) {
+    for (size_t i = 0; i < ref_channel_count(call); i++) {
+        ref_put(&call->shift, i, (double)rng_between(random, -1, rng_percent(random, 70) ? 3 : 32));
+        if (call->in == REF_I32)
+            ref_put(&call->zero_point, i, 0);
+    }
+}
+
 /* Verifies: QUANT-1, RULE-2, RULE-3, RULE-4, RULE-5, LIB-1, LIB-2, LIB-4, LIB-6 */
 static void quantize_onnx_to_integers(void **state) {
     CONFORM(.op = REF_QUANTIZE, .dialects = {"onnx"}, .out_types = INTEGERS, .calls = 700);
@@ -590,6 +653,62 @@ static void block_dequantize(void **state) {
             .add_blocks = add_rare_scales);
 }
 
+/* Verifies: QUANT-1, QUANT-2, QUANT-3, QUANT-8, QUANT-12, LIB-3 */
+static void quantize_long_runs(void **state) {
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"onnx"}, .in_types = SET(F32) | SET(F16) | SET(BF16),
+            .out_types = SET(I8) | SET(U16) | SET(I32) | SET(I4) | FLOAT8 | SET(F4E2M1),
+            .adjust = make_long_and_ordinary, .calls = 60);
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"onnx"}, .in_types = SET(F32) | SET(F16),
+            .out_types = FLOAT8, .adjust = make_long_without_saturation, .calls = 10);
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"pytorch", "one"}, .adjust = make_one_long_run,
+            .calls = 30);
+}
+
+/* Verifies: DEQUANT-1, DEQUANT-2, DEQUANT-4, LIB-3 */
+static void dequantize_long_runs(void **state) {
+    CONFORM(.op = REF_DEQUANTIZE, .dialects = {"onnx"},
+            .in_types = SET(I32) | SET(I16) | SET(I4) | FLOAT8 | SET(F4E2M1),
+            .adjust = make_long_without_zero_point, .calls = 60);
+    CONFORM(.op = REF_DEQUANTIZE, .dialects = {"onnx"}, .in_types = BYTES, .out_types = SET(F16),
+            .adjust = make_long_and_tiny);
+    CONFORM(.op = REF_DEQUANTIZE, .dialects = {"onnx"}, .in_types = BYTES,
+            .adjust = make_three_channels, .calls = 4);
+}
+
+/* Verifies: RESCALE-1, RESCALE-2, RESCALE-3, RESCALE-4, REQUANT-2, REQUANT-3, REQUANT-4, LIB-3 */
+static void rescale_long_runs(void **state) {
+    CONFORM(.op = REF_RESCALE, .dialects = FIXED_POINT, .in_types = SET(I32) | SET(U8),
+            .out_types = SET(I32) | SET(I16) | SET(I8), .adjust = make_long_without_zero_point,
+            .calls = 10);
+    CONFORM(.op = REF_REQUANTIZE,
+            .dialects = {"onnx", "tvm-upward-f32", "tvm-upward-f64", "tvm-nearest-f64"},
+            .in_types = SET(I16), .out_types = SET(I32) | SET(U16) | SET(I8),
+            .adjust = make_long_and_ordinary, .calls = 5);
+}
+
+/* Verifies: RESCALE-1, RESCALE-2, RESCALE-3, RULE-1 */
+static void rescale_by_large_factors(void **state) {
+    CONFORM(.op = REF_RESCALE, .dialects = {"tflite", "tvm-upward", "tvm-nearest"},
+            .in_types = SET(I32) | SET(I16), .out_types = SET(I32),
+            .adjust = multiply_by_a_large_factor, .calls = 30);
+}
+
+/* Verifies: REQUANT-1, REQUANT-5, DEQUANT-2, LIB-3 */
+static void bytes_through_a_table(void **state) {
+    CONFORM(.op = REF_REQUANTIZE, .dialects = {"tflite", "xnnpack-cvt", "onnx"}, .in_types = BYTES,
+            .out_types = BYTES | SET(I16), .adjust = make_as_long_as_a_table, .calls = 3);
+    CONFORM(.op = REF_DEQUANTIZE, .dialects = {"onnx"}, .in_types = SET(U8) | SET(F8E5M2),
+            .out_types = SET(BF16), .adjust = make_as_long_as_a_table, .calls = 3);
+}
+
+/* Verifies: CHOOSE-4, CHOOSE-6, CHOOSE-10, LAYOUT-1 */
+static void many_rows_at_once(void **state) {
+    CONFORM(.op = REF_DYNAMIC_QUANTIZE, .dialects = {"tflite", "tflite-hybrid", "absmax"},
+            .adjust = make_many_rows, .calls = 12);
+    CONFORM(.op = REF_QUANTIZE, .dialects = {"onnx", "pytorch"}, .in_types = SET(F32),
+            .out_types = SET(U8), .inside_domain = true, .adjust = make_many_rows, .calls = 5);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantize_onnx_to_integers),
@@ -661,6 +780,12 @@ int main(void) {
         cmocka_unit_test(mul_in_every_dialect),
         cmocka_unit_test(binary_ops_with_any_scales),
         cmocka_unit_test(look_up_activations),
+        cmocka_unit_test(quantize_long_runs),
+        cmocka_unit_test(dequantize_long_runs),
+        cmocka_unit_test(rescale_long_runs),
+        cmocka_unit_test(rescale_by_large_factors),
+        cmocka_unit_test(bytes_through_a_table),
+        cmocka_unit_test(many_rows_at_once),
         cmocka_unit_test(block_quantize_to_ggml),
         cmocka_unit_test(block_quantize_to_mx_and_nvfp4),
         cmocka_unit_test(block_quantize_with_other_exponents),

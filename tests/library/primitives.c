@@ -3,7 +3,9 @@
 #include TESTED_HEADER
 
 #include "primitives.h"
+#include "kernels/across_lanes.h"
 #include "kernels/fused.h"
+#include "kernels/optional.h"
 #include "kernels/rounding_shifts.h"
 
 #include <math.h>
@@ -110,9 +112,8 @@ static void check_integers(void) {
         EXPECT(multiply_round_unsigned(a, b),
                (int32_t)(((uint64_t)(uint32_t)p * (uint32_t)q + (1U << 31)) >> 32));
         EXPECT(subtract_saturate(a, b), clamp(p - q, INT32_MIN, INT32_MAX));
-#if !ROUNDS_WHILE_SHIFTING
         EXPECT(choose_if_less(a, b, ~a, b), p < q ? ~p : q);
-#endif
+        EXPECT(max_u32(a, b), (uint32_t)p > (uint32_t)q ? p : q);
         EXPECT(is_greater(a, b), -(p > q));
         EXPECT(is_equal(a, b), -(p == q));
         EXPECT(choose(a >> 31, a, b), p < 0 ? p : q);
@@ -180,6 +181,7 @@ static void check_floats(void) {
         EXPECT_F32(divide_f32(a, b), p / q);
         EXPECT(is_less_f32(a, b), -(p < q));
         EXPECT(is_number(a), isnan(p) ? 0 : -1);
+        EXPECT(choose_by_nan(a, splat(5), as_i32(b)), isnan(p) ? 5 : y.i[n]);
         EXPECT_F32(min_f32(a, b), p < q ? p : q);
         EXPECT_F32(max_f32(a, b), p > q ? p : q);
         EXPECT_F32(fused_multiply_add(a, b, -(a * b)), expected_fma(p, q, -(p * q)));
@@ -224,6 +226,9 @@ static void check_roundings(void) {
         expect_rounding("round_even", lanes_of(round_even(v)).i[n], p, rint(p));
         expect_rounding("round_away", lanes_of(round_away(v)).i[n], p, round(p));
         expect_rounding("round_down", lanes_of(round_down(v)).i[n], p, floor(p));
+        EXPECT_F32(whole_f32(v, 0), rintf(x.f[n]));
+        EXPECT_F32(whole_f32(v, -1), roundf(x.f[n]));
+        EXPECT_F32(add_f32(floor_f32(v), splat_f32(0)), floorf(x.f[n]) + 0);
     }
 }
 
@@ -250,6 +255,11 @@ static void check_f64(void) {
         expect("splat_f64", lane64(as_i64(splat_f64(-0.0)), n), INT64_MIN);
         EXPECT(i32_from_f64(f64_from_i32(a, 0), f64_from_i32(a, 1)), x.i[n]);
         EXPECT_F32(f32_from_f64(f64_from_f32(b, 0), f64_from_f32(b, 1)), y.f[n]);
+        EXPECT(i32_from_f64(floor_f64(load_f64(wide, 0)), floor_f64(load_f64(wide, 1))),
+               x.i[n] / 3 - (x.i[n] % 3 < 0));
+        EXPECT_F32(f32_from_f64(clamp_f64(f64_from_f32(b, 0), -3, 900),
+                                clamp_f64(f64_from_f32(b, 1), -3, 900)),
+                   y.f[n] > -3 ? fminf(y.f[n], 900) : -3);
         EXPECT_F32(f32_from_f64(load_f64(wide, 0), load_f64(wide, 1)), (float)wide[n]);
     }
 }
@@ -278,6 +288,8 @@ static void check_loads_and_stores(void) {
     memcpy(bytes, &x, sizeof x);
     memcpy(halves, &x, sizeof x);
     store_low16(stored, load32(&x));
+    uint16_t pair[2 * LANES];
+    store_low16_pair(pair, load32(&x), ~load32(&x));
 
     for (int n = 0; n < LANES; n++) {
         EXPECT(load_u8(bytes + 1), bytes[n + 1]);
@@ -287,6 +299,9 @@ static void check_loads_and_stores(void) {
             EXPECT(load_of_batch((const char *)bytes, r, true), (byte ^ 128) - 128);
         }
         EXPECT(load_u16(halves + 1), halves[n + 1]);
+        EXPECT(load_high16(halves + 1), (int32_t)((uint32_t)halves[n + 1] << 16));
+        expect("store_low16_pair", pair[n] + (pair[LANES + n] << 8),
+               (x.i[n] & 0xffff) + ((~x.i[n] & 0xffff) << 8));
         expect("store_low16", stored[n], x.i[n] & 0xffff);
     }
 #if HAS_STREAMING
@@ -371,6 +386,32 @@ static void check_look_up(void) {
     store32(found, look_up(table, load32(bytes)));
     for (size_t i = 0; i < sizeof bytes; i++)
         expect("look_up", found[i], table[bytes[i]]);
+#ifdef look_up16
+    uint16_t wide_table[TABLE_BYTES];
+    uint16_t wide[2 * LANES];
+    for (size_t i = 0; i < TABLE_BYTES; i++)
+        wide_table[i] = (uint16_t)random_bits();
+    store32(wide, look_up16(wide_table, bytes));
+    for (size_t i = 0; i < 2 * (size_t)LANES; i++)
+        expect("look_up16", wide[i], wide_table[bytes[i]]);
+#endif
+}
+
+static void check_across_lanes(void) {
+    vi32 v[LANES];
+    int32_t greatest[LANES];
+    for (int row = 0; row < LANES; row++) {
+        const lanes x = draw(awkward_integer);
+        v[row] = load32(&x);
+        greatest[row] = x.i[0];
+        for (int n = 0; n < LANES; n++)
+            greatest[row] = x.i[n] > greatest[row] ? x.i[n] : greatest[row];
+    }
+    expect("any_lane", any_lane(is_equal(v[0], splat(greatest[0]))), true);
+    expect("any_lane", any_lane(is_greater(v[0], splat(greatest[0]))), false);
+    const vi32 combined = combine_each(v, max_i32);
+    for (int n = 0; n < LANES; n++)
+        EXPECT(combined, greatest[n]);
 }
 
 long check_primitives(long *checks) {
@@ -386,6 +427,7 @@ long check_primitives(long *checks) {
         check_loads_and_stores();
         check_bytes();
         check_look_up();
+        check_across_lanes();
     }
 #if HAS_F16
     check_f16();

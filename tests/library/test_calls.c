@@ -129,6 +129,8 @@ static void planning_chooses_the_cheapest_core(void **state) {
     desc.shift = (int32_t[]){4};
     assert_kernel(&desc, "once_up+narrow8");
     desc.out = EXACTQ_I32;
+    assert_kernel(&desc, "whole_and_fraction");
+    desc.shift = (int32_t[]){32};
     assert_kernel(&desc, "fixed_point_wide");
 
     desc = job_of(EXACTQ_RESCALE, EXACTQ_TFLITE);

@@ -89,6 +89,52 @@ static void the_unsigned_multiply_is_used_only_if_there_is_one(void **state) {
     assert_plans(desc, "/twice_magnitude8");
 }
 
+/* Verifies: LIB-3 */
+static void long_runs_take_only_the_direct_kernels_that_there_are(void **state) {
+    (void)state;
+    const size_t long_run[] = {2, 200};
+    exactq_desc d;
+    const exactq_desc to_f4 = WITH(QUANTIZE, ONNX, d.shape = long_run, d.out = EXACTQ_F4E2M1);
+    const exactq_desc nudged = WITH(QUANTIZE, ONE, d.shape = long_run);
+    const exactq_desc from_f8 = WITH(DEQUANTIZE, ONNX, d.shape = long_run, d.in = EXACTQ_F8E5M2);
+    const exactq_desc to_f16 = WITH(DEQUANTIZE, ONNX, d.shape = long_run, d.out = EXACTQ_F16);
+    stand_in = exactq_scalar_kernels;
+    stand_in.stages[STAGE_direct_f4] = NULL;
+    assert_plans(to_f4, "/direct_minifloat+pack4");
+    assert_plans(nudged, "/direct_quantize");
+    assert_plans(from_f8, "/widen_minifloat+multiply");
+    assert_plans(to_f16, "/direct_dequantize");
+    assert_plans(WITH(RESCALE, TFLITE, d.out = EXACTQ_I16), "/twice_unsigned16");
+
+    /* These are named, but never run. */
+    stand_in.stages[STAGE_direct_f4] = stand_in.stages[STAGE_direct_nudge8] =
+        stand_in.stages[STAGE_direct_through_f16] = stand_in.stages[STAGE_look_up16] =
+            stand_in.stages[STAGE_divide];
+    assert_plans(to_f4, "/direct_f4+pack4");
+    assert_plans(nudged, "/direct_nudge8");
+    assert_plans(from_f8, "/direct_through_f16");
+    assert_plans(to_f16, "/look_up16");
+}
+
+static void square_bytes(const stage_call *call) {
+    for (size_t i = 0; i < call->count; i++)
+        ((uint8_t *)call->y)[i] = (uint8_t)(i * i);
+}
+
+/* Verifies: LIB-3 */
+static void a_table_becomes_a_line_only_if_it_is_one(void **state) {
+    (void)state;
+    exactq_desc d;
+    const exactq_desc desc =
+        WITH(REQUANTIZE, TFLITE, d.in = EXACTQ_I8, d.shape = (size_t[]){2, 128});
+    stand_in = exactq_scalar_kernels;
+    assert_plans(desc, "/look_up");
+    stand_in.stages[STAGE_look_up_line] = stand_in.stages[STAGE_divide]; /* named, but never run */
+    assert_plans(desc, "/look_up_line");
+    stand_in.stages[STAGE_direct_rescale] = square_bytes;
+    assert_plans(desc, "/look_up");
+}
+
 static size_t fences, streamed_words, streamed_bytes;
 
 static void count_fence(void) {
@@ -153,6 +199,8 @@ int main(void) {
         cmocka_unit_test(a_unit_that_flushes_is_left_where_that_would_show),
         cmocka_unit_test(an_fma_replaces_division_only_where_it_is_exact),
         cmocka_unit_test(the_unsigned_multiply_is_used_only_if_there_is_one),
+        cmocka_unit_test(long_runs_take_only_the_direct_kernels_that_there_are),
+        cmocka_unit_test(a_table_becomes_a_line_only_if_it_is_one),
         cmocka_unit_test(only_large_outputs_are_streamed_and_then_fenced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

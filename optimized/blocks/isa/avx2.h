@@ -6,11 +6,6 @@
 
 #include "blocks/isa/x86.h"
 
-#define max_u32 max_u32
-INLINE vi32 max_u32(vi32 a, vi32 b) {
-    return (vi32)_mm256_max_epu32((__m256i)a, (__m256i)b);
-}
-
 #define load_fields load_fields
 INLINE vi32 load_fields(const uint8_t *packed, size_t first, size_t bits) {
     const uint8_t *from = packed + first * bits / 8;

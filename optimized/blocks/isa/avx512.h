@@ -9,11 +9,6 @@
 
 #define LANE_NUMBERS ((vi32){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
 
-#define max_u32 max_u32
-INLINE vi32 max_u32(vi32 a, vi32 b) {
-    return (vi32)_mm512_max_epu32((__m512i)a, (__m512i)b);
-}
-
 #define load_fields load_fields
 INLINE vi32 load_fields(const uint8_t *packed, size_t first, size_t bits) {
     const uint8_t *from = packed + first * bits / 8;

@@ -9,11 +9,6 @@ INLINE vi32 byte_pairs(vi32 place) {
     return (place >> 3) * 0x101 + 0x100;
 }
 
-#define any_lane any_lane
-INLINE bool any_lane(vi32 mask) {
-    return any_set((vi16)mask);
-}
-
 #define fifth_bits fifth_bits
 INLINE uint32_t fifth_bits(const uint8_t bytes[16]) {
     return (uint32_t)_mm_movemask_epi8(_mm_slli_epi16(_mm_loadu_si128((const void *)bytes), 3));
