@@ -18,11 +18,17 @@ exactq_desc job_describe(const job *work, size_t shape[JOB_MAX_RANK]) {
         .x_row_stride = work->x_row_stride,
         .isa = (exactq_isa)work->isa,
     };
-    if (job_has_plan(work)) {
-        desc.op = (exactq_op)work->op;
+    if (job_has_plan(work) || work->op == JOB_DYNAMIC) {
         desc.dialect = (exactq_dialect)work->dialect;
         desc.out = (exactq_type)work->out;
+        desc.symmetric = work->is_symmetric;
+    }
+    if (job_has_plan(work)) {
+        desc.op = (exactq_op)work->op;
         desc.scale = job_scales(work);
+        desc.scale_f64 = &work->scale_f64;
+        desc.multiplier = &work->multiplier;
+        desc.shift = &work->shift;
         desc.zero_point_count = work->param_count;
         desc.zero_point = job_zero_points(work);
         desc.out_scale = work->out_scale;

@@ -1,14 +1,16 @@
-/* A job as the benchmark writes it: 32-bit words, so that one layout serves every target. */
+/* A job as the benchmark writes it. It has no padding, so one layout serves every target. */
 #ifndef BENCH_JOB_H
 #define BENCH_JOB_H
 
 #include <exactq/exactq.h>
 
-enum { JOB_LOOKUP = -1, JOB_MIN_MAX = 0, JOB_MAX_RANK = 3 };
+enum { JOB_DYNAMIC = -2, JOB_LOOKUP = -1, JOB_MIN_MAX = 0, JOB_MAX_RANK = 3 };
 
 /* `param_count` scales follow it in memory, then as many zero points, then the biases. */
 typedef struct job {
-    int32_t op; /* an exactq_op; JOB_MIN_MAX, which gives two floats; or JOB_LOOKUP, of logistic */
+    /* An exactq_op; JOB_MIN_MAX, which gives two floats; JOB_LOOKUP, of logistic; or JOB_DYNAMIC,
+     * for exactq_dynamic_quantize. */
+    int32_t op;
     int32_t dialect, in, out, isa, layout, axis;
     uint32_t block, rank, shape[JOB_MAX_RANK];
     uint32_t elements, x_bytes, y_bytes, param_count, bias_count, x_row_stride;
@@ -16,6 +18,10 @@ typedef struct job {
     int32_t out_zero_point;
     float w_scale;
     int32_t w_zero_point;
+    int32_t multiplier, shift;
+    uint32_t in_bits, out_bits;
+    uint32_t is_unplanned, is_symmetric;
+    double scale_f64;
 } job;
 
 static inline bool job_has_plan(const job *work) {

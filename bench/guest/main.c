@@ -13,19 +13,33 @@ __attribute__((noinline)) static void trace_mark(void) {
     __asm__ volatile("" ::: "memory");
 }
 
+static exactq_status call_unplanned(const job *work, const exactq_desc *desc, const void *x,
+                                    void *y) {
+    static exactq_params params[CAPACITY / 1024];
+    float *range = y;
+    if (work->op == JOB_MIN_MAX) {
+        return exactq_min_max(desc, x, &range[0], &range[1]);
+    }
+    if (work->op == JOB_DYNAMIC) {
+        return desc->param_count <= sizeof params / sizeof *params
+                   ? exactq_dynamic_quantize(desc, x, y, params)
+                   : EXACTQ_ERROR_PARAM_COUNT;
+    }
+    return exactq_apply(desc, x, y);
+}
+
 static exactq_status trace_library(const job *work, const void *x, void *y) {
     size_t shape[JOB_MAX_RANK];
     const exactq_desc desc = job_describe(work, shape);
     const exactq_plan *plan = NULL;
     exactq_status status = EXACTQ_OK;
-    if (work->op != JOB_MIN_MAX) {
+    if (job_has_plan(work) && !work->is_unplanned) {
         status = exactq_plan_init(&desc, plan_memory, sizeof plan_memory, &plan);
     }
     if (status == EXACTQ_OK) {
-        float *range = y;
         trace_mark();
         status = plan ? exactq_run_binary(plan, x, job_w(work, x), y)
-                      : exactq_min_max(&desc, x, &range[0], &range[1]);
+                      : call_unplanned(work, &desc, x, y);
         trace_mark();
     }
     return status;

@@ -36,6 +36,8 @@ opener open_xnnpack, open_xnnpack_layer, open_gemmlowp;
 const char *run_kernel(contender *self);
 size_t plan_bytes(const job *work);
 
+bool library_takes(exactq_op op, exactq_dialect dialect, exactq_type in, exactq_type out);
+
 /* Writes the reference's result to `y`, or returns why it is refused. `x` has no padding. */
 const char *reference_result(const job *work, void *x, void *y);
 

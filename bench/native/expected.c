@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 _Static_assert(REF_F4E2M1 - EXACTQ_F4E2M1 == 0, "the types have drifted apart");
 
@@ -14,6 +15,9 @@ static ref_op op_of(const job *work) {
                                  [EXACTQ_ADD] = REF_ADD,
                                  [EXACTQ_SUB] = REF_SUB,
                                  [EXACTQ_MUL] = REF_MUL};
+    if (work->op == JOB_DYNAMIC) {
+        return REF_DYNAMIC_QUANTIZE;
+    }
     return work->op == JOB_LOOKUP ? REF_LOGISTIC : ops[work->op];
 }
 
@@ -42,18 +46,62 @@ static const char *evaluate_min_max(ref_call *call, float range[2]) {
                     &(ref_result){.min = {REF_F32, 1, range}, .max = {REF_F32, 1, range + 1}});
 }
 
-/* The call borrows the job's parameters, and only reads them. */
+static ref_tensor allocate_slot(const ref_call *call, ref_field slot, size_t count) {
+    const ref_tensor tensor = {ref_slot_type(call, slot), count, calloc(count, sizeof(double))};
+    if (tensor.data == NULL) {
+        give_up("out of memory");
+    }
+    return tensor;
+}
+
+/* Only the quantized values are kept, which show any wrong parameter. */
+static const char *evaluate_dynamic(ref_call *call, const job *work, void *y) {
+    call->symmetric = work->is_symmetric;
+    ref_result result = {0};
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++) {
+        if (slot != REF_Y && ref_gives(call, slot)) {
+            result.slots[slot] = allocate_slot(call, slot, work->param_count);
+        }
+    }
+    ref_result with_y = result;
+    with_y.y = (ref_tensor){call->out, call->x.count, y};
+    const char *refusal = evaluate(call, &with_y);
+    for (ref_field slot = 0; slot < REF_SLOT_COUNT; slot++) {
+        free(result.slots[slot].data);
+    }
+    return refusal;
+}
+
+/* The reference holds scales in the type that the library rounds them to. */
+static void set_factors(ref_call *call, const job *work) {
+    if (work->op == EXACTQ_RESCALE) {
+        call->multiplier = (ref_tensor){REF_I32, 1, (void *)&work->multiplier};
+        call->shift = (ref_tensor){REF_I32, 1, (void *)&work->shift};
+        return;
+    }
+    call->scale = allocate_slot(call, REF_SCALE, work->param_count);
+    for (size_t i = 0; i < work->param_count; i++) {
+        ref_put(&call->scale, i, ref_round_to(call->scale.type, job_scales(work)[i]));
+    }
+}
+
+/* The call borrows the job's other parameters, and only reads them. */
 static const char *evaluate_tensor(ref_call *call, const job *work, void *y) {
     call->op = op_of(work);
     call->variant = variant_of(call->op, (exactq_dialect)work->dialect);
     call->out = (ref_type)work->out;
-    call->scale = (ref_tensor){REF_F32, work->param_count, (void *)job_scales(work)};
+    if (work->op == JOB_DYNAMIC) {
+        return evaluate_dynamic(call, work, y);
+    }
+    set_factors(call, work);
     call->zero_point = (ref_tensor){REF_I32, work->param_count, (void *)job_zero_points(work)};
     if (work->bias_count) {
         call->bias = (ref_tensor){REF_I32, work->bias_count, (void *)job_biases(work)};
     }
     if (ref_op_takes(call->op, REF_OUT_SCALE)) {
         call->out_scale = (ref_tensor){REF_F32, 1, (void *)&work->out_scale};
+    }
+    if (ref_op_takes(call->op, REF_OUT_ZERO_POINT)) {
         call->out_zero_point = (ref_tensor){REF_I32, 1, (void *)&work->out_zero_point};
     }
     const void *w = job_w(work, call->x.data);
@@ -64,7 +112,9 @@ static const char *evaluate_tensor(ref_call *call, const job *work, void *y) {
         call->w_scale = (ref_tensor){REF_F32, 1, (void *)&work->w_scale};
         call->w_zero_point = (ref_tensor){REF_I32, 1, (void *)&work->w_zero_point};
     }
-    return evaluate(call, &(ref_result){.y = {call->out, call->x.count, y}});
+    const char *refusal = evaluate(call, &(ref_result){.y = {call->out, call->x.count, y}});
+    free(call->scale.data);
+    return refusal;
 }
 
 void reference_table(const job *work, unsigned char table[256]) {

@@ -10,7 +10,7 @@ typedef struct library_call {
     const exactq_plan *plan;
     char kernel[EXACTQ_KERNEL_NAME_SIZE];
     unsigned char table[256];
-    unsigned char plan_memory[];
+    _Alignas(exactq_params) unsigned char memory[]; /* for the plan, or the chosen parameters */
 } library_call;
 
 static void require(exactq_status status) {
@@ -29,11 +29,19 @@ size_t plan_bytes(const job *work) {
     return bytes;
 }
 
+bool library_takes(exactq_op op, exactq_dialect dialect, exactq_type in, exactq_type out) {
+    const exactq_desc desc = {
+        .size = sizeof desc, .op = op, .dialect = dialect, .in = in, .out = out};
+    size_t bytes = 0;
+    const exactq_status status = exactq_plan_size(&desc, &bytes);
+    return status != EXACTQ_ERROR_DIALECT && status != EXACTQ_ERROR_TYPES;
+}
+
 static void call_planning(contender *base) {
     library_call *self = (library_call *)base;
     size_t bytes = 0;
     require(exactq_plan_size(&self->desc, &bytes));
-    require(exactq_plan_init(&self->desc, self->plan_memory, bytes, &self->plan));
+    require(exactq_plan_init(&self->desc, self->memory, bytes, &self->plan));
 }
 
 static void call_run(contender *base) {
@@ -71,6 +79,11 @@ static void call_apply(contender *base) {
     require(exactq_apply(&((library_call *)base)->desc, base->x, base->y));
 }
 
+static void call_dynamic(contender *base) {
+    library_call *self = (library_call *)base;
+    require(exactq_dynamic_quantize(&self->desc, base->x, base->y, (void *)self->memory));
+}
+
 static void call_quantize(contender *base) {
     const exactq_desc *desc = &((library_call *)base)->desc;
     require(exactq_quantize(desc->dialect, base->x, base->work->elements, desc->scale[0],
@@ -78,7 +91,8 @@ static void call_quantize(contender *base) {
 }
 
 static contender *open_call(contender base) {
-    library_call *self = contender_create(&base, sizeof *self + plan_bytes(base.work));
+    const size_t params = base.work->param_count * sizeof(exactq_params);
+    library_call *self = contender_create(&base, sizeof *self + plan_bytes(base.work) + params);
     self->desc = job_describe(base.work, self->shape);
     if (job_has_plan(base.work)) {
         call_planning(&self->base);
@@ -99,6 +113,12 @@ contender *open_run(const job *work, const void *x, void *y, pthreadpool_t pool)
     }
     if (job_w(work, x) != NULL) {
         return open_call((contender){call_binary, NULL, work, x, y, pool});
+    }
+    if (work->op == JOB_DYNAMIC) {
+        return open_call((contender){call_dynamic, NULL, work, x, y, pool});
+    }
+    if (work->is_unplanned) {
+        return open_apply(work, x, y, pool);
     }
     if (work->op == JOB_MIN_MAX) {
         return open_call((contender){call_min_max, NULL, work, x, y, pool});

@@ -21,6 +21,10 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+#define UNROLLED _Pragma("GCC unroll 32")
+
+enum { MOST_A_TURN = 4 }; /* distinct vectors that are written */
+
 typedef uint64_t vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
 
 INLINE void store(vector *to, vector value, bool streaming) {
@@ -52,37 +56,47 @@ INLINE void read_only(const contender *self) {
     *(vector *)self->y = even | odd;
 }
 
-INLINE void narrow(const contender *self, int ratio, bool streaming) {
+/* Each turn reads `reads` vectors and writes `writes`, and one of the two divides the other. */
+INLINE void move_in_turns(const contender *self, int reads, int writes, bool streaming) {
     vector *y = self->y;
-    for (const vector *x = self->x, *end = input_end(self); x < end; x += ratio) {
-        vector merged = merge4(x);
-        if (ratio == 8) {
-            merged |= merge4(x + 4);
+    const int merged = reads > writes ? reads / writes : 1;
+    for (const vector *x = self->x, *end = input_end(self); x < end; x += reads, y += writes) {
+        vector values[MOST_A_TURN];
+        UNROLLED for (int i = 0; i < reads / merged; i++) {
+            values[i] = x[i * merged];
+            UNROLLED for (int j = 1; j < merged; j++) {
+                values[i] |= x[(i * merged) + j];
+            }
         }
-        store(y++, merged, streaming);
-    }
-}
-
-INLINE void widen(const contender *self, bool streaming) {
-    vector *y = self->y;
-    for (const vector *x = self->x, *end = input_end(self); x < end; x++, y += 4) {
-        const vector value = *x;
-        store(&y[0], value, streaming);
-        store(&y[1], value, streaming);
-        store(&y[2], value, streaming);
-        store(&y[3], value, streaming);
+        UNROLLED for (int i = 0; i < writes; i++) {
+            store(&y[i], values[i * (reads / merged) / writes], streaming);
+        }
     }
 }
 
 INLINE void move_bytes(const contender *self, bool streaming) {
-    if (self->work->op == JOB_MIN_MAX) {
+    const job *work = self->work;
+    if (work->op == JOB_MIN_MAX) {
         read_only(self);
-    } else if (self->work->op == EXACTQ_DEQUANTIZE) {
-        widen(self, streaming);
-    } else if (self->work->out == EXACTQ_I4) {
-        narrow(self, 8, streaming);
-    } else {
-        narrow(self, 4, streaming);
+        return;
+    }
+#define TURNS_OF(reads, writes)                                                                    \
+    case 16 * (reads) / (writes):                                                                  \
+        move_in_turns(self, reads, writes, streaming);                                             \
+        break
+    switch (16 * work->in_bits / work->out_bits) {
+        TURNS_OF(32, 1);
+        TURNS_OF(16, 1);
+        TURNS_OF(8, 1);
+        TURNS_OF(4, 1);
+        TURNS_OF(4, 2);
+        TURNS_OF(4, 4);
+        TURNS_OF(2, 4);
+        TURNS_OF(1, 4);
+        TURNS_OF(1, 8);
+        TURNS_OF(1, 16);
+    default:
+        give_up("limit has no loop for these types");
     }
 }
 

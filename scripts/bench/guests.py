@@ -82,7 +82,7 @@ def trace(run: Settings, guest: str, job: Job) -> list[int]:
     order: Literal["<", ">"] = ">" if ARCHITECTURES[guest]["byte_order"] == "big" else "<"
     stdin = job.packed(order) + job.padded(x).astype(x.dtype.newbyteorder(order)).tobytes()
     output, log = emulate(guest, stdin)
-    unit = np.dtype(np.uint32 if job.result == Type.F32 else np.uint8)
+    unit = np.dtype(f"u{max(job.result.bits // 8, 1)}")
     y = np.frombuffer(output, unit.newbyteorder(order), job.y_bytes // unit.itemsize)
     require_equal(guest, job, y.astype(unit).view(np.uint8), run.native.reference(job, x))
     return between_marks(log)
@@ -131,6 +131,19 @@ def instructions(run: Settings) -> Iterator[Json]:
         for guest in filter(program, GUESTS):
             for rows in pool.map(partial(beside_scalar, run, guest), chosen):
                 yield from rows
+
+
+def corner_instructions(run: Settings) -> Iterator[Json]:
+    """On the ISAs for which cycles are estimated too."""
+    with ThreadPoolExecutor(cores()) as pool:
+        for guest in GUESTS:
+            for isa in emulated_isas(guest):
+                if "core" in ISAS[isa] and run.corners and program(guest):
+                    cases = [
+                        replace(case, job=replace(case.job.resized(ELEMENTS), isa=isa))
+                        for case in run.corners
+                    ]
+                    yield from pool.map(partial(count, run, guest), cases)
 
 
 def code_sizes(build: str) -> Iterator[Json]:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from scripts.bench import builds, guests, models, sections, small
-from scripts.bench.cases import CASES
+from scripts.bench import builds, guests, models, sections, small, survey
+from scripts.bench.cases import CASES, CORNERS
 from scripts.bench.native import Native
 from scripts.bench.settings import Settings
 from scripts.bench.workload import WrongOutputError, onnx_runtime
@@ -18,6 +18,8 @@ from scripts.targets import HOST, isas_of, required_targets
 
 SECTIONS: dict[str, Callable[[Settings], Iterator[Json]]] = {
     "goals": sections.goals,
+    "corners": sections.corners,
+    "survey": survey.survey,
     "large": sections.large,
     "sizes": sections.sizes,
     "isas": sections.isas,
@@ -31,6 +33,7 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Json]]] = {
     "explain": models.explain,
     "code": guests.code,
     "instructions": guests.instructions,
+    "corner-instructions": guests.corner_instructions,
     "linked": small.sizes,
     "firmware": small.firmware,
 }
@@ -63,7 +66,7 @@ def describe_machine(native: Native) -> Json:
 
 def measure() -> Json:
     chosen_sections = choose("BENCH_SECTION", list(SECTIONS))
-    names = choose("BENCH_CASE", [case.name for case in CASES])
+    names = choose("BENCH_CASE", [case.name for case in CASES + CORNERS])
     quick = is_set("BENCH_QUICK")
     required = required_targets()
     print(f"bench: building in {builds.FOLDER}", file=sys.stderr)
@@ -72,12 +75,13 @@ def measure() -> Json:
         if isa in isas_of(HOST) and isa not in native.isas:
             raise SetupError(f"REQUIRE_TARGETS: this CPU lacks {isa}")
     cases = [case for case in CASES if case.name in names]
-    run = Settings(native, cases, bool(os.environ.get("BENCH_CASE")), quick)
+    corners = [case for case in CORNERS if case.name in names]
+    run = Settings(native, cases, corners, bool(os.environ.get("BENCH_CASE")), quick)
     results: Json = {
         "version": 1,
         "machine": describe_machine(native),
         "quick": quick,
-        "filtered": len(cases) < len(CASES) or len(chosen_sections) < len(SECTIONS),
+        "filtered": len(names) < len(CASES + CORNERS) or len(chosen_sections) < len(SECTIONS),
         "rows": [],
     }
     for name in chosen_sections:

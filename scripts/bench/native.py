@@ -6,12 +6,13 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scripts.bench.jobs import ISA_NUMBERS, Array, Job
+from scripts.bench.jobs import ISA_NUMBERS, Array, Job, Op, Type
 from scripts.bench.timing import Contender, without_waits
 from scripts.targets import ISAS
 
@@ -21,6 +22,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "run_kernel": (c_char_p, c_void_p),
     "plan_bytes": (c_size_t, c_char_p),
     "reference_result": (c_char_p, c_char_p, c_void_p, c_void_p),
+    "library_takes": (c_bool, c_int, c_int, c_int, c_int),
+    "exactq_dialect_name": (c_char_p, c_int),
     "exactq_best_isa": (c_int,),
     "exactq_isa_available": (c_bool, c_int),
     "pthreadpool_create": (c_void_p, c_size_t),
@@ -54,6 +57,13 @@ class Native:
             function.restype, function.argtypes = result, arguments
         self.best_isa = list(ISA_NUMBERS)[self.module.exactq_best_isa()]
         self.isas = [isa for isa in ISAS if self.module.exactq_isa_available(ISA_NUMBERS[isa])]
+        names = takewhile(bool, map(self.module.exactq_dialect_name, count(1)))
+        self.dialects = {
+            number: name.decode().lower().replace("_", "-") for number, name in enumerate(names, 1)
+        }
+
+    def takes(self, op: Op, dialect: int, source: Type, result: Type) -> bool:
+        return bool(self.module.library_takes(op, dialect, source, result))
 
     def has(self, kind: str) -> bool:
         return hasattr(self.module, f"open_{kind}")

@@ -1,4 +1,4 @@
-"""Prints a benchmark's tables. With BENCH_DOCS=1, also puts the first in the docs."""
+"""Prints a benchmark's tables. With BENCH_DOCS=1, also puts some of them in the docs."""
 
 import argparse
 import json
@@ -8,13 +8,16 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from scripts.bench import heat_map
 from scripts.bench.tables import TABLES, Line, grouped
 from scripts.common import BUILD, ROOT, Json, is_set, replace_text
 
 PAGE = ROOT / "docs/speed.md"
 DOCS_CHART = ROOT / "docs/speed.svg"
 START, END = "<!-- bench -->", "<!-- end -->"
-TEXT_COLUMNS = {"case", "call", "build", "shape", "at most", "goal", "missed at k"}
+# A start mark may name a table, as `<!-- bench: corners -->` does. Otherwise it is the first.
+MARKS = re.compile(r"<!-- bench(?:: ([\w-]+))? -->|<!-- end -->")
+TEXT_COLUMNS = {"case", "call", "slowest", "build", "shape", "at most", "goal", "missed at k"}
 
 
 def all_rows(results: Json) -> Iterator[Json]:
@@ -68,6 +71,8 @@ def draw_chart(results: Json, path: Path) -> None:
     )  # matplotlib is slow to load, and a partial run does not need it
 
     chart.draw(section(results, "goals"), results["machine"], path)
+    if rows := section(results, "survey"):
+        heat_map.draw(rows, path.with_name("survey.svg"))
 
 
 def update_docs(results: Json) -> str | None:
@@ -75,11 +80,16 @@ def update_docs(results: Json) -> str | None:
     if results["quick"] or results["filtered"]:
         return "the docs take only a full run: unset BENCH_QUICK, BENCH_SECTION and BENCH_CASE"
     page = PAGE.read_text()
-    if re.findall(f"{START}|{END}", page) != [START, END]:
-        return f"{PAGE} needs one `{START}` and then one `{END}` around its table"
-    table = f"{machine(results)}\n\n{tables(results, 'pipe')['goals']}"
+    marks = list(MARKS.finditer(page))
+    if [mark[0] == END for mark in marks] != [False, True] * max(len(marks) // 2, 1):
+        return f"{PAGE} needs one `{START}` and then one `{END}` around each table"
+    shown = tables(results, "pipe")
+    for start, end in reversed(list(zip(marks[::2], marks[1::2], strict=True))):
+        table = shown.get(start[1]) if start[1] else f"{machine(results)}\n\n{shown['goals']}"
+        if table:  # one that this machine cannot measure keeps its figures
+            page = f"{page[: start.end()]}\n{table}\n{page[end.start() :]}"
     draw_chart(results, DOCS_CHART)
-    replace_text(PAGE, f"{page.partition(START)[0]}{START}\n{table}\n{END}{page.partition(END)[2]}")
+    replace_text(PAGE, page)
     return None
 
 
@@ -93,6 +103,8 @@ def main() -> int:
         shown = tables(results, "pipe" if arguments.markdown else "simple")
     except (OSError, ValueError, KeyError, AttributeError) as error:
         parser.error(f"{arguments.results} is not what `make bench` writes: {error}")
+    if rows := section(results, "survey"):
+        shown["heat map"] = heat_map.text(rows)
     print(machine(results), *shown.values(), tally(results), sep="\n\n")
     if not results["filtered"]:
         draw_chart(results, arguments.results.with_suffix(".svg"))
@@ -100,5 +112,5 @@ def main() -> int:
     if is_set("BENCH_DOCS"):
         if problem := update_docs(results):
             parser.error(problem)
-        print(f"Updated {PAGE} and {DOCS_CHART}")
+        print(f"Updated {PAGE} and its charts")
     return 0

@@ -85,6 +85,20 @@ def goals(run: Settings) -> Iterator[Json]:
         yield against_peers(run, case, LONG, case.usual_goals(run.native.best_isa))
 
 
+def beside_limit(
+    run: Settings, case: Case, workload: Workload, isa: str, seconds: float, goals: Goals
+) -> Json:
+    contenders = [workload.enter("exactq", job=replace(case.job, isa=isa)), *workload.limits()]
+    return measure(run, case, contenders, seconds, goals) | {"target": isa}
+
+
+def corners(run: Settings) -> Iterator[Json]:
+    for case in run.corners:
+        workload = Workload(run.native, case.job)
+        for isa in run.judged_isas():
+            yield beside_limit(run, case, workload, isa, LONG / 2, case.usual_goals(isa))
+
+
 def large(run: Settings) -> Iterator[Json]:
     for case in run.cases:
         if case.large_goals:

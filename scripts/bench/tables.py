@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from scripts.bench import heat_map
 from scripts.common import Json
 
 Line = dict[str, str]
@@ -73,6 +74,15 @@ def against_goals(rows: Sequence[Json]) -> list[Line]:
         {"case": row["case"], "exactq": own_time(row)} | peer_times(row, PEERS) | verdicts(row)
         for row in rows
     ]
+
+
+def corners(rows: Sequence[Json]) -> list[Line]:
+    def cell(row: Json) -> Line:
+        (goal,), isa = row["goals"], row["target"]
+        judged = f"{goal['ratio']:.2f}x of {goal['at_most']:.3g}x, {VERDICTS[goal['met']]}"
+        return {isa: own_time(row), f"{isa} over limit": judged}
+
+    return pivot(rows, ["case"], cell)
 
 
 def sizes(rows: Sequence[Json]) -> list[Line]:
@@ -192,6 +202,10 @@ def estimated_cycles(row: Json) -> Line:
     return {}
 
 
+def corner_instructions(rows: Sequence[Json]) -> list[Line]:
+    return pivot(rows, ["case"], lambda row: {row["target"]: f"{row['instructions']:.2f}"})
+
+
 def estimates(rows: Sequence[Json]) -> list[Line]:
     return pivot(rows, ["case"], estimated_cycles)
 
@@ -199,6 +213,8 @@ def estimates(rows: Sequence[Json]) -> list[Line]:
 # Each table's name, the section whose rows it shows, how, and its caption.
 TABLES: dict[str, tuple[str, Callable[[Sequence[Json]], list[Line]], str]] = {
     "goals": ("goals", against_goals, "65,536 elements, one thread"),
+    "corners": ("corners", corners, "Other types, blocks and rows: 65,536 elements, one thread"),
+    "survey": ("survey", heat_map.summary, "The survey: time over that of limit"),
     "large": ("large", against_goals, "2^26 elements, one thread"),
     "sizes": ("sizes", sizes, "Short tensors"),
     "isas": ("isas", isas, "Each ISA of this CPU, 65,536 elements"),
@@ -215,6 +231,11 @@ TABLES: dict[str, tuple[str, Callable[[Sequence[Json]], list[Line]], str]] = {
         "instructions",
         instructions,
         "Instructions an element under qemu: vector / scalar (goal: at most 1/3)",
+    ),
+    "corner-instructions": (
+        "corner-instructions",
+        corner_instructions,
+        "Instructions an element under qemu, in one call on 4,096 elements",
     ),
     "linked": ("linked", linked, "Bytes of code and constants that one call links"),
     "firmware": (

@@ -77,7 +77,8 @@ class Workload:
         self.results: dict[Job, Array] = {}
 
     def expected(self, job: Job) -> Array:
-        part = replace(job.resized(self.data.size // job.operands), isa="native")
+        elements = 8 * self.data.nbytes // job.source.bits // job.operands
+        part = replace(job.resized(elements), isa="native")
         if part not in self.results:
             self.results[part] = self.native.reference(part, self.data)
         return self.results[part]

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scripts.bench import guests, jobs, sections, timing, trace, workload
-from scripts.bench.cases import CASES, LARGE, QUANTIZE
+from scripts.bench import guests, heat_map, jobs, sections, timing, trace, workload
+from scripts.bench.cases import CASES, CORNERS, LARGE, QUANTIZE
 
 ISA = IntEnum("Isa", {name.upper(): n for name, n in jobs.ISA_NUMBERS.items() if n})
 
@@ -33,6 +33,35 @@ def test_data_and_scales_are_ordinary(case):
         steps /= job.element_scales()
     assert 0.02 < np.mean(np.abs(steps) >= jobs.LARGEST[job.quantized] - 0.5) < 0.05
     assert not np.any(np.frexp(job.scales())[0] == 0.5)
+
+
+def test_the_survey_knows_every_type_that_holds_data():
+    header = Path("optimized/include/exactq/exactq.h").read_text()
+    body = re.search(r"typedef enum exactq_type {(.*?)}", header, re.S)[1]
+    assert set(re.findall(r"^ +EXACTQ_(\w+)", body, re.M)) == {*jobs.Type.__members__, "E8M0"}
+
+
+@pytest.mark.parametrize("case", CORNERS, ids=lambda case: case.name)
+def test_a_corner_has_data_of_its_own_size(case):
+    job = case.job.resized(4096)
+    assert job.usual_data().nbytes == job.x_bytes
+    assert not np.any(np.frexp(job.scales())[0] == 0.5)
+
+
+def test_the_heat_map_and_its_summary_show_a_miss(tmp_path):
+    def row(source, ns, goals):
+        names = {"op": "quantize", "dialect": "onnx", "in": source, "out": "i8"}
+        judged = sections.judge(ns, {"limit": 1}, goals)
+        timed = {"ns": ns, "peers": {"limit": 1}, "goals": judged}
+        return names | timed | {"case": source, "target": "avx512"}
+
+    rows = [row("f32", 1.5, {"limit": 10}), row("f16", 10.5, {"limit": 10}), row("f64", 30, {})]
+    assert re.findall(r"[\d.]+!", heat_map.text(rows)) == ["10.5!"]
+    judged, exempt = heat_map.summary(rows)
+    assert (judged["slowest"], judged["goal"]) == ("f16: 10.5x", "MISSED by 1")
+    assert (exempt["slowest"], exempt["goal"]) == ("f64: 30.0x", "")
+    heat_map.draw(rows, tmp_path / "survey.svg")
+    assert "10.5!" in (tmp_path / "survey.svg").read_text()
 
 
 def test_one_wrong_byte_at_the_end_of_a_repeated_block_is_found():
