@@ -26,8 +26,8 @@ static bool names_model(const char *const *words) {
     return *words != NULL;
 }
 
-static bool asks_for_all_parameters(const char *const *words) {
-    return has_word(words, "--all-parameters");
+static bool names_function(const char *const *words) {
+    return has_word(words, "--all-parameters") || has_word(words, "--function");
 }
 
 typedef struct package_command {
@@ -44,7 +44,7 @@ static const package_command commands[] = {
     {"inspect", "MODEL", "List a model's parameters, and the hazards among them", NULL},
     {"prove", "MODEL", "Prove a kernel for every parameter set of a model", names_model},
     {"prove", "--all-parameters", "Prove a C function for every multiplier and shift",
-     asks_for_all_parameters},
+     names_function},
 };
 static const package_command *const end = commands + (sizeof commands / sizeof *commands);
 

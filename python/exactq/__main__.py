@@ -25,6 +25,10 @@ def names_file(*suffixes: str) -> Callable[[list[str]], bool]:
     return test
 
 
+def names_function(words: list[str]) -> bool:
+    return "--all-parameters" in words or "--function" in words
+
+
 class Route(NamedTuple):
     """`module` has `main(argv) -> int`, where `argv` starts with the command."""
 
@@ -38,7 +42,7 @@ ROUTES = [
     Route(("explain",), names_file(".gguf"), "exactq.blocks.cli"),
     Route(("explain", "inspect", "dump"), lambda _words: True, "exactq.models.cli"),
     Route(("run", "diff", "prove"), names_file(".tflite", ".onnx"), "exactq.models.cli"),
-    Route(("prove",), lambda words: "--all-parameters" in words, "exactq.proofs.cli"),
+    Route(("prove",), names_function, "exactq.proofs.cli"),
 ]
 
 

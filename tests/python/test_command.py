@@ -19,6 +19,7 @@ from exactq import __main__ as command
         ("diff --as onnxruntime here.onnx x.npy", "exactq.models.cli"),
         ("prove m.tflite --kernel k.so", "exactq.models.cli"),
         ("prove rescale --source f.c --all-parameters", "exactq.proofs.cli"),
+        ("prove rescale --function f", "exactq.proofs.cli"),
         ("prove quantize --command here.onnx", None),
         ("run quantize x.npy", None),
         ("run", None),

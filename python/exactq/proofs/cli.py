@@ -48,7 +48,7 @@ def make_parser() -> Parser:
     )
     add = parser.add_argument
     add("op", type=str.lower, help=argparse.SUPPRESS)
-    add("--all-parameters", action="store_true", help=argparse.SUPPRESS)
+    add("--all-parameters", action="store_true", required=True, help=argparse.SUPPRESS)
     naming = parser.add_mutually_exclusive_group(required=True)
     naming.add_argument("--dialect", metavar="D", help="a dialect of rescale")
     naming.add_argument("--as", dest="runtime", help="in place of --dialect: a runtime's")
@@ -201,7 +201,10 @@ def main(argv: list[str]) -> int:
     sources = [Path(source) for source in dict.fromkeys(options.source)]
     with tempfile.TemporaryDirectory(prefix="exactq-") as folder:
         subject = Subject(sources, options.function, claim.dialect.in_bits, clang, Path(folder))
-        verdict = Prover(subject, claim).prove(options.effort)
+        try:
+            verdict = Prover(subject, claim).prove(options.effort)
+        except RecursionError:
+            raise ExactqError(f"{options.function} has too long a chain of operations") from None
     shifts = range(claim.shifts[0], claim.shifts[1] + 1)
     record = {
         "kind": "proof",

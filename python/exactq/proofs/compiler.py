@@ -1,5 +1,6 @@
 """Has clang read a user's function: into IR to prove it, and into a program to confirm a fault."""
 
+import platform
 import re
 import shutil
 import subprocess
@@ -134,6 +135,10 @@ class Subject:
 
     @cached_property
     def program(self) -> Path:
+        if (triple := self.entry.module.triple).partition("-")[0] != platform.machine():
+            raise ExactqError(
+                f"--cflags: code for {triple} cannot be run here to confirm a verdict"
+            )
         objects = [self.folder / f"{index}.o" for index in range(len(self.used))]
         for source, path in zip(self.used, objects, strict=True):
             after = self.wrapper if source == self.home else ""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from tqdm import tqdm
+
 from exactq import native
 from exactq.errors import ExactqError
 from exactq.proofs import terms
@@ -128,6 +130,10 @@ class Verdict:
         return bool(self.proved_shifts) and not self.unknown_shifts and not self.counterexample
 
 
+def describe(point: Point) -> str:
+    return "x = {}, multiplier = {}, shift = {}".format(*point)
+
+
 class Prover:
     def __init__(self, subject: Subject, claim: Claim) -> None:
         """Raises if the function has something that is not modelled, at any shift of the claim."""
@@ -152,13 +158,18 @@ class Prover:
         for point, (expected, actual) in zip(points, answers, strict=False):
             if actual is None or self.claim.dialect.output(actual) != expected:
                 fault = self.fault_at(point)
+                if actual is None and not fault:
+                    raise ExactqError(
+                        f"the compiled function stops at {describe(point)}, for no reason that its "
+                        "source shows. Do --cflags ask for instructions that this CPU lacks?"
+                    )
                 return Counterexample(point, expected, actual, fault)
         return None
 
     def confirmed(self, point: Point) -> Counterexample:
         if found := self.first_failure([point]):
             return found
-        where = "x = {}, multiplier = {}, shift = {}".format(*point)
+        where = describe(point)
         if fault := self.fault_at(point):
             raise ExactqError(
                 f"{fault.place}: {fault.what} is undefined, and is reached at {where}. The "
@@ -171,7 +182,8 @@ class Prover:
 
     def solve_each_shift(self, effort: int) -> Verdict:
         verdict = Verdict()
-        for shift, parts in self.translations.items():
+        progress = tqdm(self.translations.items(), unit="shift", delay=3, leave=False, disable=None)
+        for shift, parts in progress:
             is_decided = True
             for part in parts:
                 answer = solve(part.goes_wrong, effort)
