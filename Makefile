@@ -44,9 +44,10 @@ test-long: ## Run the slow tests: installing, packaging, full sweeps, AVX-512 un
 	$(call build,all,$(TEST_PACKAGES) cmake/packages.txt tests/packages-long.txt)
 	@ctest --preset long $(CTEST_FLAGS)
 
-prove: ## Compare the kernels with the reference on every input value
-	$(call build,products)
+prove: ## Compare the kernels with the reference on every input value, and prove their source
+	$(call build,products,scripts/proofs/packages.txt)
 	@scripts/run prove
+	@scripts/run proofs
 
 bench: ## Print the speed table and write build/bench.json
 	@scripts/install-packages $(BUILD_PACKAGES) bench/packages.txt

@@ -101,10 +101,10 @@ def python_commands(files: list[Path], fix: bool) -> Iterator[Command]:
     typed = [file for file in files if file.parts[0] != "tests"]
     groups: dict[str, list[Path]] = {}
     for file in typed:
-        in_package = file.parts[0] in ("python", "scripts") and file.suffix
-        groups.setdefault(
-            f"{file.parts[0]}-package" if in_package else str(file.parent), []
-        ).append(file)
+        # scripts/proofs imports the Python package, and so needs its environment.
+        top = "python" if file.is_relative_to("scripts/proofs") else file.parts[0]
+        in_package = top in ("python", "scripts") and file.suffix
+        groups.setdefault(f"{top}-package" if in_package else str(file.parent), []).append(file)
     for name, modules in groups.items():
         options: Command = ["--scripts-are-modules", "--no-error-summary"]
         if name == "python-package":

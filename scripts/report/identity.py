@@ -1,4 +1,4 @@
-"""What was tested, built how, and on what; and the sweeps and fuzz runs that this build holds."""
+"""What was tested, built how, and on what; and this build's sweeps, proofs and fuzz runs."""
 
 import json
 import platform
@@ -104,6 +104,10 @@ def sweeps(now: Json) -> list[Json]:
         result = record["result"] or result_of(record, status=0)
         record |= {"sets": len(record["sets"]), "result": result}
     return records
+
+
+def source_proofs(now: Json) -> list[Json]:
+    return records_in(BUILD / "prove/source", ["proofs", "tools", "assumed", "left_out"], now)
 
 
 def fuzz_runs(now: Json) -> list[Json]:

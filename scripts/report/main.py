@@ -81,6 +81,7 @@ def read_inputs(quick: bool, only: list[str] | None) -> Inputs:
     lists = read_lists(ROOT / "reports")
     listing, sources = list_targets(), checkout()
     sweeps, fuzz_runs = identity.sweeps(sources), identity.fuzz_runs(sources)
+    source_proofs = identity.source_proofs(sources)
     stages = gather(quick, only)
     tags = tagged_tests()
     files = [path for suite in REQUIREMENT_SUITES for path in ROOT.glob(f"tests/{suite}/test_*")]
@@ -96,6 +97,7 @@ def read_inputs(quick: bool, only: list[str] | None) -> Inputs:
         read=lines_of,
         identity=identity.identity(name for name in ("gcov", "mcdc") if name in stages),
         sweeps=sweeps,
+        source_proofs=source_proofs,
         fuzz_runs=fuzz_runs,
     )
 

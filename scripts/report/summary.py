@@ -40,6 +40,7 @@ def summary(report: Report) -> Json:
         "planted": {key: inputs.stages["planted"][key] for key in planted},
         "oracle": oracle and {m: figure_json(oracle.figure(m)) for m in ("lines", "branches")},
         "sweeps": [record["file"] for record in inputs.sweeps],
+        "source_proofs": [record["file"] for record in inputs.source_proofs],
         "fuzz_runs": [record["file"] for record in inputs.fuzz_runs],
         "identity": inputs.identity,
         "times": {name: stage["times"] for name, stage in inputs.stages.items()},

@@ -30,6 +30,7 @@ class Inputs:
     read: Reader
     identity: Json
     sweeps: list[Json]
+    source_proofs: list[Json]
     fuzz_runs: list[Json]
 
     def by_build(self, key: str) -> dict[str, Json]:
@@ -192,7 +193,7 @@ def run_problems(inputs: Inputs) -> list[Shortfall]:
     ]
     found += [
         Shortfall(f"{record['file']} records a failure of this commit", "runs.html")
-        for record in inputs.sweeps + inputs.fuzz_runs
+        for record in inputs.sweeps + inputs.source_proofs + inputs.fuzz_runs
         if record["current"] and record["result"] == "failed"
     ]
     if "mcdc" in inputs.stages and not inputs.stages["mcdc"]["units"]:

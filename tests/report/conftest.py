@@ -125,6 +125,7 @@ def inputs(texts):
         read=texts.__getitem__,
         identity=identity | {"machine": {}, "binaries": {}, "corpus": {}},
         sweeps=[],
+        source_proofs=[],
         fuzz_runs=[],
     )
 

@@ -214,8 +214,9 @@ def test_evidence_from_other_sources_fails(inputs):
 
 
 @pytest.mark.parametrize("current", [False, True])
-def test_a_recorded_failure_counts_only_on_this_commit(inputs, current):
-    inputs.fuzz_runs = [{"file": "run.json", "result": "failed", "current": current}]
+@pytest.mark.parametrize("kind", ["fuzz_runs", "source_proofs"])
+def test_a_recorded_failure_counts_only_on_this_commit(inputs, current, kind):
+    setattr(inputs, kind, [{"file": "run.json", "result": "failed", "current": current}])
     assert bool(shortfalls(inputs)) == current
 
 

@@ -36,6 +36,10 @@ def add_runs(inputs, text):
     common = {"file": text, "started": text, "commit": "abc", "current": True, "result": "passed"}
     sweep = {"target": "avx2", "emulated": False, "kind": text, "shard": 1, "shards": 1}
     inputs.sweeps = [common | sweep | {"sets": 1, "inputs": 2**32, "differing": 0}]
+    proof = dict.fromkeys(["isa", "job", "operands", "rounding", "shifts"], text)
+    proof |= {"pipelines": {text: text}, "result": "proved", "counterexample": None, "unknown": []}
+    notes = {"tools": text, "assumed": [text], "left_out": [text]}
+    inputs.source_proofs = [common | notes | {"proofs": [proof]}]
     harness = {"name": text, "cases": 1, "result": "failed", "finding": text}
     targets = [{"name": "avx2", "cases": 1234, "emulated": False}]
     inputs.fuzz_runs = [

@@ -67,7 +67,7 @@ def general_facts(node: Node) -> list[Truth]:
     (a, b), both = node.operands, terms.term_of(node)
     if node.kind == "product":
         corners = itertools.product((a.low, 0, a.high), (b.low, 0, b.high))
-        return _rules_at(node, [*corners, *itertools.product((1, -1), repeat=2)])
+        return _rules_at(node, [*corners, *itertools.product((1, -1), (1, -1))])
     # a - both is a & ~b, and a + b - both is a | b.
     return [
         terms.either(all_of(a < 0, b < 0), both < 0, both >= 0),
