@@ -137,7 +137,9 @@ INLINE bool decode_q5_1(const block_call *call, size_t b, char *y) {
 INLINE bool decode_ggml_mxfp4(const block_call *call, size_t b, char *y) {
     const mxfp4_block *block = (const mxfp4_block *)call->bytes + b;
     const int32_t byte = block->e8m0;
-    const vf32 half = as_f32(splat(byte < 2 ? (byte + 1) << 21 : (byte - 1) << 23));
+    vf32 half = as_f32(splat(byte * (1 << 23) - (1 << 23)));
+    if (__builtin_expect(byte < 2, 0))
+        half = as_f32(splat((byte + 1) << 21));
     decode_halves(y, block->low, doubled_e2m1_value, half, splat_f32(0));
     return is_rare_e8m0((uint32_t)byte);
 }
@@ -260,14 +262,12 @@ INLINE vf32 int8_elements(const uint8_t *block, size_t i, vf32 scale) {
 INLINE bool decode_mx(const block_call *call, size_t b, char *y, size_t bits,
                       elements_fn *elements) {
     const uint8_t *block = call->bytes + b * (BLOCK_LENGTH * bits / 8);
-    const int32_t byte = call->scales[b];
-    /* This bit alone is 2^-127, and beside the greatest exponent it makes a NaN. */
-    const int32_t top_fraction_bit = (uint8_t)(byte + 1) < 2 ? 1 << 22 : 0;
-    const vf32 scale = as_f32(splat(byte << 23 | top_fraction_bit));
+    const uint8_t byte = call->scales[b];
+    const vf32 scale = as_f32(splat(exactq_e8m0_bits[byte]));
     UNROLLED_EIGHT for (size_t i = 0; i < BLOCK_LENGTH; i += LANES) {
         store_f32(y + 4 * i, elements(block, i, scale));
     }
-    return is_rare_e8m0((uint32_t)byte);
+    return is_rare_e8m0(byte);
 }
 
 #define MX_DECODER(name, bits, elements)                                                           \
@@ -282,14 +282,11 @@ MX_DECODER(mxfp8_e4m3, 8, e4m3_elements)
 MX_DECODER(mxfp8_e5m2, 8, e5m2_elements)
 MX_DECODER(mxint8, 8, int8_elements)
 
-/* Moved into the fields of an f16, an E4M3 number is 256 times too small. modelopt reads -0 as +0.
- */
+/* modelopt reads -0 as +0. */
 INLINE bool decode_nvfp4(const block_call *call, size_t b, char *y) {
-    const int32_t byte = call->scales[b];
-    const bool is_special = (byte & E4M3_NAN) == E4M3_NAN;
-    const uint16_t half = (uint16_t)(is_special ? F16_NAN : (byte + (byte & 0x80)) << 7);
-    const vf32 s = multiply_f32(splat_half(half), splat_f32(256));
-    const vf32 scale = multiply_f32(s, splat_f32(call->tensor_scale));
+    const uint8_t byte = call->scales[b];
+    const vf32 scale =
+        multiply_f32(splat_f32(exactq_e4m3_values[byte]), splat_f32(call->tensor_scale));
     const vf32 zero = as_f32(splat(call->rules.as_modelopt ? 0 : INT32_MIN));
     UNROLLED for (size_t i = 0; i < NVFP4_LENGTH; i += LANES) {
         const vi32 codes = load_fields(call->bytes + b * (NVFP4_LENGTH / 2), i, 4);
@@ -297,7 +294,7 @@ INLINE bool decode_nvfp4(const block_call *call, size_t b, char *y) {
     }
     uint32_t t;
     memcpy(&t, &call->tensor_scale, sizeof t);
-    return is_special || is_rare_f32(t);
+    return (byte & E4M3_NAN) == E4M3_NAN || is_rare_f32(t);
 }
 
 /* Kernels. */

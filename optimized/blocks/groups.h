@@ -66,7 +66,6 @@ typedef struct group_scales {
     float d[LANES];
     uint16_t stored_d[LANES], stored_m[LANES];
     uint8_t scale_bytes[VECTOR_BYTES]; /* the first LANES of them */
-    vi32 is_rare;
 } group_scales;
 
 INLINE void store_f32(void *to, vf32 v) {
@@ -111,7 +110,7 @@ INLINE vi32 encode_batch(const group *g, size_t b, size_t start, size_t run, siz
     UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r++) {
         const size_t at = i + r * LANES;
         const size_t block = b + at / run;
-        in.x[r] = as_f32(read_bits(g->x, block * g->length + start + at % run));
+        in.x[r] = loaded_once(as_f32(read_bits(g->x, block * g->length + start + at % run)));
         in.factor[r] = splat_f32(g->scales->factor[block]);
         in.minimum[r] = splat_f32(g->scales->minimum[block]);
     }
@@ -127,33 +126,45 @@ INLINE void encode_step(const group *g, size_t b, code_fn *code, uint8_t *codes)
 
 /* The loop. */
 
-typedef void derive_fn(const block_call *call, const char *x, group_scales *scales);
+/* Returns the largest magnitude of each block. */
+typedef vi32 derive_fn(const block_call *call, const char *x, group_scales *scales);
 typedef void write_fn(const group *g);
 
-/* For whole groups of f32. Deriving is a long chain of dependent steps, so each group's is begun a
- * turn early, and runs beside the encoding of the group before. */
-INLINE void quantize_groups(const block_call *call, size_t length, derive_fn *derive,
+/* Deriving is a long chain of dependent steps. So each group's is begun this many turns early, and
+ * runs beside the encoding of the groups before it. Their scales wait in a ring. */
+enum { TURNS_AHEAD = 2, RING_GROUPS = 4 };
+
+/* For whole groups of f32. It returns whether any block was rare. Less 1, a magnitude of 0 is the
+ * greatest unsigned number, so `least` passes over it. */
+INLINE bool quantize_groups(const block_call *call, size_t length, derive_fn *derive,
                             write_fn *write) {
     const block_call c = *call;
     const size_t blocks = group_blocks(length);
-    group_scales scales[2];
-    for (size_t turn = 0; turn <= c.blocks / blocks; turn++) {
+    group_scales scales[RING_GROUPS];
+    vi32 greatest = splat(0);
+    vi32 least = splat(-1);
+    for (size_t turn = 0; turn < c.blocks / blocks + TURNS_AHEAD; turn++) {
         const size_t next = turn * blocks;
-        if (next < c.blocks)
-            derive(&c, c.values + 4 * length * next, &scales[turn % 2]);
-        if (turn > 0) {
-            const size_t first = next - blocks;
-            const group ready = {&c, c.values + 4 * length * first, &scales[1 - turn % 2], length,
-                                 first};
+        if (next < c.blocks) {
+            const vi32 a = derive(&c, c.values + 4 * length * next, &scales[turn % RING_GROUPS]);
+            greatest = max_i32(greatest, a);
+            least = min_u32(least, a - 1);
+        }
+        if (turn >= TURNS_AHEAD) {
+            const size_t first = next - TURNS_AHEAD * blocks;
+            const group ready = {&c, c.values + 4 * length * first,
+                                 &scales[(turn - TURNS_AHEAD) % RING_GROUPS], length, first};
             write(&ready);
-            quantize_rare(call, first, blocks, ready.scales->is_rare);
         }
     }
+    return any_lane(is_rare(greatest) | is_rare(least + 1));
 }
 
+typedef bool quantize_fn(const block_call *call);
+
 #define QUANTIZING_KERNEL(name, length, derive)                                                    \
-    static void quantize_##name(const block_call *call) {                                          \
-        quantize_groups(call, length, derive, write_##name);                                       \
+    static bool quantize_##name(const block_call *call) {                                          \
+        return quantize_groups(call, length, derive, write_##name);                                \
     }
 
 #endif

@@ -21,15 +21,15 @@
 #include "blocks/exponents.h"
 
 #include "blocks/dequantize.h"
+#include "blocks/inputs.h"
 #include "blocks/quantize_ggml.h"
 #include "blocks/quantize_mx.h"
-#include "blocks/widen.h"
 
 #define QUANTIZER(name) [LAYOUT_##name] = quantize_##name,
 #define DEQUANTIZER(name) [LAYOUT_##name] = dequantize_##name,
 
 static void quantize_any(const block_call *call) {
-    static block_fn *const kernels[LAYOUT_COUNT] = {EXACTQ_QUANTIZED_LAYOUTS(QUANTIZER)};
+    static quantize_fn *const kernels[LAYOUT_COUNT] = {EXACTQ_QUANTIZED_LAYOUTS(QUANTIZER)};
     quantize_in_groups(call, kernels[call->layout->id]);
 }
 

@@ -95,6 +95,10 @@ extern const block_kernel_set exactq_scalar_block_kernels, exactq_sse41_block_ke
     exactq_armv7_block_kernels, exactq_z14_block_kernels, exactq_z15_block_kernels,
     exactq_cortex_m4_block_kernels, exactq_helium_block_kernels, exactq_rvv_block_kernels;
 
+/* What each byte stands for as a scale. An E8M0 is given as the bits of an f32. */
+extern const int32_t exactq_e8m0_bits[256];
+extern const float exactq_e4m3_values[256];
+
 static inline size_t value_bytes(exactq_type type) {
     return type == EXACTQ_F32 ? 4 : 2;
 }

@@ -53,14 +53,6 @@ INLINE vi32 shift_down(vi32 v, int count) {
 
 #endif
 
-/* Holds a number to -limit..limit, and keeps its sign. */
-#ifndef limit_magnitude
-INLINE vf32 limit_magnitude(vf32 v, float limit) {
-    const vi32 bits = as_i32(v);
-    return as_f32(min_i32(bits & INT32_MAX, as_i32(splat_f32(limit))) | (bits & INT32_MIN));
-}
-#endif
-
 /* Gives what a code of 4 bits stands for in a block with this scale and offset. */
 typedef vf32 nibble_fn(vi32 code, vf32 scale, vf32 offset);
 
@@ -82,6 +74,20 @@ INLINE vi32 load_bytes(const uint8_t *bytes, size_t i, bool is_signed) {
 #ifndef pack_nibbles
 INLINE void pack_nibbles(uint8_t *to, vi32 bytes) {
     pack_pairs(to, &bytes, 4);
+}
+#endif
+
+/* Packs `count` bytes that are below 64: a batch, or 32 if that is more. It closes the gaps within
+ * each two, then within each four, and then within the eight. */
+#ifndef pack_6_bits
+INLINE void pack_6_bits(uint8_t *to, const uint8_t *codes, size_t count) {
+    UNROLLED_EIGHT for (size_t i = 0; i < count / 8; i++) {
+        uint64_t v = load_little_endian(codes + 8 * i, 8);
+        v = (v & 0x003f003f003f003f) | (v >> 2 & 0x0fc00fc00fc00fc0);
+        v = (v & 0x00000fff00000fff) | (v >> 4 & 0x00fff00000fff000);
+        store_little_endian(to + 6 * i, v | v >> 32 << 24, 4);
+        store_little_endian(to + 6 * i + 4, v >> 40, 2);
+    }
 }
 #endif
 

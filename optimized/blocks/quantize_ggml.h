@@ -77,25 +77,25 @@ INLINE void keep_d(group_scales *scales, vf32 d) {
     store_f32(scales->factor, divide_or_zero(1, d));
 }
 
-INLINE void derive_q8(const block_call *call, const char *x, group_scales *scales) {
+INLINE vi32 derive_q8(const block_call *call, const char *x, group_scales *scales) {
     const vi32 a = extremes_of(x, BLOCK_LENGTH, read_number_magnitude, max_i32);
     const vf32 d = divide_f32(as_f32(a), splat_f32(127));
     store_f32(scales->d, d);
     store_halves(scales->stored_d, d);
     store_f32(scales->factor,
               call->rules.inverts_range ? divide_or_zero(127, as_f32(a)) : divide_or_zero(1, d));
-    scales->is_rare = is_rare(a);
+    return a;
 }
 
 /* For q4_0 and q5_0, which have 16 and 32 levels. Half of that has an exact reciprocal. */
-INLINE void derive_centred(const char *x, group_scales *scales, float levels) {
+INLINE vi32 derive_centred(const char *x, group_scales *scales, float levels) {
     const vi32 peak = find_peak(x, BLOCK_LENGTH);
     keep_d(scales, multiply_f32(as_f32(peak), splat_f32(-2 / levels)));
-    scales->is_rare = is_rare(peak & INT32_MAX);
+    return peak & INT32_MAX;
 }
 
 /* For q4_1 and q5_1. No number reads as INT32_MIN, so that marks a block of NaNs. */
-INLINE void derive_from_minimum(const char *x, group_scales *scales, float levels) {
+INLINE vi32 derive_from_minimum(const char *x, group_scales *scales, float levels) {
     const vi32 highest = extremes_of(x, BLOCK_LENGTH, read_for_max, max_i32);
     const vi32 is_empty = is_equal(highest, splat(INT32_MIN));
     const vi32 max = choose_if_rare(is_empty, splat(0), in_order(highest));
@@ -105,46 +105,46 @@ INLINE void derive_from_minimum(const char *x, group_scales *scales, float level
     keep_d(scales, divide_f32(subtract_f32(as_f32(max), as_f32(min)), splat_f32(levels - 1)));
     store32(scales->minimum, min);
     store_halves(scales->stored_m, as_f32(min));
-    scales->is_rare = is_rare(max_i32(max & INT32_MAX, min & INT32_MAX));
+    return max_i32(max & INT32_MAX, min & INT32_MAX);
 }
 
-INLINE void derive_q4_0(const block_call *call, const char *x, group_scales *scales) {
+INLINE vi32 derive_q4_0(const block_call *call, const char *x, group_scales *scales) {
     (void)call;
-    derive_centred(x, scales, 16);
+    return derive_centred(x, scales, 16);
 }
 
-INLINE void derive_q5_0(const block_call *call, const char *x, group_scales *scales) {
+INLINE vi32 derive_q5_0(const block_call *call, const char *x, group_scales *scales) {
     (void)call;
-    derive_centred(x, scales, 32);
+    return derive_centred(x, scales, 32);
 }
 
-INLINE void derive_q4_1(const block_call *call, const char *x, group_scales *scales) {
+INLINE vi32 derive_q4_1(const block_call *call, const char *x, group_scales *scales) {
     (void)call;
-    derive_from_minimum(x, scales, 16);
+    return derive_from_minimum(x, scales, 16);
 }
 
-INLINE void derive_q5_1(const block_call *call, const char *x, group_scales *scales) {
+INLINE vi32 derive_q5_1(const block_call *call, const char *x, group_scales *scales) {
     (void)call;
-    derive_from_minimum(x, scales, 32);
+    return derive_from_minimum(x, scales, 32);
 }
 
 /* A block of zeros is all zero bytes. An infinite peak gives a factor of 0 and an infinite d. */
-INLINE void derive_q8_K(const block_call *call, const char *x, group_scales *scales) {
+INLINE vi32 derive_q8_K(const block_call *call, const char *x, group_scales *scales) {
     (void)call;
     const vi32 peak = find_peak(x, K_LENGTH);
     const vf32 factor = divide_or_zero(-127, as_f32(peak));
     store_f32(scales->factor, factor);
     store_f32(scales->d, mask_f32(~is_equal(peak, splat(0)), divide_f32(splat_f32(1), factor)));
-    scales->is_rare = is_rare(peak & INT32_MAX);
+    return peak & INT32_MAX;
 }
 
-INLINE void derive_ggml_mxfp4(const block_call *call, const char *x, group_scales *scales) {
+INLINE vi32 derive_ggml_mxfp4(const block_call *call, const char *x, group_scales *scales) {
     (void)call;
     const vi32 a = extremes_of(x, BLOCK_LENGTH, read_number_magnitude, max_i32);
     const vi32 exponent = ggml_exponent(a);
     keep_scale_bytes(scales, exponent);
     store_f32(scales->factor, from_biased(GREATEST_E8M0 - exponent));
-    scales->is_rare = is_rare(a);
+    return a;
 }
 
 /* Codes. */
@@ -212,7 +212,7 @@ INLINE vi32 code_q5_1(const block_call *call, const batch *in) {
 
 INLINE vi32 code_ggml_mxfp4(const block_call *call, const batch *in) {
     (void)call;
-    return encode_e2m1(in->x, in->factor, true);
+    return encode_ggml_e2m1(in->x, in->factor);
 }
 
 /* Layouts of 8 bits. */

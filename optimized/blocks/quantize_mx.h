@@ -6,19 +6,20 @@
 /* Scales. */
 
 /* The factor is 2^e to divide by, or else 2^-e. */
-INLINE void derive_mx(const block_call *call, const char *x, group_scales *scales, int32_t largest,
+INLINE vi32 derive_mx(const block_call *call, const char *x, group_scales *scales, int32_t largest,
                       int fraction_bits, bool divides) {
     const vi32 a = extremes_of(x, BLOCK_LENGTH, read_magnitude, max_i32);
     const vi32 exponent = mx_exponent(call->rules.exponent, a, largest, fraction_bits);
     const vf32 factor = from_biased(divides ? exponent : GREATEST_E8M0 - exponent);
     keep_scale_bytes(scales, choose_if_rare(is_nan(a), splat(E8M0_NAN), exponent));
     store32(scales->factor, choose_if_rare(is_nan(a), a, as_i32(factor)));
-    scales->is_rare = is_rare(a);
+    return a;
 }
 
 #define MX_DERIVER(name, f, divides)                                                               \
-    INLINE void derive_##name(const block_call *call, const char *x, group_scales *scales) {       \
-        derive_mx(call, x, scales, bits_of_code((f).largest, f), (f).fraction_bits, divides);      \
+    INLINE vi32 derive_##name(const block_call *call, const char *x, group_scales *scales) {       \
+        return derive_mx(call, x, scales, bits_of_code((f).largest, f), (f).fraction_bits,         \
+                         divides);                                                                 \
     }
 
 MX_DERIVER(e2m1, E2M1, false)
@@ -29,33 +30,34 @@ MX_DERIVER(e4m3, E4M3, false)
 MX_DERIVER(e5m2, E5M2, false)
 
 /* Its only rule reads just the exponent of the largest element, 127/64. */
-INLINE void derive_mxint8(const block_call *call, const char *x, group_scales *scales) {
-    derive_mx(call, x, scales, POWER_BITS(0), 6, false);
+INLINE vi32 derive_mxint8(const block_call *call, const char *x, group_scales *scales) {
+    return derive_mx(call, x, scales, POWER_BITS(0), 6, false);
 }
 
 /* Rounds nvfp4's scale to E4M3, keeps its byte, and gives its value. */
-INLINE vf32 keep_nvfp4_scale(const block_call *call, vi32 a, vi32 unrounded, group_scales *scales) {
+INLINE vf32 keep_nvfp4_scale(vi32 a, vi32 unrounded, group_scales *scales) {
     const vi32 code = encode_magnitude(unrounded, E4M3, E4M3.largest);
     keep_scale_bytes(scales, choose_if_rare(is_nan(a), splat(E4M3_NAN), code));
-    scales->is_rare = is_rare(a) | is_rare(as_i32(splat_f32(call->tensor_scale)));
     return as_f32(choose_if_rare(is_nan(a), a, as_i32(decode_number(code, E4M3))));
 }
 
-INLINE void derive_torchao_nvfp4(const block_call *call, const char *x, group_scales *scales) {
+INLINE vi32 derive_torchao_nvfp4(const block_call *call, const char *x, group_scales *scales) {
     const vf32 t = splat_f32(call->tensor_scale);
     const vi32 a = extremes_of(x, NVFP4_LENGTH, read_magnitude, max_i32);
     const vi32 u = as_i32(divide_f32(divide_f32(as_f32(a), splat_f32(6)), t));
-    const vf32 s = keep_nvfp4_scale(call, a, max_i32(u, splat(POWER_BITS(-6))), scales);
+    const vf32 s = keep_nvfp4_scale(a, max_i32(u, splat(POWER_BITS(-6))), scales);
     store_f32(scales->factor, divide_f32(splat_f32(1 / call->tensor_scale), s));
+    return a;
 }
 
-INLINE void derive_modelopt_nvfp4(const block_call *call, const char *x, group_scales *scales) {
+INLINE vi32 derive_modelopt_nvfp4(const block_call *call, const char *x, group_scales *scales) {
     const vi32 a = extremes_of(x, NVFP4_LENGTH, read_magnitude, max_i32);
     const vf32 u = divide_f32(as_f32(a), splat_f32(6 * call->tensor_scale));
     const vi32 unrounded = choose(is_less_f32(splat_f32(0), u),
                                   max_i32(as_i32(u), splat(POWER_BITS(-9))), splat(POWER_BITS(0)));
-    const vf32 s = keep_nvfp4_scale(call, a, unrounded, scales);
+    const vf32 s = keep_nvfp4_scale(a, unrounded, scales);
     store_f32(scales->factor, multiply_f32(s, splat_f32(call->tensor_scale)));
+    return a;
 }
 
 /* Codes. */
@@ -120,19 +122,13 @@ CODER(modelopt_nvfp4, divide_f32, encode_modelopt_nvfp4)
 
 INLINE vi32 code_plain_mxfp4(const block_call *call, const batch *in) {
     (void)call;
-    return encode_e2m1(in->x, in->factor, false);
+    return encode_scaled_e2m1(in->x, in->factor);
 }
 
 /* The factor is no power of two, and a scale that saturated leaves quotients of any size. */
 INLINE vi32 code_torchao_nvfp4(const block_call *call, const batch *in) {
     (void)call;
-    vf32 v[BATCH_REGISTERS];
-    vf32 ones[BATCH_REGISTERS];
-    UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r++) {
-        v[r] = limit_magnitude(number_if_rare(multiply_f32(in->x[r], in->factor[r])), 6);
-        ones[r] = splat_f32(1);
-    }
-    return encode_e2m1(v, ones, false);
+    return encode_e2m1_products(in->x, in->factor);
 }
 
 /* Layouts. Each of these packs `count` codes, a multiple of a batch and of 16. */
@@ -142,17 +138,6 @@ typedef void pack_fn(uint8_t *to, const uint8_t *codes, size_t count);
 INLINE void pack_4_bits(uint8_t *to, const uint8_t *codes, size_t count) {
     UNROLLED for (size_t i = 0; i < count; i += BATCH) {
         pack_nibbles(to + i / 2, load32(codes + i));
-    }
-}
-
-/* Closes the gaps within each two codes, then within each four, and then within the eight. */
-INLINE void pack_6_bits(uint8_t *to, const uint8_t *codes, size_t count) {
-    UNROLLED_EIGHT for (size_t i = 0; i < count / 8; i++) {
-        uint64_t v = load_little_endian(codes + 8 * i, 8);
-        v = (v & 0x003f003f003f003f) | (v >> 2 & 0x0fc00fc00fc00fc0);
-        v = (v & 0x00000fff00000fff) | (v >> 4 & 0x00fff00000fff000);
-        store_little_endian(to + 6 * i, v | v >> 32 << 24, 4);
-        store_little_endian(to + 6 * i + 4, v >> 40, 2);
     }
 }
 
@@ -190,12 +175,12 @@ PACKING_KERNEL(mxint8, BLOCK_LENGTH, derive_mxint8, 8)
 PACKING_KERNEL(torchao_nvfp4, NVFP4_LENGTH, derive_torchao_nvfp4, 4)
 PACKING_KERNEL(modelopt_nvfp4, NVFP4_LENGTH, derive_modelopt_nvfp4, 4)
 
-static void quantize_mxfp4(const block_call *call) {
-    (call->rules.as_modelopt ? quantize_modelopt_mxfp4 : quantize_plain_mxfp4)(call);
+static bool quantize_mxfp4(const block_call *call) {
+    return (call->rules.as_modelopt ? quantize_modelopt_mxfp4 : quantize_plain_mxfp4)(call);
 }
 
-static void quantize_nvfp4(const block_call *call) {
-    (call->rules.as_modelopt ? quantize_modelopt_nvfp4 : quantize_torchao_nvfp4)(call);
+static bool quantize_nvfp4(const block_call *call) {
+    return (call->rules.as_modelopt ? quantize_modelopt_nvfp4 : quantize_torchao_nvfp4)(call);
 }
 
 #endif

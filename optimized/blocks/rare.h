@@ -53,11 +53,6 @@ INLINE vf32 bound_if_rare(vf32 v, float min, float max, float for_nan) {
     return choose_f32(is_number(v), min_f32(max_f32(v, min), max), for_nan);
 }
 
-/* Quantizes again each of `count` blocks, from `first`, whose lane of the mask is set. */
-INLINE void quantize_rare(const block_call *call, size_t first, size_t count, vi32 mask) {
-    (void)call, (void)first, (void)count, (void)mask;
-}
-
 #else
 
 INLINE vi32 choose_if_rare(vi32 mask, vi32 if_set, vi32 otherwise) {
@@ -68,23 +63,6 @@ INLINE vi32 choose_if_rare(vi32 mask, vi32 if_set, vi32 otherwise) {
 INLINE vf32 bound_if_rare(vf32 v, float min, float max, float for_nan) {
     (void)min, (void)max, (void)for_nan;
     return v;
-}
-
-__attribute__((cold)) static void quantize_marked(const block_call *call, size_t first,
-                                                  size_t count, const int32_t *marks) {
-    for (size_t b = 0; b < count; b++) {
-        const block_call one = part_of(call, first + b, 1);
-        if (marks[b] != 0)
-            exactq_scalar_block_kernels.quantize(&one);
-    }
-}
-
-INLINE void quantize_rare(const block_call *call, size_t first, size_t count, vi32 mask) {
-    if (any_lane(mask)) {
-        int32_t marks[LANES];
-        store32(marks, mask);
-        quantize_marked(call, first, count, marks);
-    }
 }
 
 #endif

@@ -146,20 +146,44 @@ INLINE vi32 with_sign(vi32 code, vi32 sign, small_float f) {
     return (code & magnitude_mask(f)) | (top & ~magnitude_mask(f));
 }
 
-/* A register of the E2M1 codes of x * factor, each in a byte. The factors are powers of two, and
- * in an ordinary block the products have magnitudes below 8.
- *
- * ggml sends ties toward zero, and has no -0. There only a magnitude above 1/4 keeps its sign, and
- * only then does taking away the bits of the next float after 1/4 leave the top bit set. */
+/* A register of E2M1 codes, each in a byte. It saturates. */
 #ifndef encode_e2m1
-INLINE vi32 encode_e2m1(const vf32 x[BATCH_REGISTERS], const vf32 factor[BATCH_REGISTERS],
-                        bool as_ggml) {
+INLINE vi32 encode_e2m1(const vf32 v[BATCH_REGISTERS]) {
+    vi32 codes[BATCH_REGISTERS];
+    UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r++) {
+        const vi32 bits = as_i32(number_if_rare(v[r]));
+        codes[r] = with_sign(encode_on_lines(bits & INT32_MAX, E2M1), bits, E2M1);
+    }
+    return signed_bytes(codes);
+}
+#endif
+
+/* The same for f32(x * factor). */
+INLINE vi32 encode_e2m1_products(const vf32 x[BATCH_REGISTERS],
+                                 const vf32 factor[BATCH_REGISTERS]) {
+    vf32 v[BATCH_REGISTERS];
+    UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r++) {
+        v[r] = multiply_f32(x[r], factor[r]);
+    }
+    return encode_e2m1(v);
+}
+
+/* The same in MX, where each factor is a power of two, and the products of an ordinary block have
+ * magnitudes below 8. */
+#ifndef encode_scaled_e2m1
+#define encode_scaled_e2m1 encode_e2m1_products
+#endif
+
+/* As that, but ggml sends ties toward zero, and has no -0. Only a magnitude above 1/4 keeps its
+ * sign, and only then does taking away the bits of the next float after 1/4 leave the top bit set.
+ */
+#ifndef encode_ggml_e2m1
+INLINE vi32 encode_ggml_e2m1(const vf32 x[BATCH_REGISTERS], const vf32 factor[BATCH_REGISTERS]) {
     vi32 codes[BATCH_REGISTERS];
     UNROLLED for (size_t r = 0; r < BATCH_REGISTERS; r++) {
         const vi32 v = as_i32(number_if_rare(multiply_f32(x[r], factor[r])));
-        const vi32 magnitude = as_ggml ? below_ties(v & INT32_MAX) : v & INT32_MAX;
-        const vi32 sign = as_ggml ? v & subtract_wrap(v, splat(POWER_BITS(-2) + 1)) : v;
-        codes[r] = with_sign(encode_on_lines(magnitude, E2M1), sign, E2M1);
+        const vi32 sign = v & subtract_wrap(v, splat(POWER_BITS(-2) + 1));
+        codes[r] = with_sign(encode_on_lines(below_ties(v & INT32_MAX), E2M1), sign, E2M1);
     }
     return signed_bytes(codes);
 }

@@ -18,6 +18,17 @@ INLINE vi32 load_fields(const uint8_t *packed, size_t first, size_t bits) {
     return (vi32)_mm256_srlv_epi32(pairs, (__m256i)(place & 7));
 }
 
+#define pack_6_bits pack_6_bits
+INLINE void pack_6_bits(uint8_t *to, const uint8_t *codes, size_t count) {
+    (void)count;
+    const __m256i runs = _mm256_shuffle_epi8((__m256i)join_fours(load32(codes)),
+                                             _mm256_broadcastsi128_si256(WITHOUT_TOP_BYTES));
+    const __m256i packed =
+        _mm256_permutevar8x32_epi32(runs, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
+    _mm_storeu_si128((void *)to, _mm256_castsi256_si128(packed));
+    _mm_storel_epi64((void *)(to + 16), _mm256_extracti128_si256(packed, 1));
+}
+
 #define decode_e2m1 decode_e2m1
 INLINE vf32 decode_e2m1(vi32 code) {
     const vf32 values = {0, 0.5F, 1, 1.5F, 2, 3, 4, 6};

@@ -1,4 +1,4 @@
-#include "isa/neon.h"
+#include "blocks/isa/neon.h"
 
 #include "blocks/kernel_set.h"
 
