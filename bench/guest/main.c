@@ -1,5 +1,6 @@
 /* Runs one job between two marks that the benchmark looks for in qemu's log. Standard input holds
  * the job and then its data; the result goes to standard output. */
+#include "block_job.h"
 #include "job.h"
 
 #include <stdio.h>
@@ -50,9 +51,24 @@ static int fail(const char *problem) {
     return 2;
 }
 
+static int trace_blocks(const block_job *work) {
+    trace_mark();
+    const exactq_status status = block_job_run(work, work + 1, output);
+    trace_mark();
+    if (status != EXACTQ_OK) {
+        return fail(exactq_status_message(status));
+    }
+    const size_t bytes = work->op == JOB_BLOCK_QUANTIZE ? work->byte_count + work->scale_count
+                                                        : work->count * sizeof(float);
+    return fwrite(output, 1, bytes, stdout) == bytes ? 0 : fail("cannot write");
+}
+
 int main(void) {
     const size_t size = fread(input, 1, sizeof input, stdin);
     const job *work = (const job *)input;
+    if (work->op >= JOB_BLOCK_QUANTIZE) {
+        return trace_blocks((const block_job *)input);
+    }
     const void *x = job_biases(work) + work->bias_count;
     if ((const unsigned char *)x + work->x_bytes != input + size || work->y_bytes > sizeof output) {
         return fail("the job is cut short or too large");

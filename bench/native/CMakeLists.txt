@@ -20,7 +20,7 @@ target_compile_options(bench_plain_native PRIVATE ${this_cpu} -fno-trapping-math
 
 find_library(EXACTQ_PTHREADPOOL pthreadpool REQUIRED)
 add_library(exactq_bench MODULE
-  ../job.c contender.c expected.c gemmlowp.cc library.c limit.c)
+  ../job.c blocks.c contender.c expected.c gemmlowp.cc library.c limit.c)
 target_link_libraries(exactq_bench PRIVATE
   bench_plain bench_plain_native exactq_reference ${EXACTQ_PTHREADPOOL} m)
 

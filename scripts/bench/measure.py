@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from scripts.bench import builds, guests, models, sections, small, survey
+from scripts.bench import blocks, builds, guests, models, sections, small, survey
 from scripts.bench.cases import CASES, CORNERS
 from scripts.bench.native import Native
 from scripts.bench.settings import Settings
@@ -20,6 +20,7 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Json]]] = {
     "goals": sections.goals,
     "corners": sections.corners,
     "survey": survey.survey,
+    "blocks": blocks.times,
     "large": sections.large,
     "sizes": sections.sizes,
     "isas": sections.isas,
@@ -34,6 +35,7 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Json]]] = {
     "code": guests.code,
     "instructions": guests.instructions,
     "corner-instructions": guests.corner_instructions,
+    "block-instructions": blocks.instructions,
     "linked": small.sizes,
     "firmware": small.firmware,
 }

@@ -206,6 +206,15 @@ def corner_instructions(rows: Sequence[Json]) -> list[Line]:
     return pivot(rows, ["case"], lambda row: {row["target"]: f"{row['instructions']:.2f}"})
 
 
+def blocks(rows: Sequence[Json]) -> list[Line]:
+    def cell(row: Json) -> Line:
+        line = {row["target"]: f"{duration(row['ns'])}, {ratio(row, 'limit')}"}
+        judged = verdicts(row)
+        return line | {key: judged[key] for key in ("at most", "goal") if row["goals"]}
+
+    return pivot(rows, ["case"], cell)
+
+
 def estimates(rows: Sequence[Json]) -> list[Line]:
     return pivot(rows, ["case"], estimated_cycles)
 
@@ -215,6 +224,7 @@ TABLES: dict[str, tuple[str, Callable[[Sequence[Json]], list[Line]], str]] = {
     "goals": ("goals", against_goals, "65,536 elements, one thread"),
     "corners": ("corners", corners, "Other types, blocks and rows: 65,536 elements, one thread"),
     "survey": ("survey", heat_map.summary, "The survey: time over that of limit"),
+    "blocks": ("blocks", blocks, "Block formats, 65,536 elements: time, and time over limit"),
     "large": ("large", against_goals, "2^26 elements, one thread"),
     "sizes": ("sizes", sizes, "Short tensors"),
     "isas": ("isas", isas, "Each ISA of this CPU, 65,536 elements"),
@@ -236,6 +246,11 @@ TABLES: dict[str, tuple[str, Callable[[Sequence[Json]], list[Line]], str]] = {
         "corner-instructions",
         corner_instructions,
         "Instructions an element under qemu, in one call on 4,096 elements",
+    ),
+    "block-instructions": (
+        "block-instructions",
+        corner_instructions,
+        "Block formats: instructions an element under qemu, in one call on 4,096 elements",
     ),
     "linked": ("linked", linked, "Bytes of code and constants that one call links"),
     "firmware": (
