@@ -25,7 +25,7 @@ bool exactq_isa_available(exactq_isa isa) {
 /* Of the ISAs that a CPU has, the last is the best. None is taken to imply another. */
 static exactq_isa find_best_isa(void) {
     exactq_isa best = EXACTQ_ISA_SCALAR;
-    for (exactq_isa isa = best; (unsigned)isa < BUILT_LIMIT; isa++) {
+    for (exactq_isa isa = best; exactq_isa_name(isa); isa++) {
         if (exactq_isa_available(isa))
             best = isa;
     }

@@ -81,12 +81,11 @@ static exactq_status check_clamp(const exactq_desc *desc, small_call *call) {
 
 static exactq_status check_pointers(const exactq_desc *desc, small_job *j) {
     small_call *call = &j->call;
-    call->factor = desc->op == EXACTQ_RESCALE ? (const void *)desc->multiplier : desc->scale;
+    const bool rescales = desc->op == EXACTQ_RESCALE;
+    call->factor = rescales ? (const void *)desc->multiplier : desc->scale;
     call->shift = desc->shift;
-    if (j->channels != 0 && desc->op == EXACTQ_RESCALE && !(call->factor && call->shift))
-        return EXACTQ_ERROR_MULTIPLIER;
-    if (j->channels != 0 && !call->factor)
-        return EXACTQ_ERROR_SCALE;
+    if (j->channels != 0 && (!call->factor || (rescales && !call->shift)))
+        return rescales ? EXACTQ_ERROR_MULTIPLIER : EXACTQ_ERROR_SCALE;
     if (j->lines == 0)
         return EXACTQ_OK;
     if (!call->x || !call->y)

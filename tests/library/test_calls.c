@@ -180,6 +180,7 @@ static void names(void **state) {
     assert_string_equal(exactq_plan_kernel(plan, name, sizeof name), "scalar/multiply8");
     free(memory);
 
+    assert_string_equal(exactq_isa_name(EXACTQ_ISA_BEST), "native");
     assert_string_equal(exactq_isa_name(EXACTQ_ISA_Z15), "z15");
     assert_string_equal(exactq_isa_name(EXACTQ_ISA_CORTEX_M4), "cortex-m4");
     assert_null(exactq_isa_name(EXACTQ_ISA_RVV + 1));
