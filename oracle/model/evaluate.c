@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* Every dialect that rounds by position has groups whose size divides this. */
-enum { WHOLE_GROUPS = 64 };
-
 static size_t outputs_per_channel(const ref_call *call) {
     return ref_output_count(call) / ref_channel_count(call);
 }
@@ -93,19 +90,25 @@ static void evaluate_channels(model_layer *layer, const ref_tensor *y, const ref
     }
 }
 
+/* A dialect that rounds by position has groups of 8 or of 16, so there are three kinds of place. */
+static size_t kind_of_place(const ref_terms *terms) {
+    return (size_t)(terms->place < terms->length / 8 * 8) +
+           (terms->place < terms->length / 16 * 16);
+}
+
 /* One or two bytes have few values, so each answer is kept for the next such element. */
 static void evaluate_elements(const ref_call *call, const ref_tensor *y, const ref_tensor *theirs) {
     const bool has_few_inputs = ref_type_of(call->in)->bits == 8 && ref_channel_count(call) == 1;
-    const size_t alike = has_few_inputs ? y->count / WHOLE_GROUPS * WHOLE_GROUPS : 0;
     struct answer {
         bool is_known;
         double y;
-    } *answers = allocate(alike ? 1 << 16 : 1, sizeof *answers);
+    } *answers = allocate(has_few_inputs ? 3 << 16 : 1, sizeof *answers);
     for (size_t i = 0; i < y->count; i++) {
         const ref_terms terms = ref_element_terms(call, i);
-        struct answer once = {0};
-        struct answer *answer =
-            i < alike ? &answers[((int)terms.x & 0xff) | ((int)terms.w & 0xff) << 8] : &once;
+        struct answer once = {0}, *answer = &once;
+        if (has_few_inputs)
+            answer = &answers[kind_of_place(&terms) << 16 | (size_t)((int)terms.w & 0xff) << 8 |
+                              (size_t)((int)terms.x & 0xff)];
         if (!answer->is_known)
             *answer = (struct answer){true, ref_y(call, &terms, NULL)};
         ref_store(y->type, y->data, i, answer->y);

@@ -50,11 +50,52 @@ static number shift_last(const operands *e, number n, number ratio) {
     return step(e, "n = floor(h * 2^shift)", round_down(times_two_to(h, factor.shift)));
 }
 
+/* Merges the axes from `back` on for as long as `a` has the size of `b`, or 1 if it `repeats`. */
+static size_t merge_axes(const ref_shape *a, const ref_shape *b, bool repeats, size_t *back) {
+    size_t length = 1;
+    while (*back <= REF_MAX_RANK &&
+           size_from_back(a, *back) == (repeats ? 1 : size_from_back(b, *back)))
+        length *= size_from_back(b, (*back)++);
+    return length;
+}
+
+/* The outputs of one pass of the optimized kernel's innermost loop. */
+typedef struct inner_loop {
+    size_t length;
+    bool repeats_a_value;
+} inner_loop;
+
+/* The kernel broadcasts bytes in five nested loops. From the innermost, they take the axes that are
+ * alike, that repeat one operand, that are alike, that repeat the other, and that are alike. It
+ * leaves any other broadcast to the reference kernel, which is a loop too short for a group. */
+static inner_loop inner_loop_of(const ref_call *call) {
+    size_t back = 1;
+    const size_t alike = merge_axes(&call->shape, &call->w_shape, false, &back);
+    if (back > REF_MAX_RANK)
+        return (inner_loop){alike, false};
+    const bool x_repeats = size_from_back(&call->shape, back) == 1;
+    const ref_shape *one = x_repeats ? &call->shape : &call->w_shape;
+    const ref_shape *other = x_repeats ? &call->w_shape : &call->shape;
+    const size_t repeated = merge_axes(one, other, true, &back);
+    merge_axes(one, other, false, &back);
+    merge_axes(other, one, true, &back);
+    merge_axes(one, other, false, &back);
+    if (back <= REF_MAX_RANK || call->in == REF_I16)
+        return (inner_loop){1, false};
+    return (inner_loop){alike > 1 ? alike : repeated, alike == 1};
+}
+
+static void gather_by_loop(const ref_call *call, size_t output, ref_terms *terms) {
+    ref_broadcast_layer.gather(call, output, terms);
+    terms->length = inner_loop_of(call).length;
+    terms->place = output % terms->length;
+}
+
 static number tflite_optimized(const operands *e) {
-    const bool is_u8 = e->call->in == REF_U8;
-    if (!in_whole_group(e, is_u8 ? 8 : 16))
+    const bool shifts_last = e->call->in == REF_U8 || inner_loop_of(e->call).repeats_a_value;
+    if (!in_whole_group(e, shifts_last ? 8 : 16))
         return tflite(e);
-    return in_fixed_point(e, is_u8 ? shift_last : shift_first, ref_rescale_tflite);
+    return in_fixed_point(e, shifts_last ? shift_last : shift_first, ref_rescale_tflite);
 }
 
 static number over_out_scale(const ref_terms *terms, double scale) {
@@ -122,13 +163,6 @@ static bool tflite_holds(const ref_call *call, const ref_terms *terms) {
            2 * fmax(terms->scale, terms->w_scale) < ldexp(terms->out_scale, headroom(call));
 }
 
-static bool optimized_holds(const ref_call *call, const ref_terms *terms) {
-    for (size_t back = 1; back <= REF_MAX_RANK; back++)
-        if (size_from_back(&call->shape, back) != size_from_back(&call->w_shape, back))
-            return false;
-    return tflite_holds(call, terms);
-}
-
 static bool ratios_fit(const ref_call *call, const ref_terms *terms) {
     (void)call;
     const number least = over_out_scale(terms, fmin(terms->scale, terms->w_scale));
@@ -144,12 +178,12 @@ static bool result_fits(const ref_call *call, const ref_terms *terms) {
     LAYER_SCALES "; t < 2^k * so; for i16, the scales are not all within 0.07% of powers of two"
 
 static const ref_domain tflite_domain = {TFLITE_LIMITS, ref_layer_bounds, tflite_holds};
-static const ref_domain optimized_domain = {"that of tflite, and the shapes are equal",
-                                            ref_layer_bounds, optimized_holds};
 static const ref_domain ratio_domain = {LAYER_SCALES "; 2^-10 <= A, B < 256", ref_layer_bounds,
                                         ratios_fit};
 static const ref_domain onnx_domain = {LAYER_SCALES "; the result fits i32", ref_layer_bounds,
                                        result_fits};
+
+static const ref_extras by_loop = {.depends_on_position = true, .gather = gather_by_loop};
 
 #define IN_FIXED_POINT(sign)                                                                       \
     "R(R(d * 2^k, f64(s / t)) " sign " R(e * 2^k, f64(sw / t)), f64(t / (2^k * so))) + zo, where " \
@@ -174,10 +208,12 @@ static const ref_variant add_variants[] = {
     {"tflite-optimized",
      SAME_BYTES_OR_I16,
      {"tflite, but in whole groups of 16 elements an inner R is rup(floor(d * 2^(k + shift)) * m / "
-      "2^31); for u8, in groups of 8, floor(rup(d * 2^k * m / 2^31) * 2^shift)",
+      "2^31); for u8, or along a repeated value, in groups of 8, floor(rup(d * 2^k * m / 2^31) * "
+      "2^shift). A broadcast of bytes that fits five nested loops has groups in the innermost, "
+      "and any other has none",
       tflite_optimized, NULL},
-     &optimized_domain,
-     &ref_by_position,
+     &tflite_domain,
+     &by_loop,
      LITERT_OPTIMIZED},
     {"xnnpack",
      SAME_BYTES,

@@ -1,5 +1,6 @@
 """The layers a second time, in fractions and decimals. As a program, it is a sound --command."""
 
+import itertools
 import json
 import math
 import sys
@@ -150,16 +151,30 @@ def with_weights(c):
             yield requantize(c, a, channel, len(row)) + c.zo
 
 
-def tflite_add(c, d, e, place, length):
+def inner_loop(c, shape):
+    """The length of the optimized add's innermost loop, and whether it repeats one value."""
+    x, w = (((1,) * len(shape) + each.shape)[-len(shape) :] for each in (c.x, c.w))
+    axes = [("=" if a == b else "xw"[b == 1], n) for a, b, n in zip(x, w, shape, strict=True)]
+    loops = [
+        (kind, math.prod(n for _, n in same))
+        for kind, same in itertools.groupby((each for each in axes if each[1] != 1), lambda a: a[0])
+    ]
+    kinds = "".join(kind for kind, _ in loops)
+    fits = kinds.count("x") < 2 and kinds.count("w") < 2 and (c.type != "i16" or kinds == "=")
+    return (loops[-1][1], kinds[-1] != "=") if loops and fits else (1, False)
+
+
+def tflite_add(c, d, e, place, shape):
     sw = f32(c.value("w_scale"))
     k, t = 15 if c.type == "i16" else 20, 2 * max(c.s, sw)
-    group = 8 if c.type == "u8" else 16
+    length, repeats = inner_loop(c, shape)
+    group = 8 if c.type == "u8" or repeats else 16
 
     def inner(n, scale):
         m, shift = split(f64(scale / t))
-        if c.dialect != "tflite-optimized" or place >= length // group * group:
+        if c.dialect != "tflite-optimized" or place % length >= length // group * group:
             return rescale(n << k, m, shift, c.dialect)
-        if c.type == "u8":
+        if group == 8:
             return math.floor(rup(n * m * two(k - 31)) * two(shift))
         return rup(math.floor(n * two(k + shift)) * m * two(-31))
 
@@ -170,7 +185,7 @@ def tflite_add(c, d, e, place, length):
 def add(c, x, w, place, shape):
     zw = c.value("w_zero_point")
     if c.dialect.startswith("tflite"):
-        return tflite_add(c, x - c.z, w - zw, place, math.prod(shape))
+        return tflite_add(c, x - c.z, w - zw, place, shape)
     a, b = f32(c.s / c.so), f32(f32(c.value("w_scale")) / c.so)
     if c.dialect != "onnx":
         bits, rounding = (21, rup) if c.dialect == "xnnpack" else (22, rha)

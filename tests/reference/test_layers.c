@@ -169,7 +169,6 @@ static void each_domain_has_an_inside_and_an_outside(void **state) {
         {add, I16 "'w_type':'i16',", "'scale':1.01", "'scale':0.9999"},
         {add, I16 "'w_type':'i16',", "'w_scale':3", "'w_scale':4"},
         {add, I16 "'w_type':'i16',", "'out_scale':3", "'out_scale':4"},
-        {add, AS("tflite-optimized") "'shape':[2],'x':[1,2],", "'w_shape':[1,2],'w':[1,2]", ""},
         {add, AS("xnnpack"), "'scale':255", "'scale':256"},
         {add, AS("onnx-arm"), "'w_scale':0.001", "'w_scale':0.0009"},
         {add, AS("onnx"), "'scale':2e9", "'scale':3e9"},
