@@ -14,7 +14,7 @@ static const char style[] =
     "code,.source{font:12px/1.5 ui-monospace,monospace}.source{width:100%}"
     ".source td{padding:0 8px;border:0;white-space:pre-wrap}"
     ".source .number{width:1%;white-space:pre;color:#5b6675}"
-    "p[class]{padding:10px 14px;font-size:16px}"
+    "summary{margin:10px 0;cursor:pointer}p[class]{padding:10px 14px;font-size:16px}"
     ".ran{background:#dff3e4}.partly{background:#fff2cc}.missed{background:#fde1df}";
 
 static const char *const class_meanings[CLASS_COUNT] = {
@@ -76,6 +76,13 @@ static void put_files(FILE *out, const coverage_report *report) {
     fputs("<td></table>\n", out);
 }
 
+static void put_classes(FILE *out, const census *sent, bool were_sent) {
+    for (input_class which = 0; which < CLASS_COUNT; which++)
+        if ((sent->classes[which] > 0) == were_sent)
+            fprintf(out, "<tr><td><code>%s</code><td>%s<td class=\"number\">%" PRIu64 "\n",
+                    class_name(which), class_meanings[which], sent->classes[which]);
+}
+
 static void put_census(FILE *out, const census *sent) {
     fprintf(out,
             "<h2>What was sent</h2>\n<p>The kernel took %" PRIu64 " calls, and skipped %" PRIu64
@@ -92,14 +99,15 @@ static void put_census(FILE *out, const census *sent) {
                 sent->swept);
     if (!sent->calls)
         return;
-    fputs("<p>Only the first elements of a call are classed, so each count is a least one. A class "
-          "has none if the op, the dialect's domain or the adapter rules it out.\n"
+    fputs("<p>Only the first elements of a call are classed, so each count is a lower bound.\n"
           "<table><tr><th>Class<th>Meaning<th>Calls\n",
           out);
-    for (input_class which = 0; which < CLASS_COUNT; which++)
-        fprintf(out, "<tr><td><code>%s</code><td>%s<td class=\"number\">%" PRIu64 "\n",
-                class_name(which), class_meanings[which], sent->classes[which]);
-    fputs("</table>\n", out);
+    put_classes(out, sent, true);
+    fputs("</table>\n<details><summary>The classes that no call had, which the op, the dialect's "
+          "domain or the adapter may rule out</summary><table>\n",
+          out);
+    put_classes(out, sent, false);
+    fputs("</table></details>\n", out);
 }
 
 static void put_line(FILE *out, const counted_line *line, size_t number) {
@@ -139,9 +147,14 @@ void coverage_write_page(FILE *out, const coverage_report *report) {
     }
     fputs("</table>\n", out);
     put_census(out, report->sent);
+    fputs("<h2>The sources</h2>\n<p>A line <span class=\"ran\">ran</span>, "
+          "<span class=\"partly\">ran without taking every branch</span>, "
+          "<span class=\"missed\">never ran</span>, or has no code for this target. A line with an "
+          "intrinsic is <b>bold</b>.\n",
+          out);
     for (size_t f = 0; f < counts->file_count; f++) {
-        fprintf(out, "<h2 id=\"file%zu\">", f);
-        put_text(out, "", counts->files[f].name, "</h2>\n");
+        fprintf(out, "<h3 id=\"file%zu\">", f);
+        put_text(out, "", counts->files[f].name, "</h3>\n");
         fputs("<table class=\"source\"><tr><th>Line<th>Runs<th>Branches<th>\n", out);
         for (size_t i = 0; i < counts->files[f].line_count; i++)
             put_line(out, &counts->files[f].lines[i], i + 1);

@@ -45,6 +45,7 @@ def test_a_vector_path_that_never_ran_is_shown(exactq):
     calls = dict(re.findall(r'<code>(\w+)</code><td>[^<]*<td class="number">(\d+)', page))
     assert int(calls["per_tensor"]) > 50
     assert calls["nan"] == calls["blocks"] == "0"
+    assert page.index("per_tensor") < page.index("<details>") < page.index("<code>nan")
 
 
 def test_a_second_run_replaces_the_counts(exactq):
