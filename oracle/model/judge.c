@@ -75,9 +75,11 @@ static bool float_could_give(model_layer *layer, const ref_tensor *theirs) {
         return false;
     ref_result ours = layer_allocate_result(layer);
     layer_evaluate(layer, &ours, NULL);
+    /* The integer softmax rounds 1 / out_scale down, so its own values are no such roundings. */
+    const bool ours_could = call->op != REF_SOFTMAX;
     bool could = true;
     for (size_t i = 0; could && i < theirs->count; i++)
-        could = ref_get(&ours.y, i) == ref_get(theirs, i) ||
+        could = (ours_could && ref_get(&ours.y, i) == ref_get(theirs, i)) ||
                 is_rounding_of_real(call, i, ref_get(theirs, i));
     result_free(&ours);
     return could;

@@ -130,8 +130,9 @@ class Network:
         return x.shape[0], *(-(-(length - less) // step) for length, less, step in sides)
 
     def conv(self, x, channels, window=(3, 3), stride=(1, 1), dilation=(1, 1), padding=SAME,
-             activation=NONE, has_bias=True, per_channel=True, depthwise=False):  # fmt: skip
-        shape = (1, *window, channels) if depthwise else (channels, *window, x.shape[3])
+             activation=NONE, has_bias=True, per_channel=True, depthwise=False,
+             groups=1):  # fmt: skip
+        shape = (1, *window, channels) if depthwise else (channels, *window, x.shape[3] // groups)
         return self.op(
             "DEPTHWISE_CONV_2D" if depthwise else "CONV_2D",
             self.weights(x, shape, 3 if depthwise else 0, has_bias, per_channel),
@@ -277,6 +278,17 @@ def rearranged(net, x):
     ]
     joined = net.like(x, (1, 9, 10, 16))
     return net.op("CONCATENATION", parts, joined, "ConcatenationOptions", Axis=-1)
+
+
+def dilated_by_batches(net, x):
+    """What a converter writes for a dilated convolution whose batch is not fixed. `x` is
+    [1, 9, 10, C], and the result [1, 9, 9, 4]."""
+    blocks = net.constant([2, 3])
+    operands = [x, blocks, net.constant([[2, 3], [3, 2]])]
+    x = net.op("SPACE_TO_BATCH_ND", operands, net.like(x, (6, 7, 5, x.shape[3])))
+    x = net.conv(x, 4, padding=VALID)
+    operands = [x, blocks, net.constant([[1, 0], [0, 0]])]
+    return net.op("BATCH_TO_SPACE_ND", operands, net.like(x, (1, 9, 9, 4)))
 
 
 def every_op(dtype, seed=0):

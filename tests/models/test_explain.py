@@ -59,6 +59,12 @@ def test_a_value_between_two_right_ones_is_not_taken_on_trust(small):
         assert (found.first_unexplained, found.layers[0].element) == (0, element)
 
 
+def test_only_a_gross_fault_asks_whether_memory_was_reused(small):
+    for by, is_asked in (2, False), (60, True):
+        found = models.explain(small.path, changed(small.dump(), small.key(2), 0, by))
+        assert ("reuse a tensor's memory" in str(found)) == is_asked
+
+
 def test_errors_do_not_pile_up(small):
     tensors = small.dump()
     tensors[small.net.inputs[0].name] = np.flip(small.inputs[0])
@@ -99,11 +105,28 @@ def test_layers_of_two_runtimes_are_explained_but_are_no_one_runtime(tmp_path):
     tensors = subject.dump() | {second.name: subject.dump("litert-xnnpack")[second.name]}
     found = models.explain(subject.path, tensors)
     assert (verdicts(found), found.runtimes) == (["explained"] * 2, [])
-    assert "no one runtime" in found.summary and "Before layer 1" in found.summary
+    assert "no one runtime" in found.summary and found.to_json()["parting"] == 1
     # Nor may one layer take some values from each.
     mixed = tensors[first.name].copy()
     mixed[0, 15:] = subject.dump("litert-xnnpack")[first.name][0, 15:]
     assert models.explain(subject.path, tensors | {first.name: mixed}).first_unexplained == 0
+
+
+def test_a_layer_that_only_another_formats_runtime_gives_is_pointed_out(tmp_path):
+    net = Network()
+    net.pool("AVERAGE_POOL_2D", net.input(1, 8, 8, 4), (2, 2), (2, 2))
+    subject = Subject(net, tmp_path)
+    found = models.explain(subject.path, subject.dump("onnxruntime"))
+    assert (found.parting, found.runtimes[0]) == (0, "onnxruntime")
+    assert "but that layer does not" in found.summary
+
+
+def test_a_wrong_scalar_is_unexplained(tmp_path):
+    net = Network()
+    net.dense(networks.flatten_at_run_time(net, net.input(1, 2, 2)), 2)
+    subject = Subject(net, tmp_path)
+    tensors = subject.dump() | {subject.key(1): np.int32(0)}
+    assert models.explain(subject.path, tensors).first_unexplained == 1
 
 
 def test_a_missing_clamp_and_padding_with_0_are_unexplained(small):

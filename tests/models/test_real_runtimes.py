@@ -1,6 +1,7 @@
 """Holds `explain` and `run` to LiteRT and tflite-micro themselves, on models that are built here,
 and on each .tflite file of the folder that EXACTQ_MODELS names."""
 
+import itertools
 import os
 import platform
 import re
@@ -78,6 +79,38 @@ def test_every_op(tmp_path, dtype, seed):
     path = networks.every_op(dtype, seed).save(tmp_path / "model.tflite")
     for runtime in RUNTIMES[:3] if dtype == "uint8" else RUNTIMES:
         hold_to(runtime, path, seed)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16"])
+def test_groups_and_dilation_by_batches(tmp_path, dtype):
+    net = Network(dtype)
+    x = net.input(1, 9, 10, 8)
+    net.conv(x, 120, groups=4)
+    if dtype != "int16":
+        networks.dilated_by_batches(net, x)
+    for runtime in RUNTIMES[:3] if dtype == "uint8" else RUNTIMES:
+        hold_to(runtime, net.save(tmp_path / "model.tflite"), 0)
+
+
+@pytest.mark.filterwarnings("error::exactq.models.running.DomainWarning")
+@pytest.mark.parametrize(
+    ("dtype", "pair"), [("int8", (-35, 21)), ("uint8", (93, 149)), ("int16", (-345, 207))]
+)
+def test_every_way_to_broadcast_the_optimized_add(tmp_path, dtype, pair):
+    """At these scales, the pair's sum depends on which of the kernel's loops takes it."""
+    net, inputs = Network(dtype), []
+    for sizes in itertools.product([(2, 2), (2, 1), (1, 2)], repeat=3):
+        for last in (27, 27), (27, 1), (1, 27), (1, 1):
+            x, w = (net.input(*shape) for shape in zip(*sizes, last, strict=True))
+            y = net.pair("ADD", x, w)
+            x.scale, w.scale, y.scale = 0.06105366, 0.03602986, 0.035850678
+            x.zero_point = w.zero_point = y.zero_point = 128 * (dtype == "uint8")
+            inputs += [np.full(x.shape, pair[0], dtype), np.full(w.shape, pair[1], dtype)]
+    path = net.save(tmp_path / "model.tflite")
+    theirs = models.dump(path, inputs, "litert-optimized")
+    ours = models.run(path, inputs, "litert-optimized").outputs
+    assert {key: y.tolist() for key, y in ours.items()} == {k: theirs[k].tolist() for k in ours}
+    assert len(np.unique(np.concatenate([y.ravel() for y in ours.values()]))) == 2
 
 
 def unusual_forms():

@@ -37,6 +37,29 @@ def test_the_shortcuts_give_what_the_reference_gives_for_each_output(tmp_path, e
     assert summary["passed"] == len(lines) > 25
 
 
+def test_a_group_of_a_convolution_reads_only_its_own_channels(tmp_path):
+    net = Network("uint8")
+    net.conv(net.input(1, 5, 5, 4), 6, groups=2)
+    subject = Subject(net, tmp_path)
+    before = subject.dump()[subject.key(0)]
+    subject.inputs[0][..., 2:] ^= 0x55
+    differs = subject.dump()[subject.key(0)] != before
+    assert differs.any(axis=(0, 1, 2)).tolist() == [False] * 3 + [True] * 3
+
+
+def test_a_convolution_between_batches_is_a_dilated_one(tmp_path):
+    net = Network()
+    x = net.input(1, 9, 10, 2)
+    y = networks.dilated_by_batches(net, x)
+    _, (_, w, bias), inner, kind, options = net.operators[1]
+    widths = net.constant([[0, 0], [2, 3], [3, 2], [0, 0]])
+    padded = net.op("PAD", [x, widths], net.like(x, (1, 14, 15, 2)))
+    options = options | {"DilationHFactor": 2, "DilationWFactor": 3}
+    whole = net.op("CONV_2D", [padded, w, bias], net.like(inner, (1, 10, 9, 4)), kind, **options)
+    tensors = Subject(net, tmp_path).dump()
+    assert np.array_equal(tensors[y.name], tensors[whole.name][:, 1:])
+
+
 def plain(net, *shape):
     x = net.input(*shape)
     x.scale, x.zero_point = 1, 0
@@ -133,11 +156,6 @@ def test_several_inputs_and_outputs(tmp_path, capfd, monkeypatch):
         assert {key: got[key].tolist() for key in got} == {k: expected[k].tolist() for k in outputs}
 
 
-def grouped(net):
-    net.conv(net.input(1, 4, 4, 2), 2)
-    net.inputs[-1].shape = (1, 4, 4, 4)
-
-
 def rescaling_concatenation(net):
     parts = [net.input(2), net.input(2)]
     net.op("CONCATENATION", parts, net.like(parts[0], [4]), "ConcatenationOptions")
@@ -155,7 +173,6 @@ def powers_of_two(net):
         (lambda net: net.op("SVDF", [net.input(2)], net.activation([2])), r"\(SVDF\)"),
         (lambda net: net.dense(net.input(1, 2), 2, activation=4), "not a clamp"),
         (lambda net: net.probability("SOFTMAX", net.input(2, dtype="int16")), "in i16"),
-        (grouped, "grouped"),
         (rescaling_concatenation, "rescales"),
         (powers_of_two, "powers of two"),
     ],

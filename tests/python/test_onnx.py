@@ -82,6 +82,60 @@ def test_only_a_qdq_group_may_round_a_tie_as_float_does(saved):
     assert models.explain(path, {"x": x, y: np.uint8([1, 1])}).first_unexplained == 0
 
 
+@pytest.mark.parametrize("source", ["float", "integer"])
+@pytest.mark.parametrize("op", ["AveragePool", "Add", "Softmax"])
+def test_a_changed_value_beside_a_tie_is_not_put_down_to_float(saved, op, source):
+    """A quarter of these averages and half of these sums lie on a tie. The integer softmax is no
+    rounding of the true one, so a mixture of the two is neither."""
+    b, shape = Builder(), (16, 8) if op == "Softmax" else (1, 3, 32, 32)
+    x = np.uint8(b.random.integers(0, 256, shape))
+    real = b.node("DequantizeLinear", "x", np.float32(0.07), np.uint8(3))
+    attributes = {"kernel_shape": [2, 2], "strides": [2, 2]} if op == "AveragePool" else {}
+    y = b.node(op, *[real] * (2 if op == "Add" else 1), **attributes)
+    scale = {"AveragePool": 0.07, "Add": 0.28, "Softmax": 1 / 254.99}[op]
+    y = b.node("QuantizeLinear", y, np.float32(scale), np.uint8(0 if op == "Softmax" else 3))
+    model = b.model(shape, y, opset=19, kind=TensorProto.UINT8)
+    path = saved(model)
+    in_float, in_integers = evaluate(model, x)[y], models.run(path, x, "onnxruntime").output
+    if op == "AveragePool":
+        # ONNX's evaluator sums in an order that is unknown here, which is no fault.
+        with pytest.raises(ExactqError, match="may have been computed in float"):
+            models.explain(path, {"x": x, y: in_float})
+        real = (np.float32(x) - 3) * np.float32(scale)
+        total = sum(real[..., i::2, j::2] for i in (0, 1) for j in (0, 1))
+        in_float = np.uint8(np.rint(total / 4 / np.float32(scale)) + 3)
+    right, other = (in_float, in_integers) if source == "float" else (in_integers, in_float)
+    assert models.explain(path, {"x": x, y: right}).layers[0].verdict == "explained"
+    places = np.flatnonzero(right != other)
+    assert places.size > 1
+    changed = right.copy()
+    changed.flat[places[-1]] = other.flat[places[-1]]
+    (row,) = models.explain(path, {"x": x, y: changed}).layers
+    assert row.verdict == "unexplained"
+    assert op == "Softmax" or (row.differing, row.element) == (1, places[-1])
+
+
+def test_a_changed_value_is_found_whether_or_not_i8_was_made_u8(saved):
+    b = Builder()
+    pool = b.node("AveragePool", b.qdq("x", 0.07, np.int8(3)), kernel_shape=[2, 2])
+    model = b.model((1, 3, 16, 16), b.qdq(pool, 0.07, np.int8(3)))
+    path, x = saved(model), np.float32(b.random.normal(0, 3, (1, 3, 16, 16)))
+    key = model.graph.node[3].output[0]
+    for runtime in "onnxruntime", "onnxruntime-arm":
+        models.run(path, x, runtime, dump=path.parent / "run.npz")
+        dump = dict(np.load(path.parent / "run.npz"))
+        dump[key].flat[-1] ^= 4
+        row = models.explain(path, dump).row(2)
+        assert (row.differing, row.element) == (1, dump[key].size - 1)
+
+
+def test_the_floats_within_a_group_are_said_not_to_be_judged(saved):
+    model = trained()
+    found = models.explain(saved(model), evaluate(model, X))
+    convolution = next(node for node in model.graph.node if node.op_type == "Conv")
+    assert convolution.output[0] in found.inner and "no layer ends there" in str(found)
+
+
 def dynamic():
     b = Builder()
     y, _, zero_point = b.node("DynamicQuantizeLinear", "x", outputs=3)

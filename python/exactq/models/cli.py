@@ -42,12 +42,9 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--json", action="store_true", help="print JSON in place of text")
 
     def error(self, message: str) -> NoReturn:
-        raise ModelError(f"{message}; see {self.prog} {'MODEL.tflite ' * self.is_shared}--help")
-
-    @property
-    def is_shared(self) -> bool:
-        """Whether the command also takes an op, and then has other help."""
-        return self.prog.split()[1] in ("run", "diff", "prove")
+        # These also take an op, and show that help unless they are given a model.
+        model = "MODEL.tflite " if self.prog.split()[1] in ("run", "diff", "prove") else ""
+        raise ModelError(f"{message}; see {self.prog} {model}--help")
 
     def add_inputs(self) -> None:
         meaning = "a file for each input in turn, or a dump that holds them"
@@ -77,7 +74,7 @@ def save_case(case: Case, path: str | None) -> str:
     line = as_lines([case])
     if path:
         old = Path(path).read_bytes() if Path(path).is_file() else b""
-        line = old + b"\n" * (old[-1:] not in b"\n") + line
+        line = old.removesuffix(b"\n") + b"\n" + line if old else line
     else:
         numbers = itertools.count(int(hashlib.sha256(line).hexdigest()[:12], 16))
         names = (Path(f"exactq-{case['op']}-{number:012x}.jsonl") for number in numbers)

@@ -1,6 +1,6 @@
 """Finds the arithmetic that gives each layer of a dump from that run's own inputs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -22,6 +22,12 @@ from exactq.models.reference import LoadedCall, Reference
 from exactq.models.running import Difference, difference, difference_plots, drift, output_names
 
 NOT_SHOWN = "its output is not in the dump"
+# No rounding is off by so many steps, but a tensor that has been overwritten is.
+FAR_OFF = 8
+OVERWRITTEN = (
+    "Does the dump hold what the layers saw? LiteRT and tflite-micro reuse a tensor's memory\n"
+    "unless they are asked to preserve all tensors, as `exactq dump` does."
+)
 
 
 @dataclass
@@ -50,7 +56,7 @@ class Explanation(Result):
     runtimes: list[str] = field(default_factory=list)
     """Those that give every tensor that could be judged."""
     parting: int | None = None
-    """The layer that left no runtime, and then those that were left before it."""
+    """The layer that left none of the format's own runtimes, and then those left before it."""
     runtimes_before: list[str] = field(default_factory=list)
     steps: str = ""
     """How the first unexplained layer's first differing element is computed."""
@@ -58,6 +64,8 @@ class Explanation(Result):
     """That layer for `exactq replay`, with the dump's output as `expect`."""
     ignored: list[str] = field(default_factory=list)
     """The dump's keys that name no tensor of the model."""
+    inner: list[str] = field(default_factory=list)
+    """The dump's tensors that no layer reads or writes, such as the floats within a QDQ group."""
     against: str | None = None
     drift: dict[int, Difference] = field(default_factory=dict)
     """By layer, how far the dump is from a run of `against` on the same input."""
@@ -92,7 +100,8 @@ class Explanation(Result):
             return f"{self.describe_parting()}\n{sentence}"
         if not any(other.matches for other in self.layers[: self.layers.index(row)]):
             return sentence
-        return f"Up to there, the run fits {self.name_runtimes(self.runtimes_before)}.\n{sentence}"
+        before = self.name_runtimes(self.runtimes_before)
+        return f"Before layer {row.index}, the run fits {before}.\n{sentence}"
 
     @property
     def summary(self) -> str:
@@ -113,8 +122,11 @@ class Explanation(Result):
             return f"{count} But no one runtime gives them all.\n{self.describe_parting()}"
         subject = "This run"
         if left := {row.reason for row in self.layers if row.verdict == "not judged"}:
-            subject = "Each tensor of the dump" if left == {NOT_SHOWN} else "What could be judged"
-        return f"{count}\n{subject} is what {self.name_runtimes(self.runtimes)} gives."
+            is_whole = left == {NOT_SHOWN} and not self.inner
+            subject = "Each tensor of the dump" if is_whole else "What could be judged"
+        parting = [] if self.parting is None else [self.describe_parting()]
+        ending = f"{subject} is what {self.name_runtimes(self.runtimes)} gives."
+        return "\n".join([count, *parting, ending])
 
     def to_json(self) -> dict[str, Any]:
         layers = [asdict(row) for row in self.layers]
@@ -126,8 +138,10 @@ class Explanation(Result):
             "layers": layers,
             "first_unexplained": self.first_unexplained,
             "runtimes": self.runtimes,
+            "parting": self.parting,
             "summary": self.summary,
             "ignored": self.ignored,
+            "inner": self.inner,
             **fault,
         }
 
@@ -139,21 +153,29 @@ class Explanation(Result):
             cells.append(f"{found.differing:,}{size if found.differing else ''}" if found else "")
         return [*cells, "; ".join(filter(None, [", ".join(row.matches), row.reason]))]
 
+    def notes(self) -> Iterator[str]:
+        if self.first_unexplained is not None and self.model.dialect == "tflite":
+            row = self.row(self.first_unexplained)
+            if row.largest_difference > FAR_OFF:
+                yield OVERWRITTEN
+        if self.ignored:
+            keys = counted(len(self.ignored), "key")
+            yield f"Not in the model: {keys} of the dump, such as {self.ignored[0]!r}."
+        if self.inner:
+            tensors = counted(len(self.inner), "tensor")
+            yield f"Not judged, since no layer ends there: {tensors}, such as {self.inner[0]!r}."
+
     def view(self) -> View:
         judged = [row for row in self.layers if row.verdict != "not judged" or row.may_be_float]
         own = {row.index: row.largest_difference for row in judged}
         plots = [Plot("The largest difference from the nearest known arithmetic", own)]
-        details = self.steps
-        if self.ignored:
-            keys = counted(len(self.ignored), "key")
-            details += f"Not in the model: {keys} of the dump, such as {self.ignored[0]!r}."
         against = [f"differ from {self.against}"] if self.against else []
         return View(
             f"exactq explain {self.model.path.name}",
             ["layer", "op", "verdict", *against, "dialects that fit"],
             [self.cells(row) for row in self.layers],
             self.summary,
-            details,
+            "\n".join(filter(None, [self.steps, *self.notes()])),
             {row.index for row in self.layers if row.verdict == "unexplained"},
             output_names(self.model),
             plots
@@ -168,6 +190,28 @@ def needed_tensors(model: Model, dump: Dump) -> set[int]:
         if not layer.not_judged and any(t in dump or t in needed for t in layer.outputs):
             needed.update(t for t in layer.inputs if t is not None and t not in dump)
     return needed
+
+
+def inner_tensors(model: Model, dump: Dump) -> list[str]:
+    ends = {tensor for layer in model.layers for tensor in (*layer.inputs, *layer.outputs)}
+    others = (model.tensors[index] for index in dump.entries if index not in ends)
+    return [tensor.name for tensor in others if not tensor.constant]
+
+
+def followed_result(loaded: LoadedCall, dialect: str, theirs: Array) -> tuple[str, Array] | None:
+    """The known result that a QDQ group's output should be, with its name. None if a float kernel
+    that is unknown here could round otherwise."""
+    op, in_float = loaded.call.case["op"], loaded.call.in_float
+    if not in_float or op == "softmax":
+        return None
+    known = [(dialect, loaded.evaluate(dialect)[0]), *((FLOAT, y) for y in in_float())]
+    name, nearest = min(known, key=lambda each: difference(each[1], theirs).differing)
+    # Many averages lie on a tie. A sum in another order would leave each known result about as
+    # often as they leave each other, and not just here and there.
+    spread = min(filter(None, (difference(nearest, y).differing for _, y in known)), default=0)
+    if op == "average_pool2d" and 10 * difference(nearest, theirs).differing > spread:
+        return None
+    return name, nearest
 
 
 def describe_difference(row: LayerVerdict, what: str) -> str:
@@ -185,6 +229,7 @@ class Judge:
         self.execution = Execution(reference, model, self.runtimes, dump)
         self.needed = needed_tensors(model, dump)
         self.found = Explanation(model, runtimes=list(self.runtimes), ignored=dump.ignored)
+        self.found.inner = inner_tensors(model, dump)
         # For a computed tensor: the first arithmetic behind it that the dump does not show, and
         # whether any of that may have been done in float.
         self.unseen_since: dict[int, int] = {}
@@ -193,7 +238,7 @@ class Judge:
     def narrow(self, layer: Layer, fitting: list[str]) -> None:
         found = self.found
         left = [name for name in found.runtimes if name in fitting]
-        if found.runtimes and not left:
+        if found.parting is None and not any(map(self.model.is_native, left)):
             found.parting, found.runtimes_before = layer.index, found.runtimes
         found.runtimes = left
 
@@ -207,9 +252,8 @@ class Judge:
     def judge_call(self, layer: Layer, call: Call) -> LayerVerdict:
         row, theirs = LayerVerdict(layer.index, layer.op, "explained"), self.shown(layer)
         fitting = []
-        # The call of the likeliest runtime comes last, and so is the one that stays loaded.
         calls = calls_by_runtime(call, self.runtimes)
-        for made, makers in sorted(calls, key=lambda group: self.likeliest[0] in group[1]):
+        for made, makers in calls:
             loaded = self.reference.load(made)
             matches = loaded.judge(theirs)
             row.matches += [dialect for dialect in matches if dialect not in row.matches]
@@ -219,10 +263,26 @@ class Judge:
             fitting = [name for name, own in loaded.dialects.items() if own in row.matches]
             fitting += self.fitting_in_float(row, call, loaded, theirs, fitting)
         if not row.matches:
-            self.describe_mismatch(row, loaded)
+            y = self.dump[layer.outputs[0]]
+            if len(calls) > 1:
+                loaded = self.reference.load(self.nearest_call(calls, y))
+                loaded.judge(theirs)
+            self.describe_mismatch(row, loaded, y)
         if row.verdict != "not judged":
             self.narrow(layer, fitting)
         return row
+
+    def nearest_call(self, calls: list[tuple[Call, list[str]]], theirs: Array) -> Call:
+        """The likeliest runtime's wins a tie."""
+
+        def distance(group: tuple[Call, list[str]]) -> tuple[int, bool]:
+            made, makers = group
+            loaded = self.reference.load(made)
+            results = (loaded.evaluate(dialect)[0] for dialect in set(loaded.dialects.values()))
+            fewest = min(difference(y, theirs).differing for y in results)
+            return fewest, self.likeliest[0] not in makers
+
+        return min(calls, key=distance)[0]
 
     def fitting_in_float(
         self,
@@ -248,15 +308,16 @@ class Judge:
         row.may_be_float, row.reason = True, "it may have been computed in float"
         return further
 
-    def describe_mismatch(self, row: LayerVerdict, loaded: LoadedCall) -> None:
+    def describe_mismatch(self, row: LayerVerdict, loaded: LoadedCall, theirs: Array) -> None:
         dialects = [loaded.dialects[name] for name in self.likeliest if name in loaded.dialects]
         outside = [name for name in dict.fromkeys(dialects) if not loaded.in_domain(name)]
         is_first = self.found.first_unexplained is None
+        followed = followed_result(loaded, dialects[0], theirs) if dialects else None
         reply = loaded.ask("explain", preferred=dialects, with_case=is_first)
         row.nearest, row.differing = reply["nearest"], reply["differing"]
         row.largest_difference = reply["largest_difference"]
         row.reason = describe_difference(row, reply["nearest"])
-        if loaded.call.may_be_float and reply["float_could_give"]:
+        if loaded.call.may_be_float and reply["float_could_give"] and not followed:
             row.verdict, row.may_be_float = "not judged", True
             row.reason = f"it may have been computed in float: {row.reason}, and only beside ties"
             return
@@ -273,26 +334,34 @@ class Judge:
             self.found.steps += reply["explanation"]
             note = f"layer {row.index} ({row.op}) of a model; expect is what the dump holds"
             self.found.case = reply["case"] | {"note": note} if "case" in reply else None
+        if followed and followed[0] == FLOAT:
+            row.nearest = FLOAT
+            self.describe_element(row, followed[1], theirs, FLOAT)
+
+    def describe_element(self, row: LayerVerdict, ours: Array, theirs: Array, what: str) -> None:
+        """For a result that the reference does not give, and that so has no steps."""
+        found, bits = difference(ours, theirs), f"u{ours.itemsize}"
+        row.verdict = "unexplained"
+        row.differing, row.largest_difference = found.differing, found.largest_difference
+        row.reason = describe_difference(row, what)
+        row.element = int(np.argmax(ours.ravel().view(bits) != theirs.ravel().view(bits)))
+        if self.found.first_unexplained is None:
+            place = describe_shape(map(int, np.unravel_index(row.element, ours.shape)))
+            self.found.steps = (
+                f"layer {row.index} ({row.op}), against {what}\n"
+                f"  element         {row.element}, at {place} of shape "
+                f"{describe_shape(ours.shape)}\n"
+                f"  expected        {ours.flat[row.element]}\n"
+                f"  actual          {theirs.flat[row.element]}\n"
+            )
 
     def judge_move(self, layer: Layer, outcome: Outcome) -> LayerVerdict:
         row = LayerVerdict(layer.index, layer.op, "explained", reason="it only moves data")
         for ours, theirs in zip(outcome.outputs, self.shown(layer), strict=False):
-            if theirs is None or not (found := difference(ours, theirs)).differing:
-                continue
-            row.verdict = "unexplained"
-            row.differing, row.largest_difference = found.differing, found.largest_difference
-            row.reason = describe_difference(row, "the data that it moves")
-            bits = f"u{ours.itemsize}"
-            row.element = int(np.argmax(ours.ravel().view(bits) != theirs.ravel().view(bits)))
-            if self.found.first_unexplained is None:
-                place = describe_shape(map(int, np.unravel_index(row.element, ours.shape)))
-                self.found.steps = (
-                    f"{layer.label}\n  element         {row.element}, at {place} of shape "
-                    f"{describe_shape(ours.shape)}\n  expected        {ours.flat[row.element]}\n"
-                    f"  actual          {theirs.flat[row.element]}\n"
-                )
-            self.narrow(layer, [])
-            break
+            if theirs is not None and difference(ours, theirs).differing:
+                self.describe_element(row, ours, theirs, "the data that it moves")
+                self.narrow(layer, [])
+                break
         return row
 
     def judge_span(self, layer: Layer, since: int, outcomes: Mapping[str, Outcome]) -> LayerVerdict:
@@ -349,9 +418,8 @@ class Judge:
             raise NotModelledError(layer.not_judged)
         is_shown = layer.outputs[0] in self.dump
         is_needed = not self.needed.isdisjoint(layer.outputs)
-        if is_shown or is_needed:
-            for tensor in self.execution.lacking(layer):
-                raise NotModelledError(f"its input, tensor #{tensor}, is not in the dump")
+        if (is_shown or is_needed) and (lacking := self.execution.lacking(layer)):
+            raise NotModelledError(f"its input, tensor #{lacking[0]}, is not in the dump")
         earlier = [self.unseen_since[t] for t in layer.inputs if t in self.unseen_since]
         since = min(earlier, default=None)
         by_runtime = is_needed or (is_shown and (layer.move or since is not None))
@@ -384,6 +452,15 @@ class Judge:
         return self.found
 
 
+def obstacle(found: Explanation) -> str:
+    """A layer that no dump could get judged comes before one that this dump lacks."""
+    pairs = zip(found.model.layers, found.layers, strict=True)
+    left = [(layer, row) for layer, row in pairs if row.verdict == "not judged"]
+    lasting = [(layer, row) for layer, row in left if layer.not_judged or row.may_be_float]
+    layer, row = (lasting or left)[0]
+    return f"{layer.label}: {row.reason}"
+
+
 def explain(
     model: FilePath | Model, dump: DumpSource, *, against: str | None = None
 ) -> Explanation:
@@ -399,14 +476,7 @@ def explain(
             row.matches or (row.verdict == "explained" and row.from_layer is not None)
             for row in found.layers
         ):
-            pairs = list(zip(model.layers, found.layers, strict=True))
-            causes = [
-                (not layer.not_judged and not row.may_be_float, f"{layer.label}: {row.reason}")
-                for layer, row in pairs
-                if row.verdict == "not judged"
-            ]
-            cause = min(causes, key=lambda item: item[0])[1]
-            raise ModelError(f"{tensors.name}: nothing could be judged; {cause}")
+            raise ModelError(f"{tensors.name}: nothing could be judged; {obstacle(found)}")
         if against:
             found.against, found.drift = against, drift(reference, model, tensors, against)
     return found

@@ -35,6 +35,11 @@ class NotModelledError(Exception):
     """The reference has no arithmetic for this layer. The message says why, as a clause."""
 
 
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise NotModelledError(otherwise)
+
+
 def type_name(dtype: np.dtype[Any]) -> str:
     """The name that a case gives a type, or else NumPy's."""
     return _TYPE_NAMES.get(dtype.name, dtype.name)

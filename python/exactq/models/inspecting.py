@@ -140,11 +140,12 @@ class Inspection(Result):
         }
         return View(
             f"exactq inspect {self.model.path.name}",
-            ["layer", "op", "x: type, scale, zero point", "w", "y", ""],
+            ["layer", "op", "x: type, scale, zero point", "w", "y", "TFLite derives"],
             [self.cells(layer) for layer in self.layers],
             self.summary,
             "\n".join(lines),
-            {hazard.index for hazard in self.hazards},
+            # Nearly every layer has pairs that can saturate, so they would drown the rest.
+            {hazard.index for hazard in self.hazards if hazard.kind != "pair_saturation"},
             output_names(self.model),
             [Plot("The bits that an accumulator's magnitude can need", reach)],
         )

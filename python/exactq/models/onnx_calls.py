@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from exactq.models.graph import Array, Call, Case, type_name
+from exactq.models.graph import Array, Call, Case, require, type_name
 from exactq.models.onnx_groups import DEQUANTIZE, Group, Node, Operand
 from exactq.models.onnx_moves import by_onnx, clamp_limits
 from exactq.models.onnx_values import (
@@ -19,11 +19,10 @@ from exactq.models.onnx_values import (
     from_image,
     quantization_of,
     quantized_of,
-    require,
     sliding_of,
 )
+from exactq.models.restating import block_diagonal
 
-MAX_DENSE_WEIGHTS = 1 << 28
 CONVERTED_TYPES = ("f32", "f16", "i32", "i16", "u16", "i8", "u8")
 
 
@@ -41,20 +40,6 @@ def weights_keys(w: Quantized, axis: int, repeats: int = 1) -> Case:
     return {
         key: np.tile(each, repeats) if each.size > 1 else each.item() for key, each in keys.items()
     }
-
-
-def block_diagonal(blocks: Array, zero_point: Array) -> Array:
-    """Takes weights of [group, O, ..., I] to [group * O, ..., group * I]. Each output then reads
-    every group's inputs, and the other groups' add nothing, since their weights stand for 0."""
-    groups, outputs, *middle, inputs = blocks.shape
-    if groups == 1:
-        return np.asarray(blocks[0])
-    require(blocks.size * groups <= MAX_DENSE_WEIGHTS, "it has too many groups of weights")
-    dense = np.empty((groups, outputs, *middle, groups, inputs), blocks.dtype)
-    dense.reshape(groups * outputs, -1)[...] = np.reshape(zero_point, (-1, 1))
-    for group in range(groups):
-        dense[group, ..., group, :] = blocks[group]
-    return dense.reshape(groups * outputs, *middle, groups * inputs)
 
 
 def convolution(node: Node, x: Quantized, w: Quantized) -> Call:

@@ -10,7 +10,7 @@ import numpy as np
 from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
-from exactq.models.graph import Array
+from exactq.models.graph import Array, require
 from exactq.models.onnx_groups import DEQUANTIZE, Group, Node, Operand
 from exactq.models.onnx_values import (
     Values,
@@ -18,7 +18,6 @@ from exactq.models.onnx_values import (
     from_image,
     quantization_of,
     quantized_of,
-    require,
     sliding_of,
 )
 

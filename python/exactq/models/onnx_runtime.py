@@ -21,7 +21,8 @@ from exactq.models.graph import Array, Call, ModelError
 from exactq.models.onnx_calls import arithmetic, result_quantization
 from exactq.models.onnx_groups import DEQUANTIZE, PRODUCTS, QUANTIZE, Group, Node, Wiring
 from exactq.models.onnx_moves import dequantized, quantized
-from exactq.models.onnx_values import Values, as_image, from_image, in_other_type, sliding_of
+from exactq.models.onnx_values import Values, as_image, from_image, sliding_of
+from exactq.models.restating import in_other_type
 
 X86, ARM = "onnxruntime", "onnxruntime-arm"
 
@@ -94,7 +95,8 @@ def qdq_call(group: Group, widened: Collection[str], values: Values) -> Call:
         call = replace(call, in_float=partial(in_float, group, values))
     # The integers of a product are the same in either type.
     if X86 not in float_in and out == np.int8 and on_x86 == {"uint8"} and op not in PRODUCTS:
-        as_u8 = replace(arithmetic(group, values, as_u8=True), may_be_float=True)
+        as_u8 = arithmetic(group, values, as_u8=True)
+        as_u8 = replace(as_u8, may_be_float=True, in_float=call.in_float)
         return replace(call, instead={X86: as_u8})
     return call
 

@@ -7,15 +7,11 @@ import numpy as np
 from onnx import helper
 
 import exactq
-from exactq.models.graph import Array, NotModelledError, type_name
+from exactq.models.graph import Array, NotModelledError, require, type_name
 from exactq.models.onnx_groups import Node, Operand
+from exactq.models.restating import in_other_type
 
 Values = Mapping[str, Array]
-
-
-def require(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise NotModelledError(otherwise)
 
 
 class Quantization(NamedTuple):
@@ -71,13 +67,6 @@ def quantization_of(operand: Operand, values: Values, dtype: np.dtype[Any]) -> Q
         return Quantization(scale, zero_point)
     return Quantization(
         scale, zero_point, attributes.get("axis", 1), attributes.get("block_size") or None
-    )
-
-
-def in_other_type(values: Array) -> Array:
-    """i8 as u8, or the reverse. With its zero point moved likewise, it means the same numbers."""
-    return np.asarray(values.view(np.uint8) ^ 0x80).view(
-        np.uint8 if values.dtype == np.int8 else np.int8
     )
 
 

@@ -211,7 +211,7 @@ class Proof(Result):
         ]  # fmt: skip
         return View(
             f"exactq prove {self.model.path.name}",
-            ["layer", "op", "verdict", "sets", ""],
+            ["layer", "op", "verdict", "sets", "given as"],
             rows,
             self.summary,
             marked={row.index for row in self.layers if row.verdict in ("wrong", "not proved")},

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from exactq.models.graph import Array, Call, Case, ModelError, NotModelledError, type_name
+from exactq.models.restating import in_other_type
 from exactq.native import PROGRAM
 
 OUTPUT_TYPES = {
@@ -131,7 +132,7 @@ class LoadedCall:
             for name in self.call.gives[1:]
         ]
         if self.call.gives_i8_as_u8:
-            y = (y ^ 0x80).view(np.int8)
+            y = in_other_type(y)
         return [self.call.restore(y), *parameters]
 
     def in_domain(self, dialect: str) -> bool:
@@ -150,7 +151,7 @@ class LoadedCall:
             theirs, places.shape, np.dtype(np.int8) if self.call.gives_i8_as_u8 else self.dtype
         )
         if self.call.gives_i8_as_u8:
-            theirs = theirs.view(np.uint8) ^ 0x80
+            theirs = in_other_type(theirs)
         y = np.empty(places.size, self.dtype)
         y[places.ravel()] = theirs.ravel()
         others = zip(self.call.gives[1:], outputs[1:], strict=False)

@@ -69,8 +69,8 @@ def walk(
         execution = Execution(reference, model, runtimes, inputs)
         in_float: dict[str, list[str]] = {}
         for layer in with_progress(model):
-            for tensor in execution.lacking(layer):
-                raise stop(layer, f"nothing gives {model.label(tensor)}")
+            if lacking := execution.lacking(layer):
+                raise stop(layer, f"nothing gives {model.label(lacking[0])}")
             try:
                 with blaming(model, layer):
                     outcomes = execution.compute(layer)

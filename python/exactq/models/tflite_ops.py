@@ -1,5 +1,6 @@
 """What each TFLite operator does, as a call of the reference or as a move of data."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 import tflite
 
-from exactq.models.graph import Array, Call, Case, NotModelledError, Tensor, type_name
+from exactq.models.graph import Array, Call, Case, NotModelledError, Tensor, require, type_name
+from exactq.models.restating import block_diagonal
 
 Caller = Callable[..., Call]
 Mover = Callable[..., Sequence[Array]]
@@ -23,8 +25,10 @@ RELUS = {
 ACTIVATIONS = {
     code: RELUS[name] for name, code in vars(tflite.ActivationFunctionType).items() if name in RELUS
 }
+MAX_BLOCK = 1 << 16
 MICRO = ("tflite-micro", "cmsis-nn", "cmsis-nn-single")
-OPTIMIZED = ("litert-optimized", "litert-optimized-arm", "litert-xnnpack", "litert-xnnpack-arm")
+OPTIMIZED = ("litert-optimized", "litert-optimized-arm")
+DELEGATED = ("litert-xnnpack", "litert-xnnpack-arm")
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,9 @@ class Operand:
         return self.type.startswith("f")
 
     def parameters(self, prefix: str = "", *, per_axis: bool = False) -> Case:
-        if self.is_float:
-            raise NotModelledError("it computes in float")
-        if self.scales.size == 0:
-            raise NotModelledError("it computes on plain integers")
-        if self.scales.size > 1 and not per_axis:
-            raise NotModelledError("its activations have a scale for each channel")
+        require(not self.is_float, "it computes in float")
+        require(self.scales.size, "it computes on plain integers")
+        require(self.scales.size == 1 or per_axis, "its activations have a scale for each channel")
         zero_points = self.zero_points if self.zero_points.size else np.zeros(1, np.int64)
         shared = zero_points[:1] if np.all(zero_points == zero_points[0]) else zero_points
         return {f"{prefix}scale": self.scales, f"{prefix}zero_point": shared}
@@ -88,8 +89,7 @@ class Operator:
 
     def activation(self, kind: str) -> tuple[float, float] | None:
         code = self.option(kind, "FusedActivationFunction")
-        if code and code not in ACTIVATIONS:
-            raise NotModelledError("its fused activation is not a clamp")
+        require(not code or code in ACTIVATIONS, "its fused activation is not a clamp")
         return ACTIVATIONS.get(code)
 
     def case(self, op: str) -> Case:
@@ -137,7 +137,21 @@ def bias_types(operator: Operator, kind: str) -> tuple[Case, Case]:
     return wide if named == types.INT64 else {}, {} if named == types.INT32 else wide
 
 
-def with_weights(operator: Operator, op: str, kind: str) -> Caller:
+def stand_ins(operator: Operator, is_grouped: bool) -> dict[str, str]:
+    """For each runtime that lacks its usual kernel for these weights, the one whose kernel runs."""
+    weights = operator.input(1)
+    # The delegate declines i16, weights that vary, and u8 ones that name a quantized dimension.
+    is_declined = (
+        operator.x.type == "i16"
+        or not weights.tensor.constant
+        or (weights.type == "u8" and weights.axis != 0)
+    )
+    if is_grouped:
+        return dict.fromkeys(OPTIMIZED + (DELEGATED if is_declined else ()), "litert-reference")
+    return dict(zip(DELEGATED, OPTIMIZED, strict=True)) if is_declined else {}
+
+
+def with_weights(operator: Operator, op: str, kind: str, groups: int = 1) -> Caller:
     case = operator.case(op) | operator.input(1).parameters("w_", per_axis=True)
     weights, biases = operator.input(1), operator.optional(2)
     if weights.scales.size > 1 and weights.axis != (3 if op == "depthwise_conv2d" else 0):
@@ -146,11 +160,11 @@ def with_weights(operator: Operator, op: str, kind: str) -> Caller:
     # A bias of rank 1 may name any quantized dimension, and no kernel reads it.
     bias_scale = biases.scales if biases and biases.scales.size else None
     litert_bias, micro_bias = bias_types(operator, kind)
-    # The delegate declines weights that vary, and those of u8 that name a quantized dimension.
-    is_declined = not weights.tensor.constant or (weights.type == "u8" and weights.axis != 0)
-    dialect_of = dict(zip(OPTIMIZED[2:], OPTIMIZED[:2], strict=True)) if is_declined else {}
+    dialect_of = stand_ins(operator, groups > 1)
 
     def call(x: Array, w: Array, bias: Array | None = None, **attributes: Any) -> Call:
+        if groups > 1:
+            w = block_diagonal(w.reshape(groups, -1, *w.shape[1:]), case["w_zero_point"])
         whole = case | attributes | ({} if bias is None else {"bias": bias})
         usual = Call(whole | litert_bias, x, w, activation=activation, bias_scale=bias_scale)
         micro = replace(usual, case=whole | micro_bias)
@@ -161,9 +175,8 @@ def with_weights(operator: Operator, op: str, kind: str) -> Caller:
 
 
 def convolution(op: str, kind: str, operator: Operator) -> Caller:
-    plain, attributes = with_weights(operator, op, kind), sliding(operator, kind)
-    if op == "conv2d" and operator.x.shape[-1:] != operator.input(1).shape[-1:]:
-        raise NotModelledError("it is a grouped convolution")
+    groups = operator.x.shape[-1] // max(operator.input(1).shape[-1], 1) if op == "conv2d" else 1
+    plain, attributes = with_weights(operator, op, kind, groups), sliding(operator, kind)
 
     def call(x: Array, w: Array, bias: Array | None = None) -> Call:
         return plain(x, w, bias, **attributes(x, w.shape[1:3]))
@@ -173,12 +186,9 @@ def convolution(op: str, kind: str, operator: Operator) -> Caller:
 
 def fully_connected(operator: Operator) -> Caller:
     kind = "FullyConnectedOptions"
-    plain, keeps_rank = (
-        with_weights(operator, "fully_connected", kind),
-        operator.option(kind, "KeepNumDims"),
-    )
-    if operator.option(kind, "WeightsFormat"):
-        raise NotModelledError("its weights are shuffled")
+    plain = with_weights(operator, "fully_connected", kind)
+    keeps_rank = operator.option(kind, "KeepNumDims")
+    require(not operator.option(kind, "WeightsFormat"), "its weights are shuffled")
 
     def call(x: Array, w: Array, bias: Array | None = None) -> Call:
         return plain(x if keeps_rank else x.reshape(-1, w.shape[-1]), w, bias)
@@ -225,8 +235,7 @@ def mean(operator: Operator) -> Caller:
 
 def elementwise(operator: Operator) -> Caller:
     case = operator.case(operator.name.lower())
-    if operator.x.type == "i16":
-        raise NotModelledError("exactq has no arithmetic for this op in i16")
+    require(operator.x.type != "i16", "exactq has no arithmetic for this op in i16")
     if operator.name == "SOFTMAX":
         case["beta"] = operator.option("SoftmaxOptions", "Beta")
     return lambda x: Call(case, x)
@@ -245,7 +254,7 @@ def relu(operator: Operator) -> Caller:
             x,
             activation=limits,
             instead=dict.fromkeys(MICRO if operator.name == "RELU6" else (), clamp),
-            dialect_of=dict.fromkeys(OPTIMIZED, "litert-reference"),
+            dialect_of=dict.fromkeys(OPTIMIZED + DELEGATED, "litert-reference"),
         )
 
     return call
@@ -309,19 +318,46 @@ def pad(operator: Operator) -> Mover:
     return move
 
 
+def phases(blocks: Array) -> list[tuple[slice, ...]]:
+    """For each place in a block, the index that takes that place from every block of an image."""
+    sizes = blocks.tolist()
+    if min(sizes) < 1 or math.prod(sizes) > MAX_BLOCK:
+        raise ValueError(f"it has blocks of {sizes}")
+    along = ([slice(first, None, size) for first in range(size)] for size in [1, *sizes])
+    return list(itertools.product(*along))
+
+
+def space_to_batch(operator: Operator) -> Mover:
+    """With `batch_to_space`, it is how converters dilate a convolution whose batch is not fixed."""
+    padded = pad(operator)
+
+    def move(x: Array, blocks: Array, widths: Array) -> list[Array]:
+        (x,) = padded(x, np.pad(widths, [(1, x.ndim - 1 - len(widths)), (0, 0)]))
+        return [np.concatenate([x[phase] for phase in phases(blocks)])]
+
+    return move
+
+
+def batch_to_space(x: Array, blocks: Array, crops: Array) -> list[Array]:
+    parts = np.split(x, len(phases(blocks)))
+    shape = np.array(parts[0].shape)
+    shape[1 : 1 + blocks.size] *= blocks
+    y = np.empty(shape, x.dtype)
+    for phase, part in zip(phases(blocks), parts, strict=True):
+        y[phase] = part
+    return [y[tuple(slice(first, -last or None) for first, last in [(0, 0), *crops.tolist()])]]
+
+
 def require_one_scale(operator: Operator) -> None:
     y = operator.y
     for x in map(operator.input, range(len(operator.inputs))):
-        if not (
-            np.array_equal(x.scales, y.scales) and np.array_equal(x.zero_points, y.zero_points)
-        ):
-            raise NotModelledError("it rescales its inputs")
+        require(np.array_equal(x.scales, y.scales), "it rescales its inputs")
+        require(np.array_equal(x.zero_points, y.zero_points), "it rescales its inputs")
 
 
 def concatenation(operator: Operator) -> Mover:
     require_one_scale(operator)
-    if operator.activation("ConcatenationOptions"):
-        raise NotModelledError("it has a fused activation")
+    require(not operator.activation("ConcatenationOptions"), "it has a fused activation")
     axis = operator.option("ConcatenationOptions", "Axis")
     return lambda *parts: [np.concatenate(parts, axis)]
 
@@ -360,6 +396,8 @@ MOVES: dict[str, Callable[[Operator], Mover]] = {
     "TRANSPOSE": lambda _: lambda x, order: [x.transpose(order.tolist())],
     "PAD": pad,
     "PADV2": pad,
+    "SPACE_TO_BATCH_ND": space_to_batch,
+    "BATCH_TO_SPACE_ND": lambda _: batch_to_space,
     "CONCATENATION": concatenation,
     "PACK": pack,
     "STRIDED_SLICE": strided_slice,
