@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from scripts.bench import blocks, builds, guests, models, sections, small, survey
+from scripts.bench import blocks, builds, files, guests, models, sections, small, survey
 from scripts.bench.cases import CASES, CORNERS
 from scripts.bench.native import Native
 from scripts.bench.settings import Settings
@@ -31,6 +31,7 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Json]]] = {
     "cliffs": sections.cliffs,
     "growth": sections.growth,
     "memory": sections.memory,
+    "files": files.files,
     "explain": models.explain,
     "code": guests.code,
     "instructions": guests.instructions,

@@ -32,15 +32,11 @@ def judge(ns: float, peers: dict[str, float], goals: Goals) -> list[Json]:
     ]
 
 
-def row_of(case: Case, own: Contender, timings: dict[str, Timing], goals: Goals) -> Json:
-    timing = timings[own.name]
-    peers = {name: peer for name, peer in timings.items() if name != own.name}
+def beside_peers(own: str, timings: dict[str, Timing], goals: Goals) -> Json:
+    timing = timings[own]
+    peers = {name: peer for name, peer in timings.items() if name != own}
     times = {name: peer.ns for name, peer in peers.items()}
     return {
-        "case": case.name,
-        "elements": case.job.elements,
-        "target": "native",
-        "kernel": own.kernel,
         "ns": timing.ns,
         "spread": timing.spread,
         "samples": timing.samples,
@@ -48,6 +44,11 @@ def row_of(case: Case, own: Contender, timings: dict[str, Timing], goals: Goals)
         "peer_spreads": {name: peer.spread for name, peer in peers.items()},
         "goals": judge(timing.ns, times, goals),
     }
+
+
+def row_of(case: Case, own: Contender, timings: dict[str, Timing], goals: Goals) -> Json:
+    row = {"case": case.name, "elements": case.job.elements, "target": "native"}
+    return row | {"kernel": own.kernel} | beside_peers(own.name, timings, goals)
 
 
 def measure(

@@ -7,7 +7,7 @@ from scripts.bench import heat_map
 from scripts.common import Json
 
 Line = dict[str, str]
-PEERS = ("xnnpack", "gemmlowp", "onnxruntime", "litert-reference", "limit")
+PEERS = ("xnnpack", "gemmlowp", "onnxruntime", "litert-reference", "dd", "limit")
 VERDICTS = {True: "met", False: "MISSED", None: "not run"}
 
 
@@ -235,6 +235,7 @@ TABLES: dict[str, tuple[str, Callable[[Sequence[Json]], list[Line]], str]] = {
     "cliffs": ("cliffs", cliffs, "k from 1 to 70: time over per-tensor time (goal: at most 4x)"),
     "growth": ("growth", growth, "Picoseconds an element (and time over limit), by length"),
     "memory": ("memory", memory, "Bytes of a plan, by the number of channels"),
+    "files": ("files", against_goals, "`exactq run` on a file, in CPU time"),
     "explain": ("explain", against_goals, "Explaining a whole model, in CPU time"),
     "code": ("code", code, "KiB of code and constants (aim: about 64 an ISA)"),
     "instructions": (
