@@ -164,10 +164,13 @@ __attribute__((noinline)) static exactq_status try_later_windows(const dynamic_c
     if (channels <= WINDOW ||
         find_moderate_ranges(&call->input, 0, call->input.shape.elements, 1, &whole))
         return EXACTQ_OK;
-    exactq_status status = EXACTQ_OK;
-    for (size_t first = WINDOW; first < channels && status == EXACTQ_OK; first += WINDOW)
-        status = choose_window(call, first, min_size(WINDOW, channels - first), NULL, NULL);
-    return status;
+    for (size_t first = WINDOW; first < channels; first += WINDOW) {
+        const exactq_status status =
+            choose_window(call, first, min_size(WINDOW, channels - first), NULL, NULL);
+        if (status != EXACTQ_OK)
+            return status;
+    }
+    return EXACTQ_OK;
 }
 
 static exactq_status dynamic_quantize(const dynamic_call *call, exactq_params *params) {

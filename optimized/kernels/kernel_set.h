@@ -25,6 +25,10 @@
 #include "kernels/offset.h"
 
 #include "kernels/direct.h"
+
+#include "kernels/direct_dequantize.h"
+#include "kernels/direct_quantize.h"
+#include "kernels/direct_rescale.h"
 #include "kernels/small.h"
 
 #define STAGE_FUNCTION(name) stage_##name,

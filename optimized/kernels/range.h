@@ -108,7 +108,7 @@ static bool reach_of_rows(const void *from, size_t length, size_t rows, float *l
     vi32 lows[LANES] = {0};
     vi32 highs[LANES] = {0};
     for (size_t first = 0; first < rows; first += LANES) {
-        const size_t count = rows - first < LANES ? rows - first : LANES;
+        const size_t count = rows - first <= LANES ? rows - first : LANES;
         UNROLLED for (size_t i = 0; i < count; i++) {
             reach_of_row(x + 4 * (first + i) * length, length, &lows[i], &highs[i]);
         }

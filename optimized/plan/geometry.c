@@ -91,7 +91,7 @@ exactq_status exactq_find_geometry(const exactq_desc *desc, geometry *shape) {
         return EXACTQ_ERROR_SHAPE;
     shape->elements = product_of(desc->shape, desc->rank);
     if (shape->elements > PTRDIFF_MAX / WIDEST_BYTES &&
-        !(fits_in_memory(shape->elements, desc->in) && fits_in_memory(shape->elements, desc->out)))
+        (!fits_in_memory(shape->elements, desc->in) || !fits_in_memory(shape->elements, desc->out)))
         return EXACTQ_ERROR_SHAPE;
     shape->row_length = desc->rank == 0 ? 1 : desc->shape[desc->rank - 1];
     shape->x_stride = shape->y_stride = 0;

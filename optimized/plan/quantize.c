@@ -103,7 +103,8 @@ static void add_direct_scaling(const job *j, const scaling *how, pipeline *p) {
 static void add_scaling(const job *j, const scaling *how, pipeline *p) {
     derive_by_column(j, (column_recipe){how->by_column, OUT_ZERO, 0}, p);
     const bool to_bytes = has_integer_output(j) && p->out_bits <= 8;
-    if (has_long_runs(j) && !(to_bytes && p->in_bits == 32)) {
+    const bool is_one_stage = to_bytes && p->in_bits == 32;
+    if (has_long_runs(j) && !is_one_stage) {
         set_output(j, p);
         add_direct_scaling(j, how, p);
         return;
@@ -240,7 +241,7 @@ void exactq_plan_reciprocal(const job *j, pipeline *p) {
 stage exactq_plan_short_quantize(const variant *v, const float *scale, const kernel_set *kernels,
                                  int32_t entry[COLUMNS]) {
     const bool divides = v->plan == exactq_plan_division;
-    if (!(divides || v->plan == exactq_plan_reciprocal) || !reciprocal_is_exact(*scale))
+    if ((!divides && v->plan != exactq_plan_reciprocal) || !reciprocal_is_exact(*scale))
         return STAGE_COUNT;
     const scaling *how = !divides                            ? &by_reciprocal
                          : kernels->stages[STAGE_fma_divide] ? &by_fma

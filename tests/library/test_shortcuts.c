@@ -152,6 +152,7 @@ static void a_short_call_is_refused_as_any_other(void **state) {
     REFUSES(ZERO_POINT, d.zero_point_count = 1, d.zero_point = (int32_t[]){-1}, d.out = EXACTQ_U8);
     REFUSES(ZERO_POINT_COUNT, d.zero_point_count = 2, d.zero_point = (int32_t[]){0, 0});
     REFUSES(OUT_ZERO_POINT, d.out_zero_point = 1);
+    assert_refuses(WITH(RESCALE, TFLITE, d.out_zero_point = -129), EXACTQ_ERROR_OUT_ZERO_POINT);
     REFUSES(CLAMP, d.out_min = 1);
     REFUSES(CLAMP, d.out_max = 1);
     REFUSES(NUDGED, d.nudged_min = floats);
@@ -167,6 +168,24 @@ static void a_short_call_is_refused_as_any_other(void **state) {
                      EXACTQ_ERROR_OVERLAP);
     const exactq_desc desc = WITH(QUANTIZE, ONNX, d.shape = (size_t[]){1, 64});
     assert_int_equal(exactq_apply_binary(&desc, floats, floats, got), EXACTQ_ERROR_W);
+}
+
+/* Only a count that would not fit as f64 has its own types looked at. */
+/* Verifies: LIB-1 */
+static void a_tensor_of_narrow_types_may_be_longer(void **state) {
+    (void)state;
+    exactq_desc d;
+    const exactq_desc desc = WITH(QUANTIZE, ONNX, d.shape = (size_t[]){1, PTRDIFF_MAX / 4});
+    size_t bytes;
+    assert_int_equal(exactq_plan_size(&desc, &bytes), EXACTQ_OK);
+
+    /* A type that holds no data, or none at all, is measured before it is refused. */
+    const exactq_type no_data[] = {EXACTQ_E8M0, (exactq_type)0};
+    for (size_t i = 0; i < 2; i++) {
+        d.out = no_data[i];
+        assert_int_equal(exactq_dynamic_quantize(&d, floats, got, &(exactq_params){0}),
+                         EXACTQ_ERROR_TYPES);
+    }
 }
 
 enum { ROWS = 300, ROW = 16 };
@@ -215,6 +234,18 @@ static void one_scale_among_many_can_rule_out_the_fma(void **state) {
     assert_kernel(&desc, "divide8");
     scales[ROWS - 1] = 0x1p61F;
     assert_kernel(&desc, "divide8");
+
+    /* This is in the FMA's range only once it is a bf16. */
+    scales[ROWS - 1] = 0x1.001p60F;
+    desc.in = EXACTQ_BF16;
+    desc.shape = (size_t[]){ROWS, 512};
+    char *memory;
+    char many[EXACTQ_KERNEL_NAME_SIZE];
+    exactq_plan_kernel(plan_of(&desc, &memory), many, sizeof many);
+    free(memory);
+    desc.layout = EXACTQ_PER_TENSOR;
+    desc.param_count = 1;
+    assert_kernel(&desc, strchr(many, '/') + 1);
 }
 
 static void assert_same_as_each_row_alone(exactq_desc desc) {
@@ -267,6 +298,7 @@ int main(void) {
         cmocka_unit_test(a_table_gives_what_the_stages_do),
         cmocka_unit_test(a_short_call_gives_what_a_plan_does),
         cmocka_unit_test(a_short_call_is_refused_as_any_other),
+        cmocka_unit_test(a_tensor_of_narrow_types_may_be_longer),
         cmocka_unit_test(one_bad_parameter_among_many_is_found),
         cmocka_unit_test(one_scale_among_many_can_rule_out_the_fma),
         cmocka_unit_test(many_rows_choose_as_each_does_alone),
