@@ -202,8 +202,9 @@ INLINE vf32 max_f32(vf32 a, vf32 b) {
     return vpselq_f32(a, b, lanes_below(b, a));
 }
 
+/* clang 19 would merge this with a multiply by a power of two, and at times with a wrong power. */
 INLINE vf32 to_f32(vi32 v) {
-    return vcvtq_f32_s32(v);
+    return hidden(vcvtq_f32_s32(v));
 }
 
 INLINE vi32 round_even(vf32 v) {
