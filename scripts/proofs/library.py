@@ -78,6 +78,8 @@ class Library:
         if (form := form_of(question)) in self.refuted:
             return Answer(True)
         answer = solve(question)
+        if not answer.is_decided:
+            answer = solve(question, effort=10)
         if answer.is_decided and not answer.solution:
             self.refuted.add(form)
         return answer

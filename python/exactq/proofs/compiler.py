@@ -59,6 +59,8 @@ class Clang:
         self.program = next(filter(shutil.which, CLANGS), "")
         if not self.program:
             raise ExactqError(f"--all-parameters needs clang: install the package {CLANGS[0]}")
+        if int(self.version.split()[1].partition(".")[0]) < 15:  # whose IR has typed pointers
+            raise ExactqError(f"{self.version} is too old: install the package {CLANGS[0]}")
         wraps = "-fwrapv" in flags and "-fno-wrapv" not in flags
         checks = ",".join(CHECKS + ["signed-integer-overflow"] * (not wraps))
         # Only a warning tells of unsequenced changes to a variable, so it must not be silenced.
@@ -83,7 +85,7 @@ class Clang:
         except NotModelledError as error:
             raise ExactqError(f"{source}: {error} is not modelled") from None
 
-    @property
+    @cached_property
     def version(self) -> str:
         return f"clang {self.run('-dumpversion').strip()}"
 
