@@ -92,7 +92,7 @@ def describe(fault: Fault, target: Json) -> Json:
 
 
 def print_row(name: str, target: str, harness: str, cases: str, uniform: str, result: str) -> None:
-    print(f"{name:34}{target:8}{harness:17}{cases:>6}  {uniform:9}{result}", flush=True)
+    print(f"{name:34}{target:10}{harness:17}{cases:>6}  {uniform:9}{result}", flush=True)
 
 
 def print_record(row: Json) -> None:

@@ -47,7 +47,7 @@ def sweep(target: str, sets: list[Json], *, sample: bool) -> int:
     lines = "".join(json.dumps(entry) + "\n" for entry in sets)
     done = subprocess.run(command, input=lines, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode not in (0, 1):
-        print(f"{target:8} did not finish")
+        print(f"{target:9} did not finish")
         return 2
     record = json.loads(done.stdout) | {"started": started.isoformat(timespec="seconds")} | sources
     result = record["result"] = result_of(record, done.returncode)
@@ -58,7 +58,7 @@ def sweep(target: str, sets: list[Json], *, sample: bool) -> int:
     write_json(RECORDS / f"{name}.json", record)
     words = {"passed": "all equal", "failed": f"WRONG: {record.get('replay', '')}"}
     print(
-        f"{target:8} {'emulated' if record['emulated'] else 'native':9} {record['kind']:7}"
+        f"{target:9} {'emulated' if record['emulated'] else 'native':9} {record['kind']:7}"
         f"{len(sets):5} {record['inputs']:17,} {record['differing']:10,} "
         f"{record['seconds']:7.1f}  {words.get(result, 'NOT ALL JUDGED')}",
         flush=True,
@@ -80,7 +80,7 @@ def main() -> int:
         sets += SHORTCUTS
     RECORDS.mkdir(exist_ok=True)
     print(
-        f"{'target':18} {'kind':7}{'sets':>5} {'inputs':>17} {'differing':>10} seconds", flush=True
+        f"{'target':19} {'kind':7}{'sets':>5} {'inputs':>17} {'differing':>10} seconds", flush=True
     )
     statuses = []
     for name in named or ISAS:
@@ -88,7 +88,7 @@ def main() -> int:
         if target["available"]:
             statuses.append(sweep(name, sets, sample=quick or target["emulated"]))
         else:
-            print(f"{name:8} not run: {target['reason']}")
+            print(f"{name:9} not run: {target['reason']}")
             if target["required"] or named:
                 statuses.append(2)
     if quick and not named:
