@@ -6,7 +6,7 @@
 
 #include "blocks/little_endian.h"
 
-#ifdef __OPTIMIZE__
+#ifdef IS_SPECIALISED
 #define UNROLLED_SIXTEEN _Pragma("GCC unroll 16")
 #else
 #define UNROLLED_SIXTEEN

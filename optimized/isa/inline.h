@@ -11,8 +11,16 @@
 _Static_assert(FLT_EVAL_METHOD == 0 || FLT_EVAL_METHOD == 16,
                "float expressions must be evaluated in their own type");
 
-/* Unoptimised builds keep one copy of each function, so that coverage counts a branch once. */
-#ifdef __OPTIMIZE__
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) || __has_feature(undefined_behavior_sanitizer)
+#define IS_SANITIZED
+#endif
+#endif
+
+/* Unoptimised builds keep one copy of each function, so that coverage counts a branch once.
+ * Sanitized ones leave it to the compiler, since checks in every copy take it eight times as long. */
+#if defined(__OPTIMIZE__) && !defined(IS_SANITIZED)
+#define IS_SPECIALISED
 #define INLINE static inline __attribute__((always_inline, unused))
 #define UNROLLED _Pragma("GCC unroll 5") /* enough for a batch, and for the columns of a table */
 #define UNROLLED_EIGHT _Pragma("GCC unroll 8")
