@@ -35,7 +35,7 @@ static void fill_ahead(int32_t *ahead, uint16_t divisor) {
      * 2^-9 too large. A divisor of at most 64 leaves it 2^-6 short of the next whole number. */
     const uint16_t reciprocal = (uint16_t)((1 << 16) / divisor + 1);
     /* In 16 bits, compilers do this in vectors on every CPU. */
-    for (uint16_t i = 0; i < AHEAD_LENGTH; i++) {
+    for (uint16_t i = 0; i < (uint16_t)AHEAD_LENGTH; i++) {
         const uint16_t quotient = (uint16_t)((uint32_t)i * reciprocal >> 16);
         ahead[i] = quotient;
         ahead[AHEAD_LENGTH + i] = (uint16_t)(i - quotient * divisor);
