@@ -44,7 +44,7 @@ INLINE bool is_rare_e8m0(uint32_t byte) {
 /* ggml's layouts of 32 elements. */
 
 INLINE void scale_bytes(char *y, const uint8_t *codes, size_t length, vf32 d) {
-    UNROLLED_EIGHT for (size_t i = 0; i < length; i += LANES) {
+    UNROLLED_SIXTEEN for (size_t i = 0; i < length; i += LANES) {
         store_f32(y + 4 * i, multiply_f32(to_f32(load_bytes(codes, i, true)), d));
     }
 }
@@ -82,7 +82,7 @@ INLINE vf32 doubled_e2m1_value(vi32 code, vf32 scale, vf32 zero) {
 
 /* Byte j of `low` has codes j and j + 16. */
 INLINE void decode_halves(char *y, const uint8_t *low, nibble_fn *value, vf32 scale, vf32 offset) {
-    UNROLLED for (size_t i = 0; i < 16; i += LANES) {
+    UNROLLED_SIXTEEN for (size_t i = 0; i < 16; i += LANES) {
         const vi32 bytes = load_bytes(low, i, false);
         store_f32(y + 4 * i, map_nibbles(bytes, value, scale, offset));
         store_f32(y + 4 * (i + 16), map_nibbles(shift_down(bytes, 4), value, scale, offset));
@@ -96,7 +96,7 @@ INLINE void decode_five_bits(char *y, const uint8_t *low, const uint8_t *high, n
                                           0x40,   0x80,   0x100,  0x200, 0x400, 0x800,
                                           0x1000, 0x2000, 0x4000, 0x8000};
     const vi32 fifths = splat((int32_t)load_little_endian(high, 4));
-    UNROLLED for (size_t i = 0; i < 16; i += LANES) {
+    UNROLLED_SIXTEEN for (size_t i = 0; i < 16; i += LANES) {
         const vi32 bytes = load_bytes(low, i, false);
         UNROLLED for (size_t half = 0; half < 2; half++) {
             const vi32 bit = shift_left_by(load32(lane_bits + i), 16 * (int)half);
@@ -166,7 +166,7 @@ INLINE void unpack_parts(const uint8_t *d, const uint8_t *m, const uint8_t *pack
                              in[1] & 0x3f3f3f3f,
                              (in[2] >> 4 & 0x0f0f0f0f) | (in[1] >> 2 & 0x30303030)};
     const vf32 negated_m = as_f32(as_i32(stored_half(m)) ^ INT32_MIN);
-    UNROLLED for (size_t i = 0; i < 16; i += LANES) {
+    UNROLLED_SIXTEEN for (size_t i = 0; i < 16; i += LANES) {
         const vf32 unit = choose_f32(load32(is_scale + i), stored_half(d), negated_m);
         store_f32(parts + i,
                   multiply_f32(to_f32(load_bytes((const uint8_t *)out, i, false)), unit));
@@ -182,8 +182,8 @@ INLINE bool decode_q4_K(const block_call *call, size_t b, char *y) {
     const q4_K_block *block = (const q4_K_block *)call->bytes + b;
     float parts[16];
     unpack_parts(block->d, block->m, block->parts, parts);
-    UNROLLED_EIGHT for (size_t p = 0; p < 8; p++) {
-        UNROLLED_EIGHT for (size_t i = 0; i < 32; i += LANES) {
+    UNROLLED_SIXTEEN for (size_t p = 0; p < 8; p++) {
+        UNROLLED_SIXTEEN for (size_t i = 0; i < 32; i += LANES) {
             store_f32(y + 4 * (32 * p + i),
                       map_nibbles(load_low_bits(block->low, p, i), offset_value,
                                   splat_f32(parts[p]), splat_f32(parts[8 + p])));
@@ -197,8 +197,8 @@ INLINE bool decode_q5_K(const block_call *call, size_t b, char *y) {
     const q5_K_block *block = (const q5_K_block *)call->bytes + b;
     float parts[16];
     unpack_parts(block->d, block->m, block->parts, parts);
-    UNROLLED_EIGHT for (size_t p = 0; p < 8; p++) {
-        UNROLLED_EIGHT for (size_t i = 0; i < 32; i += LANES) {
+    UNROLLED_SIXTEEN for (size_t p = 0; p < 8; p++) {
+        UNROLLED_SIXTEEN for (size_t i = 0; i < 32; i += LANES) {
             const vi32 fifth = shift_left_by(load_bytes(block->high, i, false), 4) >> (int)p & 16;
             const vi32 code = (load_low_bits(block->low, p, i) & 15) | fifth;
             store_f32(y + 4 * (32 * p + i),
@@ -215,9 +215,9 @@ INLINE bool decode_q6_K(const block_call *call, size_t b, char *y) {
     float parts[16];
     scale_bytes((char *)parts, block->parts, 16, stored_half(block->d));
     for (size_t half = 0; half < 2; half++) {
-        UNROLLED_EIGHT for (size_t first = 0; first < 128; first += 16) {
+        UNROLLED_SIXTEEN for (size_t first = 0; first < 128; first += 16) {
             const vf32 scale = splat_f32(parts[8 * half + first / 16]);
-            UNROLLED for (size_t i = 0; i < 16; i += LANES) {
+            UNROLLED_SIXTEEN for (size_t i = 0; i < 16; i += LANES) {
                 const vi32 low = load_bytes(block->low + 64 * half + first % 64, i, false);
                 const vi32 high = load_bytes(block->high + 32 * half + first % 32, i, false);
                 const vi32 code = (low >> (int)(first / 64 * 4) & 15) |
@@ -264,7 +264,7 @@ INLINE bool decode_mx(const block_call *call, size_t b, char *y, size_t bits,
     const uint8_t *block = call->bytes + b * (BLOCK_LENGTH * bits / 8);
     const uint8_t byte = call->scales[b];
     const vf32 scale = as_f32(splat(exactq_e8m0_bits[byte]));
-    UNROLLED_EIGHT for (size_t i = 0; i < BLOCK_LENGTH; i += LANES) {
+    UNROLLED_SIXTEEN for (size_t i = 0; i < BLOCK_LENGTH; i += LANES) {
         store_f32(y + 4 * i, elements(block, i, scale));
     }
     return is_rare_e8m0(byte);
@@ -288,7 +288,7 @@ INLINE bool decode_nvfp4(const block_call *call, size_t b, char *y) {
     const vf32 scale =
         multiply_f32(splat_f32(exactq_e4m3_values[byte]), splat_f32(call->tensor_scale));
     const vf32 zero = as_f32(splat(call->rules.as_modelopt ? 0 : INT32_MIN));
-    UNROLLED for (size_t i = 0; i < NVFP4_LENGTH; i += LANES) {
+    UNROLLED_SIXTEEN for (size_t i = 0; i < NVFP4_LENGTH; i += LANES) {
         const vi32 codes = load_fields(call->bytes + b * (NVFP4_LENGTH / 2), i, 4);
         store_f32(y + 4 * i, map_nibbles(codes, e2m1_value, scale, zero));
     }

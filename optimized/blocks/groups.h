@@ -119,7 +119,7 @@ INLINE vi32 encode_batch(const group *g, size_t b, size_t start, size_t run, siz
 
 /* Writes a byte for each element of the step that begins with block b. */
 INLINE void encode_step(const group *g, size_t b, code_fn *code, uint8_t *codes) {
-    UNROLLED for (size_t i = 0; i < step_blocks(g->length) * g->length; i += BATCH) {
+    for (size_t i = 0; i < step_blocks(g->length) * g->length; i += BATCH) {
         store32(codes + i, encode_batch(g, b, 0, g->length, i, code));
     }
 }

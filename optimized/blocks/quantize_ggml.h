@@ -283,7 +283,7 @@ INLINE void write_halves(const group *g, code_fn *code, store_block_fn *store) {
         uint8_t firsts[MAX_BATCH];
         uint8_t seconds[MAX_BATCH];
         uint8_t low[MAX_BATCH];
-        UNROLLED for (size_t i = 0; i < step_blocks(HALF) * HALF; i += BATCH) {
+        for (size_t i = 0; i < step_blocks(HALF) * HALF; i += BATCH) {
             const vi32 first = encode_batch(g, b, 0, HALF, i, code);
             const vi32 second = encode_batch(g, b, HALF, HALF, i, code);
             store32(firsts + i, first);
