@@ -69,3 +69,11 @@ def test_header_serves_strict_c_and_cxx(compiler, tmp_path):
 
 def test_header_documents_every_call():
     assert set(re.findall(r"[.] \*/\n(?:#define .*\n)?EXACTQ_API [^(]*?(\w+)\(", HEADER)) == CALLS
+
+
+def test_a_program_without_block_calls_links_no_block_code(tmp_path):
+    run("gcc", "-I", INCLUDE, CONSUMER / "main.c", STATIC, "-o", tmp_path / "consumer")
+    in_blocks = {"exactq_scalar_block_kernels", "exactq_format_info", "exactq_e8m0_bits"}
+    assert in_blocks <= defined(STATIC)
+    assert "exactq_quantize" in symbols(tmp_path / "consumer")
+    assert not in_blocks & symbols(tmp_path / "consumer")
