@@ -173,7 +173,7 @@ bool known_accept(known_findings *self, const generator_options *options, const 
          same_value(ref_get(&finding->expected.y, focus), ref_get(&finding->actual.y, focus))))
         return message_fail(error, "it lies in no output's value");
     double share = 0;
-    known_finding entry = {.shown = {call_copy(&finding->call), finding->how},
+    known_finding entry = {.shown = {.call = call_copy(&finding->call), .how = finding->how},
                            .where = region_around(&self->base, options, finding, &share),
                            .failure = is_answered ? NULL : first_words(finding->why.text)};
     char *line = entry_to_text(&entry), *where = region_to_text(&entry.where);
