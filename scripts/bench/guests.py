@@ -88,12 +88,12 @@ def trace(run: Settings, guest: str, job: Job) -> list[int]:
     return between_marks(log)
 
 
-def count(run: Settings, guest: str, case: Case) -> Json:
+def count(run: Settings, guest: str, case: Case, *, estimates: bool = True) -> Json:
     job, target = case.job, case.job.isa
     addresses = trace(run, guest, job)
     row: Json = {"case": case.name, "elements": job.elements, "target": target, "emulated": True}
     row["instructions"] = len(addresses) / job.elements
-    if "core" in ISAS[target] and (path := program(guest)):
+    if estimates and "core" in ISAS[target] and (path := program(guest)):
         core, loops = (
             Core(ARCHITECTURES[guest]["triple"], ISAS[target]["core"]),
             hot_loops(addresses),
@@ -134,7 +134,7 @@ def instructions(run: Settings) -> Iterator[Json]:
 
 
 def corner_instructions(run: Settings) -> Iterator[Json]:
-    """On the ISAs for which cycles are estimated too."""
+    """On the ISAs that name a core. llvm-mca fails on some of these loops, so none is estimated."""
     with ThreadPoolExecutor(cores()) as pool:
         for guest in GUESTS:
             for isa in emulated_isas(guest):
@@ -143,7 +143,7 @@ def corner_instructions(run: Settings) -> Iterator[Json]:
                         replace(case, job=replace(case.job.resized(ELEMENTS), isa=isa))
                         for case in run.corners
                     ]
-                    yield from pool.map(partial(count, run, guest), cases)
+                    yield from pool.map(partial(count, run, guest, estimates=False), cases)
 
 
 def code_sizes(build: str) -> Iterator[Json]:
