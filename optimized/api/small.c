@@ -8,9 +8,9 @@
 
 /* A kernel with one lane does what does not fill a register. A Cortex-M4 needs no second one. */
 #ifdef EXACTQ_FOR_CORTEX_M4
-#define ONE_LANE(op) [EXACTQ_ISA_SCALAR] = &exactq_cortex_m4_small_##op
+#define ONE_LANE(op) (&exactq_cortex_m4_small_##op)
 #else
-#define ONE_LANE(op) [EXACTQ_ISA_SCALAR] = &exactq_scalar_small_##op
+#define ONE_LANE(op) (&exactq_scalar_small_##op)
 #endif
 
 /* A block's rows are read once for each register of channels, and should stay in the cache. */
@@ -73,13 +73,12 @@ static fixed_point usual_form(fixed_point f, int32_t least_right) {
 
 static void rescale_each_channel(const small_job *j, kernel_pair kernels) {
     const int32_t *multiplier = j->call.factor;
-    fixed_point f;
     small_job one = *j;
-    one.call.factor = &f.multiplier;
-    one.call.shift = &f.shift;
     for (size_t i = 0; i < j->channels; i++) {
-        f = usual_form((fixed_point){multiplier[i], j->call.shift[i]},
-                       least_right_shift(j->call.formula));
+        const fixed_point f = usual_form((fixed_point){multiplier[i], j->call.shift[i]},
+                                         least_right_shift(j->call.formula));
+        one.call.factor = &f.multiplier;
+        one.call.shift = &f.shift;
         run_one_channel(&one, kernels, i, 0);
     }
 }
@@ -117,7 +116,7 @@ static exactq_status rescale(small_job *j, kernel_pair kernels) {
 #define SMALL_RESCALE(NAME, name) [EXACTQ_ISA_##NAME] = &exactq_##name##_small_rescale,
 
 exactq_status exactq_small_rescale(const exactq_desc *desc, const int32_t *x, void *y) {
-    static const small_kernel *const kernels[] = {ONE_LANE(rescale),
+    static const small_kernel *const kernels[] = {[EXACTQ_ISA_SCALAR] = ONE_LANE(rescale),
                                                   EACH_VECTOR_ISA(SMALL_RESCALE)};
     small_job j;
     const exactq_status status = exactq_check_small_job(desc, EXACTQ_RESCALE, x, y, &j);
@@ -165,7 +164,7 @@ static exactq_status scale_all(const small_job *j, const small_kernel *const *ke
 #define SMALL_QUANTIZE(NAME, name) [EXACTQ_ISA_##NAME] = &exactq_##name##_small_quantize,
 
 exactq_status exactq_small_quantize(const exactq_desc *desc, const float *x, void *y) {
-    static const small_kernel *const kernels[] = {ONE_LANE(quantize),
+    static const small_kernel *const kernels[] = {[EXACTQ_ISA_SCALAR] = ONE_LANE(quantize),
                                                   EACH_VECTOR_ISA(SMALL_QUANTIZE)};
     small_job j;
     const exactq_status status = exactq_check_small_job(desc, EXACTQ_QUANTIZE, x, y, &j);
@@ -192,7 +191,7 @@ exactq_status exactq_small_quantize(const exactq_desc *desc, const float *x, voi
 #define SMALL_DEQUANTIZE(NAME, name) [EXACTQ_ISA_##NAME] = &exactq_##name##_small_dequantize,
 
 exactq_status exactq_small_dequantize(const exactq_desc *desc, const void *x, float *y) {
-    static const small_kernel *const kernels[] = {ONE_LANE(dequantize),
+    static const small_kernel *const kernels[] = {[EXACTQ_ISA_SCALAR] = ONE_LANE(dequantize),
                                                   EACH_VECTOR_ISA(SMALL_DEQUANTIZE)};
     small_job j;
     const exactq_status status = exactq_check_small_job(desc, EXACTQ_DEQUANTIZE, x, y, &j);

@@ -29,7 +29,7 @@ static void reserve(size_t words) {
     if (words <= file.capacity)
         return;
     file.capacity = 2 * words;
-    uint32_t *grown = realloc(file.words, file.capacity * sizeof *grown);
+    uint32_t *grown = reallocarray(file.words, file.capacity, sizeof *grown);
     if (!grown)
         abort();
     file.words = grown;

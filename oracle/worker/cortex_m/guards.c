@@ -119,9 +119,9 @@ _Noreturn void platform_out_of_memory(const char *problem) {
 }
 
 void platform_unmap_guarded(uint8_t *start, size_t bytes) {
-    (void)bytes;
+    uint8_t *const end = start + bytes;
     size_t i = 0;
-    while (mappings[i].start != (uintptr_t)start)
+    while (mappings[i].end != (uintptr_t)end)
         i++;
     memmove(&mappings[i], &mappings[i + 1], (--mapping_count - i) * sizeof *mappings);
     for (uint32_t number = 1; number < regions; number++)
