@@ -10,7 +10,9 @@ import pytest
 from scripts.bench import guests, heat_map, jobs, sections, timing, trace, workload
 from scripts.bench.cases import CASES, CORNERS, LARGE, QUANTIZE
 
-ISA = IntEnum("Isa", {name.upper(): n for name, n in jobs.ISA_NUMBERS.items() if n})
+ISA = IntEnum(
+    "Isa", {name.upper().replace("-", "_"): n for name, n in jobs.ISA_NUMBERS.items() if n}
+)
 
 
 @pytest.mark.parametrize("enum", [jobs.Op, jobs.Dialect, jobs.Type, ISA])
