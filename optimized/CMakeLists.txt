@@ -36,7 +36,7 @@ endif()
 set(portable_sources
   api/apply.c api/choose.c api/dynamic_quantize.c api/info.c api/lookup.c api/plan.c api/ranges.c
   api/short_call.c api/small.c plan/small_job.c
-  blocks/api.c blocks/formats.c blocks/scales.c
+  blocks/api.c blocks/formats.c
   isa/detect.c isa/isa.c
   plan/binary.c plan/choosers.c plan/dequantize.c plan/dialects.c plan/direct.c plan/execute.c
   plan/execute_binary.c plan/fixed_point.c plan/float_requantize.c plan/geometry.c plan/ops.c

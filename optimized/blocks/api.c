@@ -18,9 +18,9 @@ static bool has_known_fields(const exactq_block_desc *desc) {
     enum { MAX_DESC_SIZE = 1024 };
     if (desc->size < sizeof *desc || desc->size > MAX_DESC_SIZE)
         return false;
-    char unknown = 0;
+    uint8_t unknown = 0;
     for (size_t i = sizeof *desc; i < desc->size; i++)
-        unknown |= ((const char *)desc)[i];
+        unknown |= ((const uint8_t *)desc)[i];
     return unknown == 0;
 }
 

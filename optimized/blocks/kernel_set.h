@@ -12,12 +12,6 @@
 
 #include "blocks/primitives.h"
 
-/* With one lane, unrolling the loops over a block would double the code. */
-#if VECTOR_BYTES == 4
-#undef UNROLLED_SIXTEEN
-#define UNROLLED_SIXTEEN
-#endif
-
 #include "blocks/rare.h"
 
 #include "blocks/small_floats.h"

@@ -6,7 +6,8 @@
 
 #include "blocks/little_endian.h"
 
-#ifdef IS_SPECIALISED
+/* For the loops over a block or a group. With one lane, unrolling them would double the code. */
+#if defined(IS_SPECIALISED) && VECTOR_BYTES > 4
 #define UNROLLED_SIXTEEN _Pragma("GCC unroll 16")
 #else
 #define UNROLLED_SIXTEEN

@@ -104,7 +104,7 @@ def input_of(native: Native, case: BlockCase, count: int) -> Array:
     blocks = random.integers(0, 256, size, np.uint8).reshape(count // 256, -1)
     for place in SCALE_PLACES[case.format]:
         blocks[:, place + 1] = 0x14  # near 2^-10
-    return blocks.ravel()
+    return np.asarray(blocks.ravel())
 
 
 def require_right(case: BlockCase, isa: str, got: bytes, expected: bytes) -> None:
