@@ -21,7 +21,7 @@ def test_one_plan_in_many_threads_is_clean_under_thread_sanitizer(tmp_path):
 
 
 def firmware_library(folder, cpu):
-    """As docs/install.md builds it: for size, and with the compiler's own short enums."""
+    """As docs/install.md builds it, but for size; and with the compiler's own short enums."""
     return static_library(
         folder,
         "-DCMAKE_BUILD_TYPE=MinSizeRel",
