@@ -29,7 +29,7 @@ all: ## Build the libraries, build/exactq and the workers
 	$(call build,products)
 
 fuzz: ## Fuzz every harness against every target, for FUZZ_SECONDS in all
-	$(call build,products,fuzz/packages.txt)
+	$(call build,exactq_cli,fuzz/packages.txt)
 	@scripts/run fuzz
 
 fuzz-minimize: ## Minimize the grown corpus back into corpus/seeds
