@@ -14,9 +14,8 @@ from exactq.blocks.explaining import NOT_QUANTIZED, Json, explain_tensor, summar
 from exactq.blocks.files import read_model, read_weights
 from exactq.blocks.pairing import pair, read_map
 from exactq.errors import ExactqError
-from exactq.models.cli import save_case
-from exactq.models.files import check_outputs
 from exactq.models.presenting import counted
+from exactq.saving import check_outputs, save_case
 
 
 class Parser(argparse.ArgumentParser):

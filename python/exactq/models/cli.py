@@ -1,15 +1,12 @@
 """The commands that take a model."""
 
 import argparse
-import hashlib
 import io
-import itertools
 import json
 import shlex
 import sys
 import warnings
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -17,10 +14,11 @@ import numpy as np
 from exactq import models
 from exactq.errors import ExactqError
 from exactq.models.dumps import writing
-from exactq.models.files import check_outputs, read_model, replacing
-from exactq.models.graph import Case, ModelError, type_name
+from exactq.models.files import read_model
+from exactq.models.graph import ModelError, type_name
 from exactq.models.presenting import Result, counted
 from exactq.models.reference import ProgramError
+from exactq.saving import as_lines, check_outputs, replacing, save_case
 
 Options = argparse.Namespace
 DUMPS = (
@@ -63,25 +61,6 @@ def present(options: Options, result: Result, text: object = None, **more: objec
     if options.html:
         result.save_html(options.html)
     print(json.dumps(result.to_json() | more) if options.json else text or result)
-
-
-def as_lines(cases: Sequence[Case]) -> bytes:
-    return "".join(json.dumps(case, separators=(",", ":")) + "\n" for case in cases).encode()
-
-
-def save_case(case: Case, path: str | None) -> str:
-    """Adds to a file that the user names, as `check` does, or else makes a new one."""
-    line = as_lines([case])
-    if path:
-        old = Path(path).read_bytes() if Path(path).is_file() else b""
-        line = old.removesuffix(b"\n") + b"\n" + line if old else line
-    else:
-        numbers = itertools.count(int(hashlib.sha256(line).hexdigest()[:12], 16))
-        names = (Path(f"exactq-{case['op']}-{number:012x}.jsonl") for number in numbers)
-        path = next(str(name) for name in names if not name.exists() or name.read_bytes() == line)
-    with replacing(path) as file:
-        file.write(line)
-    return path
 
 
 def explain(words: list[str]) -> int:

@@ -14,8 +14,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from exactq.models.files import FilePath, replacing
 from exactq.models.graph import Array, Model, ModelError, type_name
+from exactq.saving import FilePath, replacing
 
 DumpSource: TypeAlias = FilePath | Mapping[Any, Array]
 Inputs: TypeAlias = Array | DumpSource | Sequence[Array | FilePath]

@@ -15,11 +15,12 @@ from exactq.models.execution import (
     calls_by_runtime,
     with_progress,
 )
-from exactq.models.files import FilePath, read_model
+from exactq.models.files import read_model
 from exactq.models.graph import FLOAT, Array, Call, Case, Layer, Model, ModelError, NotModelledError
 from exactq.models.presenting import Plot, Result, View, counted, listed, number
 from exactq.models.reference import LoadedCall, Reference
 from exactq.models.running import Difference, difference, difference_plots, drift, output_names
+from exactq.saving import FilePath
 
 NOT_SHOWN = "its output is not in the dump"
 # No rounding is off by so many steps, but a tensor that has been overwritten is.

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from exactq.models.execution import blaming, with_progress
-from exactq.models.files import FilePath, read_model
+from exactq.models.files import read_model
 from exactq.models.graph import Array, Call, Case, Layer, Model, NotModelledError
 from exactq.models.presenting import Plot, Result, View, counted
 from exactq.models.reference import Reference, case_of, without_zeros
 from exactq.models.running import output_names
+from exactq.saving import FilePath
 
 WITH_WEIGHTS = ("fully_connected", "conv2d", "depthwise_conv2d")
 SCALES = ("scale", "w_scale", "out_scale")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any
 
-from exactq.models.files import FilePath, replacing
+from exactq.saving import FilePath, replacing
 
 
 def listed(words: Iterable[object], conjunction: str = "and") -> str:

@@ -9,13 +9,14 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from exactq.models.execution import blaming
-from exactq.models.files import FilePath, read_model
+from exactq.models.files import read_model
 from exactq.models.graph import Call, Case, Model, ModelError, NotModelledError
 from exactq.models.inspecting import WITH_WEIGHTS, at_one_window, call_without_input
 from exactq.models.presenting import Result, View, counted, listed
 from exactq.models.reference import ProgramError, Reference, case_of, without_zeros
 from exactq.models.running import output_names
 from exactq.native import PROGRAM, ask
+from exactq.saving import FilePath
 
 CLAMP = ("out_min", "out_max")
 PAIRS = ("add", "sub", "mul")

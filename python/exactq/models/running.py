@@ -9,10 +9,11 @@ import numpy as np
 
 from exactq.models.dumps import Dump, Inputs, conform, keys_of, read_inputs, writing
 from exactq.models.execution import Execution, Outcome, blaming, with_progress
-from exactq.models.files import FilePath, check_outputs, read_model
+from exactq.models.files import read_model
 from exactq.models.graph import FLOAT, Array, Layer, Model, ModelError, NotModelledError
 from exactq.models.presenting import Plot, Result, View, counted, number
 from exactq.models.reference import Reference, check_like
+from exactq.saving import FilePath, check_outputs
 
 
 class DomainWarning(UserWarning):

@@ -11,11 +11,10 @@ from typing import Any, NoReturn
 
 from exactq import native
 from exactq.errors import ExactqError
-from exactq.models.cli import save_case
-from exactq.models.files import check_outputs
 from exactq.proofs.compiler import Clang, Subject
 from exactq.proofs.dialects import DIALECTS, MULTIPLIERS, Range, as_ranges
 from exactq.proofs.rescale import Claim, Counterexample, Prover, Verdict
+from exactq.saving import check_outputs, save_case
 
 Options = argparse.Namespace
 BOUNDED = ("shift", "multiplier", "x")
