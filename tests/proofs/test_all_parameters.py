@@ -13,6 +13,7 @@ from exactq.errors import ExactqError
 from exactq.proofs import cli, solver
 
 SINGLE = "(int32_t)(((int64_t)x * m + (1LL << (30 - s))) >> (31 - s))"
+ONE_SHIFT = "--min-shift 0 --max-shift 0"
 
 
 @pytest.fixture
@@ -87,9 +88,52 @@ def test_an_undecided_shift_is_named_and_the_rest_go_on(prove, monkeypatch):
 
 def test_undefined_behaviour_is_named_with_its_line(prove):
     body = f"(void)(x + (x == 5555 ? INT32_MAX : 0));\nreturn {SINGLE};"
-    status, record = prove(body, "--min-shift 0 --max-shift 0")
+    status, record = prove(body, ONE_SHIFT)
     assert (status, record["undefined"]) == (1, {"what": "a signed overflow", "where": "f.c:4"})
     assert prove(body, "--min-shift 0 --max-shift 0 --cflags -fwrapv")[0] == 0
+
+
+@pytest.mark.parametrize(
+    "attribute, helper, call, words",
+    [
+        ("const", "int g(int *p) { return *p = 0; }", "g(&a)", "a store to a caller's variable"),
+        (
+            "pure",
+            "int g(int *p) { return *p = 0; }",
+            "(0, g)(&a)",
+            "a store to a caller's variable",
+        ),
+        ("const", "int g(int *p) { return *p; }", "g(&a)", "a read of a caller's variable"),
+        ("nonnull", "int g(int *p) { return !p; }", "g(0)", "a null argument"),
+        ("returns_nonnull", "int *g(int *p) { return p; }", "g(0)", "a null result"),
+    ],
+)
+def test_an_attribute_that_is_untrue_is_a_fault(prove, attribute, helper, call, words):
+    body = f"int a = 0; if (x == 5555) (void){call};\nreturn {SINGLE};"
+    try:
+        record = prove(body, ONE_SHIFT, before=f"__attribute__(({attribute})) {helper}")[1]
+        said = record["undefined"]["what"]
+    except ExactqError as error:
+        said = str(error)
+    assert words in said
+
+
+def test_attributes_that_are_true_are_no_obstacle(prove):
+    before = """
+        static void put(int *p, int v) { *p = v; }
+        __attribute__((const)) static int same(int v) { int own; put(&own, v); return own; }
+        __attribute__((pure, nonnull, returns_nonnull)) static int *at(int *p) { return p + !*p; }
+    """
+    body = f"int a[] = {{0, 0}}; *at(a) = same(x); x = a[1];\nreturn {SINGLE};"
+    assert prove(body, ONE_SHIFT, before=before)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "constant", ["static const int k = INT32_MAX + 1;", "enum { k = INT32_MAX * 2 };"]
+)
+def test_an_undefined_constant_is_not_proved(prove, constant):
+    with pytest.raises(ExactqError, match=r"f\.c:4:\d+: a constant's value is undefined"):
+        prove(f"{constant} return {SINGLE} + (k & 0);", ONE_SHIFT)
 
 
 def test_a_helper_may_lie_in_another_source(prove, tmp_path):
@@ -123,6 +167,11 @@ def test_a_helper_may_lie_in_another_source(prove, tmp_path):
         ),
         ("typedef int v __attribute__((vector_size(16)));", "x = (v){x}[0];", "f.c:4: vector code"),
         ("", "x += 0 / (m | 1);", "f.c:4: a division by a value that varies"),
+        (
+            "",
+            "x = *(int *)__builtin_assume_aligned(&x, 4);",
+            "f.c:4: an assumption about an address",
+        ),
         ("", "x = x++;", "unsequenced"),
         ("", "x = ;", "f.c:4:5: error"),
     ],

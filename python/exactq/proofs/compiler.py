@@ -15,7 +15,15 @@ from exactq.proofs.words import NotModelledError
 Point = tuple[int, int, int]  # x, the multiplier and the shift
 
 CLANGS = ("clang-19", "clang")
-CHECKS = ["shift", "integer-divide-by-zero", "array-bounds", "builtin", "bool", "unreachable"]
+CHECKS = [
+    *("shift", "integer-divide-by-zero", "array-bounds", "builtin", "bool", "unreachable"),
+    "nonnull-attribute",
+]
+# clang works out an enumerator or a static initializer itself, so only a warning shows these there.
+UNDEFINED_CONSTANTS = [
+    *("-Winteger-overflow", "-Wshift-overflow", "-Wshift-count-overflow", "-Wshift-count-negative"),
+]
+WARNING = re.compile(r"^(.*:\d+:\d+): (?:warning|error): (.*) \[(-W[-\w]+)\]$", re.M)
 # With -O2 the front end marks lifetimes and the types of accesses. No pass runs after it, so
 # nothing can fold a loop, a float or undefined behaviour away. A failed check calls a function.
 UNOPTIMIZED_IR = [
@@ -79,6 +87,13 @@ class Clang:
         """Compiles a source, followed by the text `after`."""
         return self.run(*self.flags, *mode, "-include", str(source), "-x", "c", "-", text=after)
 
+    def warnings(self, source: Path) -> list[tuple[str, str, str]]:
+        """The FILE:LINE:COLUMN, the words and the flag of each."""
+        plain = ["-fno-color-diagnostics", "-fdiagnostics-show-option", "-fshow-column"]
+        mode = ["-fsyntax-only", *plain, *UNDEFINED_CONSTANTS, "-x", "c", str(source.absolute())]
+        done = subprocess.run([self.program, *self.flags, *mode], capture_output=True)
+        return WARNING.findall(done.stderr.decode(errors="replace"))
+
     def module(self, source: Path, after: str = "") -> Module:
         try:
             return Module(self.compile(source, UNOPTIMIZED_IR, after))
@@ -134,6 +149,13 @@ class Subject:
             if self.modules[source].exports(symbol):
                 return self.used.setdefault(source, self.modules[source])
         return None
+
+    def check_constants(self) -> None:
+        """Refuses an undefined constant, unless UBSan has a check there, which a proof heeds."""
+        for source, module in self.used.items():
+            for place, words, flag in self.clang.warnings(source):
+                if flag in UNDEFINED_CONSTANTS and Path(place).name not in module.checked_places:
+                    raise ExactqError(f"{place}: a constant's value is undefined: {words}")
 
     @cached_property
     def program(self) -> Path:

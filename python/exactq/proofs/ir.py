@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from exactq.proofs.words import BINARY, CASTS, NotModelledError
@@ -20,6 +21,12 @@ FLOAT_BYTES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "x86_fp80": 16, 
 CONSTANTS = {"true": 1, "false": 0, "null": 0, "zeroinitializer": 0}
 CLOSERS = {"[": "]", "<": ">", "{": "}", "<{": "}>", "(": ")"}
 FLAGS = {"nsw", "nuw", "nusw", "exact", "disjoint", "nneg", "inbounds"}
+PURITIES = {
+    "memory(none)": "const",
+    "readnone": "const",
+    "memory(read)": "pure",
+    "readonly": "pure",
+}
 # The sizes and alignments below are those of these two.
 TRIPLES = ("x86_64-", "aarch64-")
 
@@ -83,6 +90,7 @@ class Instruction:
     operands: list[Operand] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     alias: str = ""  # the C type that a load or a store goes through
+    purity: str = ""  # const or pure, if a call's function is declared so
 
 
 class Parser:
@@ -216,14 +224,16 @@ class Parser:
                 into.operands.append(self.operand())
 
     def call(self, into: Instruction) -> None:
-        self.attributes()
+        into.flags += self.attributes()
         into.type = self.type()
         if self.next == "(":
             self.skip()
         into.operands = [self.value(POINTER)]
         into.operands += self.operands_before(CLOSERS[self.take("(")])
         if self.next.startswith("#"):
-            self.take()
+            into.purity = self.module.purity(self.take())
+        if self.next == "[":
+            raise NotModelledError("an assumption about an address")
 
     def instruction(self) -> Instruction:
         result = self.take() if self.next.startswith("%") else ""
@@ -297,6 +307,10 @@ class Line:
         has_type = re.search(rf"(?<![-\w.$%@])({'|'.join(FLOAT_BYTES)})\b", self.text)
         return bool(has_type) and not re.search(" = (alloca|getelementptr) ", self.text)
 
+    @property
+    def column(self) -> str:
+        return "".join(re.findall(r"column: (\d+)", self.module.linked(self.text, "!dbg ")))
+
     @cached_property
     def place(self) -> str:
         """FILE:LINE, or nothing."""
@@ -325,6 +339,11 @@ class Function:
         parser = Parser(self.module, self.head)
         parser.attributes()
         return parser.type()
+
+    @cached_property
+    def purity(self) -> str:
+        group = re.search(r" (#\d+)", self.head)
+        return self.module.purity(group[1]) if group else ""
 
     @cached_property
     def blocks(self) -> dict[str, list[Line]]:
@@ -363,6 +382,7 @@ class Module:
             raise NotModelledError(f"the target {self.triple}")
         self.types = dict(re.findall(r"^(%\S+) = type (.*)", text, re.M))
         self.metadata = dict(re.findall(r"^(!\d+) = (.*)", text, re.M))
+        self.groups = dict(re.findall(r"^attributes (#\d+) = (.*)", text, re.M))
         self.variables = dict(re.findall(rf"^({SYMBOL}) = (?!external|weak)(.*)", text, re.M))
         definitions = rf"^define (?!weak)([^@\n]*({SYMBOL})\([^\n]*)\n(.*?)^\}}"
         self.functions = {
@@ -375,6 +395,17 @@ class Module:
         link = re.search(before + r"(!\d+)", text)
         found: str = self.metadata[link[1]] if link else ""
         return found
+
+    @cached_property
+    def checked_places(self) -> set[str]:
+        """Each FILE:LINE:COLUMN that has one of UBSan's checks, without the file's folder."""
+        lines = (text for function in self.functions.values() for text in function.body.split("\n"))
+        checks = (Line(self, text) for text in lines if "@__ubsan_handle_" in text)
+        return {f"{Path(check.place).name}:{check.column}" for check in checks}
+
+    def purity(self, group: str) -> str:
+        """The C attribute, const or pure, that a group of LLVM's attributes has, or nothing."""
+        return next((PURITIES[w] for w in self.groups[group].split() if w in PURITIES), "")
 
     def exports(self, name: str) -> bool:
         head = self.functions[name].head if name in self.functions else self.variables.get(name)

@@ -41,6 +41,7 @@ FAILURES = {
     r"__ubsan_handle_invalid_builtin\w*": "a count of the zeros in 0",
     r"__ubsan_handle_load_invalid_value\w*": "a bool that is neither 0 nor 1",
     r"__ubsan_handle_builtin_unreachable\w*": "a path that is marked unreachable",
+    r"__ubsan_handle_nonnull_arg\w*": "a null argument that is marked nonnull",
     r"__assert_fail": "a failed assertion",
     r"abort|llvm\.trap": "an abort",
 }
@@ -107,6 +108,8 @@ class Machine:
         self.frames: list[Frame] = []
         self.constants: Memory = {}
         self.symbols: dict[tuple[Module, str], Pointer] = {}
+        # For each running function that is marked const or pure, the variables of its callers.
+        self.promises: list[tuple[str, set[Variable]]] = []
 
     def run(self, function: Function, arguments: list[Word]) -> Word | None:
         """The result, or None if every path meets a fault."""
@@ -254,8 +257,15 @@ class Machine:
         self.undefined(at.offset + size > target.size, "an access outside a variable")
         return target
 
+    def is_outside(self, variable: Variable, *purities: str) -> bool:
+        return any(purity in purities and variable in outer for purity, outer in self.promises)
+
     def read(self, at: Pointer, size: int) -> Bytes:
         variable = self.variable_at(at, size)
+        self.undefined(
+            self.is_outside(variable, "const"),
+            "a read of a caller's variable in a function marked const",
+        )
         content = self.state.memory.get(variable) or self.constants[variable]
         complaint = f"a read of `{variable.name}` before it is set"
         if variable.name == "retval":
@@ -265,6 +275,10 @@ class Machine:
     def write(self, at: Pointer, content: Bytes) -> None:
         variable = self.variable_at(at, content.ends[-1])
         self.undefined(variable in self.constants, "a store to a constant")
+        self.undefined(
+            self.is_outside(variable, "const", "pure"),
+            "a store to a caller's variable in a function marked const or pure",
+        )
         self.state.memory[variable] = self.state.memory[variable].overwritten(at.offset, content)
 
     def load(self, step: Instruction) -> Value:
@@ -348,7 +362,19 @@ class Machine:
         expected = [function.result_type, *(p.type for p in function.parameters)]
         if expected != [step.type, *(operand.type for operand in given)]:
             raise NotModelledError(f"a call of `{function.name[1:]}` with other types than its own")
-        return self.call(function, [self.argument(operand) for operand in given])
+        arguments = [self.argument(operand) for operand in given]
+        # The optimizer drops or moves a call on the strength of these attributes.
+        promises = self.promises
+        purities = {step.purity, function.purity} - {""}
+        self.promises = promises + [(purity, set(self.state.memory)) for purity in purities]
+        try:
+            result = self.call(function, arguments)
+        finally:
+            self.promises = promises
+        if "nonnull" in step.flags:
+            is_null = self.used(result, step.type) == Pointer(None)
+            self.undefined(is_null, "a null result that is marked nonnull")
+        return result
 
     def argument(self, operand: Operand) -> Value:
         if operand.copied_type:

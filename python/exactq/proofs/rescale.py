@@ -199,4 +199,8 @@ class Prover:
         """Trying aimed inputs first finds most faults at once, and checks on the prover too."""
         if found := self.first_failure(self.claim.aimed_points()):
             return Verdict(counterexample=found)
-        return self.solve_each_shift(effort)
+        verdict = self.solve_each_shift(effort)
+        # This comes last, since a counterexample says more than a refusal.
+        if not verdict.counterexample:
+            self.subject.check_constants()
+        return verdict
