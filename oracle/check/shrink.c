@@ -94,8 +94,21 @@ static void shrink_way(shrinker *self) {
         call_free(&plain);
 }
 
+/* A worker of libexactq fails a call whose two entry points disagree, but cannot say which is
+ * wrong. If a plan gives a wrong answer too, that finding explains more. */
+static void prefer_a_wrong_answer(target *judged, trial *finding) {
+    if (judged->third_party || finding->outcome != OUTCOME_FAILED || !finding->how.one_call)
+        return;
+    trial planned = trial_run(judged, call_copy(&finding->call), NULL);
+    const bool is_wrong = planned.difference.count > 0;
+    trial_free(is_wrong ? finding : &planned);
+    if (is_wrong)
+        *finding = planned;
+}
+
 bool shrink(target *judged, const generator_options *options, trial *finding, double seconds) {
     shrinker self = {judged, options, finding, .deadline = seconds_now() + seconds};
+    prefer_a_wrong_answer(judged, finding);
     try_with(&self, call_copy(&finding->call), NULL);
     if (ref_has_blocks(finding->call.op)) {
         shrink_blocks(&self);

@@ -127,7 +127,7 @@ static void expect_right(target *judged, const ref_call *call, const modifiers *
 static uint32_t run_on(rig *self, uint32_t targets, const ref_call *call, const modifiers *how) {
     assert_true(ref_accepts(call));
     ref_result expected = result_of(call);
-    const uint32_t classes = self->record_path ? classes_of(call) : 0;
+    const uint32_t classes = classes_of(call);
     uint32_t met_new = 0;
     for (size_t i = 0; i < self->target_count; i++) {
         if (!(targets >> i & 1))

@@ -154,11 +154,11 @@ static void a_later_descriptor_is_taken_until_it_sets_a_new_field(void **state) 
     (void)state;
     struct {
         exactq_block_desc known;
-        uint64_t added;
+        uint32_t added;
     } later = {blocks_of(EXACTQ_Q4_0, EXACTQ_GGML, COUNT), 0};
     later.known.size = sizeof later.known + sizeof later.added;
     expect_both(&later.known, EXACTQ_OK);
-    later.added = UINT64_MAX;
+    later.added = UINT32_MAX;
     expect_both(&later.known, EXACTQ_ERROR_DESC_SIZE);
     later.known.size = 0;
     expect_both(&later.known, EXACTQ_ERROR_DESC_SIZE);

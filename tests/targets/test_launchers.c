@@ -69,10 +69,10 @@ static void only_a_crash_is_the_kernels_fault(void **state) {
     expect_ending("exit 255", OUTCOME_BROKEN, "the link to the worker broke");
     expect_ending("kill -KILL $$", OUTCOME_BROKEN, "crashed: Killed");
     expect_ending("sleep 60", OUTCOME_BROKEN, "timed out");
-    expect_ending("printf '\\350xq\\3\\100\\0\\0\\0half'", OUTCOME_BROKEN, "answered short");
-    expect_ending("printf '\\350xq\\3\\14\\0\\0\\0\\0\\0\\0\\0'", OUTCOME_BROKEN,
+    expect_ending("printf '\\350xq\\4\\100\\0\\0\\0half'", OUTCOME_BROKEN, "answered short");
+    expect_ending("printf '\\350xq\\4\\14\\0\\0\\0\\0\\0\\0\\0'", OUTCOME_BROKEN,
                   "does not fit the case");
-    expect_ending("printf '\\350xq\\3\\377\\377\\377\\377'", OUTCOME_BROKEN,
+    expect_ending("printf '\\350xq\\4\\377\\377\\377\\377'", OUTCOME_BROKEN,
                   "not this exactq's worker protocol");
 }
 
