@@ -16,6 +16,7 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 env:
+  TARGETS: all
   # In a container, the checkout belongs to another user than the one who runs git.
   GIT_CONFIG_COUNT: 1
   GIT_CONFIG_KEY_0: safe.directory
