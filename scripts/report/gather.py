@@ -35,6 +35,9 @@ ORACLE_SUITES += ["targets/adapter", "targets/command", "targets/l*", "targets/g
 # With counters a sweep of 2^32 inputs takes minutes, and where Ctrl-C lands differs between runs.
 LEFT_OUT = "every_f32 or 2_to_the_32 or shortcut_overflows or ctrl_c"
 
+# The library runs the same lines at every vector length. The release build is tried at each.
+ONE_LENGTH = {"EXACTQ_VECTOR_BITS": "128"}
+
 GCOV = EVIDENCE / "gcov"
 MCDC = EVIDENCE / "mcdc"
 
@@ -63,14 +66,14 @@ def run_requirement_tests(folder: Path, tests: list[Tagged], **settings: str) ->
     return {"programs": programs, "values": found}
 
 
-def replay_corpus(folder: Path) -> Json:
+def replay_corpus(folder: Path, **settings: str) -> Json:
     """Replays the case files and the op harnesses' seeds on every target."""
     files = sorted(ROOT.glob("corpus/**/*.jsonl"))
     seeds = [seed for h in HARNESSES if not h.subject for seed in inputs_in(SEEDS / h.name)]
     if seeds:
         files.append(EVIDENCE / "seeds.jsonl")
         files[-1].write_text(output_of(BUILD / "exactq-fuzz-decode", *seeds))
-    done = attempt(folder / "exactq", "replay", "--json", *files)
+    done = attempt(folder / "exactq", "replay", "--json", *files, **settings)
     targets = json.loads(done.stdout)["targets"] if done.returncode in (0, 1) else []
     if done.returncode and not any(target.get("failed") for target in targets):
         raise SetupError(f"the replay of the corpus failed:\n{done.stderr[-4000:]}")
@@ -94,9 +97,9 @@ def gcov_stage(_quick: bool) -> Json:
     build(GCOV, "exactq_cli", "workers_gcc", f"worker_gcc_{HOST}", "foreign_tests")
     for counters in GCOV.rglob("*.gcda"):
         counters.unlink()
-    found = run_requirement_tests(GCOV, tests)
+    found = run_requirement_tests(GCOV, tests, **ONE_LENGTH)
     found["by_tests"] = capture_product(GCOV, EVIDENCE / "lcov/tests")
-    found["corpus"] = replay_corpus(GCOV)
+    found["corpus"] = replay_corpus(GCOV, **ONE_LENGTH)
     found["by_all"] = capture_product(GCOV, EVIDENCE / "lcov/tests-and-corpus")
     return found
 

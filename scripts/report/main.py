@@ -30,7 +30,7 @@ from scripts.targets import HOST, listed_targets
 MOST_SHORTFALLS_PRINTED = 30
 IGNORED_SETTINGS = (
     # A board or another emulator would not hand back the counters.
-    *("EXACTQ_LAUNCHER_", "EXACTQ_EMULATOR_", "EXACTQ_WORKERS"),
+    *("EXACTQ_LAUNCHER_", "EXACTQ_EMULATOR_", "EXACTQ_WORKERS", "EXACTQ_VECTOR_BITS"),
     # These would leave tests out, or run other programs than these sources give.
     *("PYTEST_ADDOPTS", "CMOCKA_TEST_FILTER", "CMOCKA_SKIP_FILTER", "FUZZ_PROGRAMS"),
 )
