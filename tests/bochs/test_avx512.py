@@ -39,6 +39,10 @@ def test_bochs_rounds_f16_ties_wrongly(probe):
 def without_f16_results(arguments):
     """Splits a check into those whose types never make the kernel round to f16."""
     parts = {
+        "block_quantize --dialect ggml": ["--format q8_K", "--format mxfp4"],
+        "block_quantize --dialect ggml-avx2": [],
+        "block_quantize --dialect ggml-fma": ["--format q8_K"],
+        "block_quantize --dialect ggml-neon": [],
         "dequantize --dialect onnx": ["--out f32", "--out bf16"],
         "dequantize --dialect pytorch": ["--out f32", "--out bf16"],
         "dequantize --dialect xnnpack": ["--out f32"],
