@@ -46,9 +46,14 @@ static void a_streamed_output_has_the_same_bits(void **state) {
             memcpy((int8_t *)large.x.data + i * PERIOD, call.x.data, PERIOD);
             memcpy((float *)expected.y.data + i * PERIOD, period.y.data, PERIOD * sizeof(float));
         }
-        for (target **judged = targets; *judged; judged++)
+        for (target **judged = targets; *judged; judged++) {
+            if (strcmp((*judged)->name, "cortex-m4") == 0) {
+                print_message("cortex-m4: not run (its board has less memory than the output)\n");
+                continue;
+            }
             for (uint8_t offset = 0; offset <= (uint8_t)!(*judged)->emulated; offset++)
                 expect_answer(*judged, &large, &(modifiers){.y_offset = offset}, &expected);
+        }
         result_free(&expected);
         result_free(&period);
         call_free(&large);
