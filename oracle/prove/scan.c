@@ -161,8 +161,11 @@ static void collect(scan *plan, const child *children, size_t child_count, uint6
         const double elapsed = seconds_now() - started;
         if (elapsed - last_shown >= (on_terminal ? 0.25 : 10)) {
             last_shown = elapsed;
-            fprintf(stderr, "%s%5.1f%% done, about %s left%s", erase, 100 * share,
-                    describe_duration(fabs(elapsed / share - elapsed)).text,
+            message left = {""};
+            if (share >= 1e-4) /* the first sets may be short, and say nothing of the rest */
+                message_set(&left, ", about %s left",
+                            describe_duration(fabs(elapsed / share - elapsed)).text);
+            fprintf(stderr, "%s%5.1f%% done%s%s", erase, 100 * share, left.text,
                     on_terminal ? "" : "\n");
         }
     }
