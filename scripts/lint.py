@@ -64,8 +64,9 @@ def compiled_files(name: str, *options: str) -> tuple[Path, set[Path]]:
 
 def own_sources(architecture: str) -> set[Path]:
     worker = [*words(architecture, "platform", "coverage"), "float_state.c"]
-    library = [f"{name}.c" for name in [*isas_of(architecture), "detect"]]
-    return {Path("oracle/worker", n) for n in worker} | {Path("optimized/isa", n) for n in library}
+    library = [f"{part}isa/{isa}.c" for isa in isas_of(architecture) for part in ("", "blocks/")]
+    library.append("isa/detect.c")
+    return {Path("oracle/worker", n) for n in worker} | {Path("optimized", n) for n in library}
 
 
 def tidy_commands(sources: list[Path]) -> Iterator[Command]:

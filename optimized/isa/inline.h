@@ -18,7 +18,7 @@ _Static_assert(FLT_EVAL_METHOD == 0 || FLT_EVAL_METHOD == 16,
 #endif
 
 /* Unoptimised builds keep one copy of each function, so that coverage counts a branch once.
- * Sanitized ones leave it to the compiler, since checks in every copy take it eight times as long. */
+ * Sanitized ones leave it to the compiler, since checks in each copy compile eight times slower. */
 #if defined(__OPTIMIZE__) && !defined(IS_SANITIZED)
 #define IS_SPECIALISED
 #define INLINE static inline __attribute__((always_inline, unused))

@@ -73,8 +73,8 @@ static void add_kinds(xmlNode *suite, const search *done) {
             skipped++;
         }
     }
-    if (done->stale) {
-        set_text(add_child(add_test(suite, done, "known findings", 0), "failure", done->stale),
+    if (*done->stale.text) {
+        set_text(add_child(add_test(suite, done, "known findings", 0), "failure", done->stale.text),
                  "message", "an entry is stale");
         failures++;
     }

@@ -26,7 +26,7 @@ typedef struct search {
     double seconds[KIND_COUNT]; /* spent on the calls of each kind */
     bool has_finding[KIND_COUNT];
     char *explanations[KIND_COUNT]; /* of those findings; the caller sets and frees them */
-    const char *stale; /* the caller's words on known findings that no longer show, or NULL */
+    message stale; /* the caller's words on known findings that no longer show, if any */
 } search;
 
 typedef enum search_result { SEARCH_ENDED, SEARCH_FOUND, SEARCH_BROKEN } search_result;

@@ -166,8 +166,8 @@ static void print_summary(const check_run *self) {
     const case_source *cases = &self->search.source;
     const generator_options *made = &cases->options;
     const size_t failed = json_array_size(self->findings);
-    printf("%s%s: %s", self->search.stale ? self->search.stale : "",
-           has_failed(self) ? "FAILED" : "passed", ref_op_name(made->op));
+    printf("%s%s: %s", self->search.stale.text, has_failed(self) ? "FAILED" : "passed",
+           ref_op_name(made->op));
     if (made->variant->dialect)
         printf(", dialect %s", made->variant->dialect);
     printf(", on %s%s\n", self->search.judged->name,
@@ -212,8 +212,7 @@ static void print_json_summary(const check_run *self) {
 static int check(check_run *self) {
     message trouble, error;
     const bool completed = search_and_report(self, &trouble);
-    const message stale = list_stale(self);
-    self->search.stale = *stale.text ? stale.text : NULL;
+    self->search.stale = list_stale(self);
     const bool found = has_failed(self);
     const bool written = !junit_path || junit_write(junit_path, &self->search,
                                                     completed ? NULL : trouble.text, &error);
