@@ -193,7 +193,7 @@ static bool narrow(sample *self, region *where) {
     double best_gain = 0;
     bin_range best_range = {0};
     for (size_t trait = 0; trait < TRAIT_OFF_BY && 2 * whole.wrong < whole.all; trait++) {
-        bin_range range;
+        bin_range range = {0};
         const double gain = bound_trait(self, trait, whole, &range);
         if (gain > best_gain) {
             best = trait;

@@ -237,8 +237,10 @@ static void large_outputs_of_bytes(void **state) {
     (void)state;
     enum { THRESHOLD = 32 << 20, LONG_RANGE = 8192, PERIOD = 251 };
     int32_t *x = calloc(THRESHOLD, sizeof *x);
-    if (!x)
+    if (!x) {
         skip(); /* on a Cortex-M4 */
+        return;
+    }
     int8_t *y = calloc(THRESHOLD + 1, 1);
     exactq_desc desc = job_of(EXACTQ_RESCALE, EXACTQ_TFLITE);
     desc.rank = 1;

@@ -65,8 +65,8 @@ static bool run(const exactq_call *call) {
         abort();
     if (deed == EXIT)
         exit(0);
-    while (deed == HANG)
-        sink = one;
+    for (volatile bool is_stuck = deed == HANG; is_stuck;)
+        continue;
     if (deed == PRINT)
         return puts("a kernel's debugging output") >= 0 && fflush(stdout) == 0;
     if (deed == OBSERVE)
