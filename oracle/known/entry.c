@@ -52,10 +52,8 @@ static bool read_entry(json_t *object, known_finding *out, message *error) {
 }
 
 bool entry_from_text(const char *text, size_t length, known_finding *out, message *error) {
-    json_error_t flaw;
-    json_t *object = json_loadb(text, length, JSON_REJECT_DUPLICATES, &flaw);
-    const bool valid =
-        object ? read_entry(object, out, error) : message_fail(error, "%s", flaw.text);
+    json_t *object = json_from_text(text, length, error);
+    const bool valid = object && read_entry(object, out, error);
     json_decref(object);
     return valid;
 }

@@ -89,6 +89,7 @@ def test_a_tolerance_cannot_be_accepted(exactq, monkeypatch):
 def test_an_edited_file_reads_like_a_clean_one(exactq, known, monkeypatch):
     monkeypatch.setenv("FAULTS", BOTH)
     entries = [json.loads(line) | {"note": "ours"} for line in known.read_text().splitlines()]
+    entries[0]["where"]["x"] = [float("-inf"), float("inf")]
     known.write_text(json.dumps(entries, indent=2), encoding="utf-8-sig", newline="\r\n")
     assert exactq.json(0, KNOWN, *FLAWED)["known"]["entries"] == 2
 
