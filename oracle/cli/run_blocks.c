@@ -305,17 +305,8 @@ static void print_summary(const block_run *self) {
            length_of(self));
     if (ref_gives(call, REF_TENSOR_SCALE))
         printf("tensor_scale: %.9g\n", ref_get(&call->tensor_scale, 0));
-    if (run->compare)
-        printf("%s: %zu of %zu blocks differ%s\n", run->compare, run->differing, count,
-               run->runner->third_party ? " from that kernel's result, not the reference's" : "");
-    if (run->excused > 0)
-        printf("%zu more differ outside the dialect's domain; --everywhere counts them\n",
-               run->excused);
-    if (run->output)
-        printf("wrote %s\n", run->output);
-    for (ref_field slot = 0; slot < REF_X; slot++)
-        if (run->saved_param_paths[slot])
-            printf("wrote %s\n", run->saved_param_paths[slot]);
+    print_comparison_and_output(run, count, " blocks");
+    print_saved_params(run);
     if (run->output && !run->save_params && ref_gives(call, REF_SCALE))
         puts("That file has only the elements; --save-params writes their scales too.");
 }
@@ -330,13 +321,7 @@ static json_t *summary_to_json(const block_run *self) {
         "rounded_inputs", (json_int_t)run->x.rounded);
     json_object_update_new(summary,
                            result_to_json(call, &(ref_result){.tensor_scale = call->tensor_scale}));
-    if (run->compare)
-        json_object_update_new(summary,
-                               json_pack("{s:I, s:I}", "differing", (json_int_t)run->differing,
-                                         "outside_domain", (json_int_t)run->excused));
-    if (run->differing > 0)
-        json_object_set_new(summary, "first_differing",
-                            json_integer((json_int_t)run->first_differing));
+    put_comparison(summary, run);
     return summary;
 }
 

@@ -76,4 +76,9 @@ void print_run_conversions(const tensor_run *run, bool type_was_given);
 void print_run_summary(const tensor_run *run);
 json_t *run_summary_to_json(const tensor_run *run);
 
+/* The parts of a summary that the block ops share. `unit` names what `count` counts. */
+void print_saved_params(const tensor_run *run);
+void print_comparison_and_output(const tensor_run *run, size_t count, const char *unit);
+void put_comparison(json_t *summary, const tensor_run *run);
+
 #endif

@@ -45,6 +45,23 @@ static double rms_error(const tensor_run *run) {
     return run->measured > 0 ? sqrt(run->squared_error / (double)run->measured) : 0;
 }
 
+void print_saved_params(const tensor_run *run) {
+    for (ref_field slot = 0; slot < REF_X; slot++)
+        if (run->saved_param_paths[slot])
+            printf("wrote %s\n", run->saved_param_paths[slot]);
+}
+
+void print_comparison_and_output(const tensor_run *run, size_t count, const char *unit) {
+    if (run->compare)
+        printf("%s: %zu of %zu%s differ%s\n", run->compare, run->differing, count, unit,
+               run->runner->third_party ? " from that kernel's result, not the reference's" : "");
+    if (run->excused > 0)
+        printf("%zu more differ outside the dialect's domain; --everywhere counts them\n",
+               run->excused);
+    if (run->output)
+        printf("wrote %s\n", run->output);
+}
+
 static void print_chosen(const tensor_run *run) {
     const size_t count = run->chosen.scale.count, shown = count < 4 ? count : 4;
     if (run->reference_chose)
@@ -62,9 +79,7 @@ static void print_chosen(const tensor_run *run) {
     }
     if (count > shown && !run->save_params)
         printf("--save-params or --json gives those of all %zu channels\n", count);
-    for (ref_field slot = 0; slot < REF_X; slot++)
-        if (run->saved_param_paths[slot])
-            printf("wrote %s\n", run->saved_param_paths[slot]);
+    print_saved_params(run);
 }
 
 void print_run_summary(const tensor_run *run) {
@@ -83,18 +98,20 @@ void print_run_summary(const tensor_run *run) {
         printf("error: max %.6g, rms %.6g\n", run->max_error, rms_error(run));
     if (run->differing > 0 && !run->runner->third_party)
         puts("If their file follows another dialect, exactq identify can name it.");
-    if (run->compare)
-        printf("%s: %zu of %zu differ%s\n", run->compare, run->differing, count,
-               run->runner->third_party ? " from that kernel's result, not the reference's" : "");
-    if (run->excused > 0)
-        printf("%zu more differ outside the dialect's domain; --everywhere counts them\n",
-               run->excused);
-    if (run->output)
-        printf("wrote %s\n", run->output);
+    print_comparison_and_output(run, count, "");
 }
 
 static void put_count(json_t *object, const char *key, size_t count) {
     json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+void put_comparison(json_t *summary, const tensor_run *run) {
+    if (run->compare) {
+        put_count(summary, "differing", run->differing);
+        put_count(summary, "outside_domain", run->excused);
+    }
+    if (run->differing > 0)
+        put_count(summary, "first_differing", run->first_differing);
 }
 
 static void put_type(json_t *object, const char *key, ref_type type) {
@@ -125,11 +142,6 @@ json_t *run_summary_to_json(const tensor_run *run) {
     if (run->asked.op != run->call.op)
         json_object_set_new(summary, "parameters_from",
                             json_string(run->reference_chose ? "reference" : "target"));
-    if (run->compare) {
-        put_count(summary, "differing", run->differing);
-        put_count(summary, "outside_domain", run->excused);
-    }
-    if (run->differing > 0)
-        put_count(summary, "first_differing", run->first_differing);
+    put_comparison(summary, run);
     return summary;
 }
